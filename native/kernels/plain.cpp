@@ -1,0 +1,133 @@
+// The portable kernels, and the twins that the others are tested against.
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "kernels.h"
+
+namespace zhuyi {
+namespace {
+
+RowScale round_row(const float* x, int n, float extent, float limit, int8_t* out) {
+  std::fill(out, out + padded(n), int8_t{0});
+  if (!std::isfinite(extent) || !std::all_of(x, x + n, [](float v) { return std::isfinite(v); }))
+    return {std::numeric_limits<float>::quiet_NaN(), 0};
+  extent = std::max(extent, 1e-30f);
+  const float factor = limit / extent;
+  int32_t sum = 0;
+  for (int i = 0; i < n; ++i) sum += out[i] = static_cast<int8_t>(std::lrint(x[i] * factor));
+  return {extent / limit, sum};
+}
+
+RowScale quantize(const float* x, int n, int8_t* out) {
+  auto at = [&](int i) { return i < n ? x[i] : 0.0f; };
+  auto size = [&](int i) { return std::fabs(at(i)); };
+  auto lane = [](auto f, int i) {
+    return ((f(i) + f(i + 8)) + (f(i + 4) + f(i + 12))) +
+           ((f(i + 1) + f(i + 9)) + (f(i + 5) + f(i + 13)));
+  };
+  // The larger of a lane's positive and negative parts is (sum |x| + |sum x|) / 2.
+  float extent = 0;
+  for (int group = 0; group < n; group += kGroup)
+    for (int i : {group, group + 2}) extent = std::max(extent, lane(size, i) + std::fabs(lane(at, i)));
+  return round_row(x, n, extent / 2, kLaneLimit, out);
+}
+
+RowScale quantize_weights(const float* x, int n, int8_t* out) {
+  float extent = 0;
+  for (int i = 0; i < n; ++i) extent = std::max(extent, std::fabs(x[i]));
+  return round_row(x, n, extent, 127, out);
+}
+
+void multiply(const Product& p) {
+  for (int panel = 0; panel < p.panel_count; ++panel) {
+    const uint8_t* weights = p.panels + size_t(panel) * kPanel * p.depth;
+    for (int row = 0; row < p.row_count; ++row) {
+      const int8_t* x = p.rows + size_t(row) * p.depth;
+      // One sum for each byte of a run's 64, in a loop that compilers vectorise.
+      int32_t sums[kPanel * kRun] = {};
+      for (int k = 0; k < p.depth; k += kRun)
+        for (int column = 0; column < kPanel; ++column)
+          for (int i = 0; i < kRun; ++i)
+            sums[column * kRun + i] += int16_t(weights[k * kPanel + column * kRun + i] * x[k + i]);
+      for (int c = 0; c < kPanel; ++c) {
+        const int column = panel * kPanel + c;
+        const int32_t* s = sums + c * kRun;
+        const int32_t sum = s[0] + s[1] + s[2] + s[3] - kWeightOffset * p.row_scales[row].sum;
+        const float y = float(sum) * (p.row_scales[row].scale * p.column_scales[column]) + p.bias[column];
+        float& out = p.out[row * p.stride + column];
+        out = p.finish == Finish::kAdd ? out + y : p.finish == Finish::kRelu ? std::max(y, 0.0f) : y;
+      }
+    }
+  }
+}
+
+void normalize(const float* x, const Normalization& norm, float* out) {
+  float mean = 0, variance = 0;
+  if (norm.bias) {
+    for (int i = 0; i < norm.size; ++i) mean += x[i];
+    mean /= norm.size;
+  }
+  for (int i = 0; i < norm.size; ++i) variance += (x[i] - mean) * (x[i] - mean);
+  const float factor = 1 / std::sqrt(variance / norm.size + norm.epsilon);
+  for (int i = 0; i < norm.size; ++i)
+    out[i] = (x[i] - mean) * factor * norm.gain[i] + (norm.bias ? norm.bias[i] : 0);
+}
+
+void to_bfloat16(const float* x, int n, uint16_t* out) {
+  for (int i = 0; i < n; ++i) {
+    uint32_t bits;
+    std::memcpy(&bits, x + i, sizeof bits);
+    out[i] = uint16_t((bits + 0x8000) >> 16);
+  }
+}
+
+float from_bfloat16(uint16_t half) {
+  const uint32_t bits = uint32_t(half) << 16;
+  float value;
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+ExpSum exp_sum(const float* x, int n) {
+  ExpSum result{*std::max_element(x, x + n), 0};
+  for (int i = 0; i < n; ++i) result.sum += std::exp(x[i] - result.max);
+  return result;
+}
+
+void attend(const Attention& a) {
+  const float scale = 1 / std::sqrt(float(a.d_k));
+  for (int head = 0; head < a.heads; ++head) {
+    for (int j = 0; j < a.count; ++j) {
+      const uint16_t* key = a.entries[j] + a.offset + head * a.d_k;
+      float dot = 0;
+      for (int d = 0; d < a.d_k; ++d) dot += a.query[head * a.d_k + d] * from_bfloat16(key[d]);
+      a.scores[j] = dot * scale + (a.bias ? a.bias[head * a.bias_stride + j] : 0);
+    }
+    const ExpSum total = exp_sum(a.scores, a.count);
+    float* out = a.out + head * a.d_v;
+    std::fill(out, out + a.d_v, 0.0f);
+    for (int j = 0; j < a.count; ++j) {
+      const uint16_t* value = a.entries[j] + a.offset + a.heads * a.d_k + head * a.d_v;
+      const float weight = std::exp(a.scores[j] - total.max) / total.sum;
+      for (int d = 0; d < a.d_v; ++d) out[d] += weight * from_bfloat16(value[d]);
+    }
+  }
+}
+
+void swish(float* x, int n) {
+  for (int i = 0; i < n; ++i) x[i] /= 1 + std::exp(-x[i]);
+}
+
+int find_above(const float* x, int first, int n, float threshold) {
+  while (first < n && !(x[first] > threshold)) ++first;
+  return first;
+}
+
+}  // namespace
+
+const Kernels kPlainKernels = {"plain",     quantize, quantize_weights, multiply, normalize,
+                               to_bfloat16, attend,   swish,            exp_sum,  find_above};
+
+}  // namespace zhuyi

@@ -1,0 +1,213 @@
+// The float kernels, written once for any `Floats`: a vector of eight, defined by the including file.
+//
+// Each instruction set compiles this with its own flags. Everything here has internal linkage and
+// instantiates nothing from the standard library, or the linker could hand the result to code that
+// runs on a CPU without those instructions.
+#pragma once
+
+#include <math.h>
+#include <string.h>
+
+#include "kernels.h"
+
+namespace zhuyi {
+namespace {
+
+constexpr float kLowest = -3e38f;
+
+// Eight values from x[i], with `fill` past the end.
+inline Floats load_up_to(const float* x, int i, int n, float fill) {
+  if (i + 8 <= n) return load(x + i);
+  float tail[8];
+  for (int j = 0; j < 8; ++j) tail[j] = i + j < n ? x[i + j] : fill;
+  return load(tail);
+}
+
+inline void store_up_to(float* x, int i, int n, Floats v) {
+  if (i + 8 <= n) return store(x + i, v);
+  float tail[8];
+  store(tail, v);
+  for (int j = 0; i + j < n; ++j) x[i + j] = tail[j];
+}
+
+// exp(x) = 2^n exp(r) with |r| <= ln(2) / 2, by Taylor's series: relative error under 4e-6.
+// For x up to 88; below -87 it gives exp(-87).
+inline Floats exponential(Floats x) {
+  x = max(splat(-87.0f), x);
+  const Floats n = nearest(x * splat(1.44269504f));
+  const Floats r = fused(n, splat(-0.693147181f), x);
+  Floats y = fused(r, splat(1.0f / 120), splat(1.0f / 24));
+  y = fused(y, r, splat(1.0f / 6));
+  y = fused(y, r, splat(0.5f));
+  y = fused(y, r, splat(1.0f));
+  return fused(y, r, splat(1.0f)) * power_of_two(n);
+}
+
+// `extent` maps to `limit`. `poison` is zero unless some value was not finite.
+inline RowScale round_row(const float* x, int n, float extent, float poison, float limit, int8_t* out) {
+  if (!(extent + poison <= 3.4028235e38f)) {
+    memset(out, 0, padded(n));
+    return {NAN, 0};
+  }
+  if (extent < 1e-30f) extent = 1e-30f;
+  const Floats factor = splat(limit / extent);
+  Floats sum = splat(0);  // whole numbers below 2^24, so exact
+  for (int i = 0; i < n; i += 16) {
+    const Floats low = nearest(load_up_to(x, i, n, 0) * factor);
+    const Floats high = nearest(load_up_to(x, i + 8, n, 0) * factor);
+    sum = sum + (low + high);
+    store_bytes(out + i, low, high);
+  }
+  return {extent / limit, int32_t(total(sum))};
+}
+
+RowScale quantize(const float* x, int n, int8_t* out) {
+  Floats extent = splat(0), poison = splat(0);
+  for (int i = 0; i < n; i += 2 * kGroup) {
+    const Floats a = load_up_to(x, i, n, 0), b = load_up_to(x, i + 8, n, 0);
+    const Floats c = load_up_to(x, i + 16, n, 0), d = load_up_to(x, i + 24, n, 0);
+    const Floats sizes = lane_sums(magnitude(a) + magnitude(b), magnitude(c) + magnitude(d));
+    extent = max(extent, sizes + magnitude(lane_sums(a + b, c + d)));
+    poison = poison + sizes * splat(0);
+  }
+  return round_row(x, n, largest(extent) / 2, total(poison), kLaneLimit, out);
+}
+
+RowScale quantize_weights(const float* x, int n, int8_t* out) {
+  Floats extent = splat(0), poison = splat(0);
+  for (int i = 0; i < n; i += 16) {
+    const Floats a = load_up_to(x, i, n, 0), b = load_up_to(x, i + 8, n, 0);
+    extent = max(extent, max(magnitude(a), magnitude(b)));
+    poison = poison + (a * splat(0) + b * splat(0));
+  }
+  return round_row(x, n, largest(extent), total(poison), 127, out);
+}
+
+void normalize(const float* x, const Normalization& norm, float* out) {
+  const int n = norm.size;
+  float mean = 0;
+  if (norm.bias) {
+    Floats sum = splat(0);
+    for (int i = 0; i < n; i += 8) sum = sum + load_up_to(x, i, n, 0);
+    mean = total(sum) / n;
+  }
+  Floats squares = splat(0);
+  for (int i = 0; i < n; i += 8) {
+    const Floats centred = load_up_to(x, i, n, mean) - splat(mean);
+    squares = squares + centred * centred;
+  }
+  const Floats factor = splat(1 / sqrtf(total(squares) / n + norm.epsilon));
+  for (int i = 0; i < n; i += 8) {
+    const Floats unit = (load_up_to(x, i, n, 0) - splat(mean)) * factor;
+    const Floats bias = norm.bias ? load_up_to(norm.bias, i, n, 0) : splat(0);
+    store_up_to(out, i, n, fused(unit, load_up_to(norm.gain, i, n, 0), bias));
+  }
+}
+
+void to_bfloat16(const float* __restrict x, int n, uint16_t* __restrict out) {
+  for (int i = 0; i < n; ++i) {
+    uint32_t bits;
+    memcpy(&bits, x + i, sizeof bits);
+    out[i] = uint16_t((bits + 0x8000) >> 16);
+  }
+}
+
+inline Floats widen_up_to(const uint16_t* x, int i, int n) {
+  uint16_t tail[8] = {};
+  memcpy(tail, x + i, (n - i) * sizeof *x);
+  return widen(tail);
+}
+
+// Q K^T for one head and eight positions from `first`; the last position stands in past the end.
+inline Floats score_eight(const Attention& a, int head, int first) {
+  const float* query = a.query + head * a.d_k;
+  const uint16_t* keys[8];
+  Floats dots[8];
+  for (int j = 0; j < 8; ++j) {
+    keys[j] = a.entries[first + j < a.count ? first + j : a.count - 1] + a.offset + head * a.d_k;
+    dots[j] = splat(0);
+  }
+  int d = 0;
+  for (; d + 8 <= a.d_k; d += 8) {
+    const Floats q = load(query + d);
+    for (int j = 0; j < 8; ++j) dots[j] = fused(q, widen(keys[j] + d), dots[j]);
+  }
+  Floats scores = totals(dots);
+  if (d < a.d_k) {
+    Floats tails[8];
+    for (int j = 0; j < 8; ++j) tails[j] = load_up_to(query, d, a.d_k, 0) * widen_up_to(keys[j], d, a.d_k);
+    scores = scores + totals(tails);
+  }
+  return scores;
+}
+
+// Vectors * 8 columns of the weighted sum of values.
+template <int Vectors>
+inline void mix_values(const Attention& a, size_t offset, Floats factor, float* out) {
+  Floats sums[Vectors];
+  for (int v = 0; v < Vectors; ++v) sums[v] = splat(0);
+  for (int j = 0; j < a.count; ++j) {
+    const Floats weight = splat(a.scores[j]);
+    for (int v = 0; v < Vectors; ++v) sums[v] = fused(weight, widen(a.entries[j] + offset + 8 * v), sums[v]);
+  }
+  for (int v = 0; v < Vectors; ++v) store(out + 8 * v, sums[v] * factor);
+}
+
+void attend(const Attention& a) {
+  static const float kPastTheEnd[16] = {0,       0,       0,       0,       0,       0,       0,       0,
+                                        kLowest, kLowest, kLowest, kLowest, kLowest, kLowest, kLowest, kLowest};
+  const Floats scale = splat(1 / sqrtf(float(a.d_k)));
+  for (int head = 0; head < a.heads; ++head) {
+    Floats top = splat(kLowest), sum = splat(0);
+    for (int j = 0; j < a.count; j += 8) {
+      Floats scores = score_eight(a, head, j) * scale;
+      if (a.bias) scores = scores + load_up_to(a.bias + head * a.bias_stride, j, a.count, 0);
+      if (j + 8 > a.count) scores = scores + load(kPastTheEnd + 8 - (a.count - j));
+      top = max(top, scores);
+      store(a.scores + j, scores);
+    }
+    top = splat(largest(top));
+    for (int j = 0; j < a.count; j += 8) {
+      const Floats weights = exponential(load(a.scores + j) - top);
+      sum = sum + weights;
+      store(a.scores + j, weights);
+    }
+    const Floats factor = splat(1 / total(sum));
+    const size_t values = a.offset + a.heads * a.d_k + head * a.d_v;
+    float* out = a.out + head * a.d_v;
+    int d = 0;
+    for (; d + 64 <= a.d_v; d += 64) mix_values<8>(a, values + d, factor, out + d);
+    for (; d + 32 <= a.d_v; d += 32) mix_values<4>(a, values + d, factor, out + d);
+    for (; d + 8 <= a.d_v; d += 8) mix_values<1>(a, values + d, factor, out + d);
+    if (d < a.d_v) {
+      Floats tail = splat(0);
+      for (int j = 0; j < a.count; ++j)
+        tail = fused(splat(a.scores[j]), widen_up_to(a.entries[j] + values, d, a.d_v), tail);
+      store_up_to(out, d, a.d_v, tail * factor);
+    }
+  }
+}
+
+void swish(float* x, int n) {
+  for (int i = 0; i < n; i += 8) {
+    const Floats v = load_up_to(x, i, n, 0);
+    store_up_to(x, i, n, v / (splat(1) + exponential(splat(0) - max(splat(-87.0f), v))));
+  }
+}
+
+ExpSum exp_sum(const float* x, int n) {
+  Floats top = splat(kLowest), sum = splat(0);
+  for (int i = 0; i < n; i += 8) top = max(top, load_up_to(x, i, n, kLowest));
+  const float most = largest(top);
+  for (int i = 0; i < n; i += 8) sum = sum + exponential(load_up_to(x, i, n, kLowest) - splat(most));
+  return {most, total(sum)};
+}
+
+int find_above(const float* x, int first, int n, float threshold) {
+  while (first + 8 <= n && !any_above(load(x + first), splat(threshold))) first += 8;
+  while (first < n && !(x[first] > threshold)) ++first;
+  return first;
+}
+
+}  // namespace
+}  // namespace zhuyi

@@ -1,0 +1,75 @@
+#include "matrix.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+
+#include "kernels/select.h"
+
+namespace zhuyi {
+
+void QuantizedRows::resize(int count, int width) {
+  count_ = count;
+  width_ = width;
+  values_.reserve(size_t(count) * padded(width));
+  scales_.reserve(count);
+}
+
+void QuantizedRows::set(const Kernels& kernels, int row, const float* x) {
+  scales_.data()[row] = kernels.quantize(x, width_, values_.data() + size_t(row) * padded(width_));
+}
+
+Matrix::Matrix(int columns, int depth) : columns_(columns), depth_(depth) {
+  require(columns >= 1 && columns <= 1 << 22, "a matrix has from 1 to 4,194,304 columns");
+  require(depth >= 1 && depth <= 1 << 16, "a matrix has from 1 to 65,536 inputs");
+  const size_t size = size_t(padded(columns)) * padded(depth);
+  std::memset(weights_.reserve(size), kWeightOffset, size);
+  scales_.resize(padded(columns));
+  bias_.resize(padded(columns));
+}
+
+uint8_t* Matrix::column_start(int column) const {
+  return weights_.data() + size_t(column / kPanel) * kPanel * padded(depth_) + column % kPanel * kRun;
+}
+
+void Matrix::fill(int first, int count, const float* weights) {
+  require(first >= 0 && count <= columns_ - first, "the weights do not fit the matrix");
+  const Kernels& kernels = *supported_kernels().front();
+  const int depth = padded(depth_);
+  std::vector<int8_t> rounded(depth);
+  int8_t* const values = rounded.data();
+  for (int i = 0; i < count; ++i) {
+    const float scale = kernels.quantize_weights(weights + size_t(i) * depth_, depth_, values).scale;
+    require(std::isfinite(scale), "a weight is not a finite number");
+    scales_[first + i] = scale;
+    uint8_t* column = column_start(first + i);
+    for (int k = 0; k < depth; k += kRun) {
+      uint32_t run;
+      std::memcpy(&run, values + k, kRun);
+      run ^= 0x80808080;  // adds kWeightOffset to each byte
+      std::memcpy(column + k * kPanel, &run, kRun);
+    }
+  }
+}
+
+void Matrix::set_bias(int first, int count, const float* bias) {
+  require(first >= 0 && count <= columns_ - first, "the bias does not fit the matrix");
+  require(std::all_of(bias, bias + count, [](float b) { return std::isfinite(b); }),
+          "a bias is not a finite number");
+  std::copy(bias, bias + count, bias_.begin() + first);
+}
+
+void Matrix::read_column(int column, float factor, float* out) const {
+  const uint8_t* weights = column_start(column);
+  factor *= scales_[column];
+  for (int k = 0; k < depth_; ++k) out[k] = factor * (weights[k / kRun * kRun * kPanel + k % kRun] - kWeightOffset);
+}
+
+void Matrix::multiply(const Kernels& kernels, const QuantizedRows& rows, int first, int last, float* out,
+                      size_t stride, Finish finish) const {
+  const int column = first * kPanel;
+  kernels.multiply({rows.values_.data(), rows.scales_.data(), rows.count_, padded(depth_), column_start(column),
+                    scales_.data() + column, bias_.data() + column, last - first, out, stride, finish});
+}
+
+}  // namespace zhuyi

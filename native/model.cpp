@@ -1,0 +1,63 @@
+#include "model.h"
+
+#include <utility>
+
+namespace zhuyi {
+namespace {
+
+void check(const MatrixPtr& matrix, int columns, int depth) {
+  require(matrix && matrix->columns() == columns && matrix->depth() == depth,
+          "a matrix does not have the shape that the model needs");
+}
+
+void check(const Norm& norm, const Shape& shape) {
+  const size_t size = shape.d_model;
+  require(norm.gain.size() == size && (norm.bias.empty() || norm.bias.size() == size),
+          "a norm does not have the model's width");
+}
+
+void check_attention(const Sublayer& attention, int columns, const Shape& shape) {
+  check(attention.norm, shape);
+  check(attention.in, columns, shape.d_model);
+  if (attention.out || shape.value_width() != shape.d_model) check(attention.out, shape.d_model, shape.value_width());
+}
+
+void check(const Stack& stack, bool decodes, const Shape& shape) {
+  require(stack.embedding && stack.embedding->depth() == shape.d_model, "an embedding does not have the model's width");
+  require(!stack.layers.empty(), "a stack needs a layer");
+  require(stack.distance_bias.empty() || stack.distance_bias.size() == size_t(shape.heads) * (2 * shape.max_length - 1),
+          "the distance bias does not cover every head and distance");
+  if (stack.final_norm) check(*stack.final_norm, shape);
+  for (const Layer& layer : stack.layers) {
+    check_attention(layer.self_attention, shape.query_width() + shape.entry_width(), shape);
+    require(layer.cross_attention.has_value() == decodes, "decoder layers, and only they, have cross-attention");
+    if (decodes) {
+      check_attention(*layer.cross_attention, shape.query_width(), shape);
+      check(layer.cross_attention->memory, shape.entry_width(), shape.d_model);
+    }
+    const Sublayer& feed_forward = layer.feed_forward;
+    check(feed_forward.norm, shape);
+    require(feed_forward.in && feed_forward.in->depth() == shape.d_model, "W_1 does not have the model's width");
+    check(feed_forward.out, shape.d_model, feed_forward.in->columns());
+  }
+}
+
+}  // namespace
+
+Model::Model(Shape shape_, Stack encoder_, Stack decoder_, MatrixPtr output_, std::vector<float> positions_)
+    : shape(shape_),
+      encoder(std::move(encoder_)),
+      decoder(std::move(decoder_)),
+      output(std::move(output_)),
+      positions(std::move(positions_)) {
+  for (int size : {shape.d_model, shape.d_k, shape.d_v, shape.max_length})
+    require(size >= 1 && size <= 1 << 16, "widths and the length must be from 1 to 65,536");
+  require(shape.heads >= 1 && shape.heads <= 1024, "heads must be from 1 to 1024");
+  check(encoder, false, shape);
+  check(decoder, true, shape);
+  check(output, decoder.embedding->columns(), shape.d_model);
+  require(positions.empty() || positions.size() == size_t(shape.max_length) * shape.d_model,
+          "the position table does not cover every position");
+}
+
+}  // namespace zhuyi

@@ -1,0 +1,76 @@
+"""The C++ engine. Wrong shapes and ids raise ZhuyiError."""
+
+import enum
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+_Floats = NDArray[np.float32]
+_Ids = NDArray[np.int32]
+
+def supported_kernels() -> list[str]: ...
+
+class Matrix:
+    def __init__(self, columns: int, depth: int) -> None: ...
+    def fill(self, first: int, weights: _Floats, /) -> None: ...
+    def set_bias(self, first: int, bias: _Floats, /) -> None: ...
+
+class Norm:
+    def __init__(self, gain: _Floats, bias: _Floats | None, epsilon: float) -> None: ...
+
+class Sublayer:
+    def __init__(
+        self, norm: Norm, first: Matrix | None, last: Matrix | None, memory: Matrix | None = None
+    ) -> None: ...
+
+class Layer:
+    def __init__(
+        self, self_attention: Sublayer, cross_attention: Sublayer | None, feed_forward: Sublayer
+    ) -> None: ...
+
+class Stack:
+    def __init__(
+        self,
+        embedding: Matrix,
+        layers: Sequence[Layer],
+        final_norm: Norm | None,
+        distance_bias: _Floats | None,
+    ) -> None: ...
+
+class Activation(enum.Enum):
+    relu = 0
+    swish = 1
+    gelu = 2
+
+class Shape:
+    def __init__(
+        self,
+        d_model: int,
+        heads: int,
+        d_k: int,
+        d_v: int,
+        max_length: int,
+        norm_first: bool,
+        activation: Activation,
+        embedding_scale: float,
+    ) -> None: ...
+
+class Model:
+    def __init__(
+        self,
+        shape: Shape,
+        encoder: Stack,
+        decoder: Stack,
+        output: Matrix,
+        positions: _Floats | None,
+    ) -> None: ...
+
+class Engine:
+    def __init__(self, model: Model, kernels: str, threads: int) -> None: ...
+
+class Stepper:
+    def __init__(self, engine: Engine, /) -> None: ...
+    def admit(self, sources: Sequence[Sequence[int]], /) -> None: ...
+    def step(self, tokens: _Ids, parents: _Ids, count: int, /) -> tuple[_Ids, _Floats]: ...
+    def score(self, tokens: _Ids, parents: _Ids, following: _Ids, /) -> _Floats: ...

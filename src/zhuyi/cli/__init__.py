@@ -1,0 +1,45 @@
+"""The `zhuyi` command. Each subcommand imports what it needs only when it runs."""
+
+import io
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from zhuyi.cli.parser import build_parser
+from zhuyi.errors import ZhuyiError
+
+INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports those signals
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    for stream in sys.stdout, sys.stderr:
+        if isinstance(stream, io.TextIOWrapper):  # UTF-8, whatever the locale
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    arguments = build_parser().parse_args(argv)
+    log, handler = logging.getLogger("zhuyi"), logging.StreamHandler()
+    handler.setFormatter(logging.Formatter("zhuyi: warning: %(message)s"))
+    log.addHandler(handler)
+    try:
+        arguments.run(arguments)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain again when it flushes on exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return BROKEN_PIPE
+    except ZhuyiError as error:
+        return _fail(str(error))
+    except OSError as error:
+        return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
+    except MemoryError:
+        return _fail("Out of memory. Try a smaller batch or model.")
+    finally:
+        log.removeHandler(handler)
+    return 0
+
+
+def _fail(message: str) -> int:
+    print(f"zhuyi: {message}", file=sys.stderr)
+    return 1

@@ -1,0 +1,123 @@
+"""Commands and flags."""
+
+from argparse import ArgumentParser, Namespace
+from collections.abc import Callable
+from importlib import import_module
+from typing import Any, NoReturn
+
+CORPUS = (
+    "a prefix (data/train for data/train.en and data/train.de), two files joined by a comma, or "
+    "one file of tab-separated pairs; any may be gzipped"
+)
+
+
+class Parser(ArgumentParser):
+    def __init__(self, **options: Any) -> None:
+        # An abbreviation that works today would break when a flag is added.
+        super().__init__(allow_abbrev=False, **options)
+
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+
+
+class CommandParser(Parser):
+    """Flags may stand between positional arguments, as in `translate model --beam 1 in.txt`."""
+
+    _mixing = False
+
+    def parse_known_args(self, args: Any = None, namespace: Any = None) -> Any:
+        if self._mixing:
+            return super().parse_known_args(args, namespace)
+        self._mixing = True
+        return self.parse_known_intermixed_args(args, namespace)
+
+
+def build_parser() -> Parser:
+    parser = Parser(prog="zhuyi", description="Turn parallel text into a translator, and use it.")
+    parser.set_defaults(run=lambda _: parser.print_help())
+    commands = parser.add_subparsers(
+        title="commands", metavar="COMMAND", parser_class=CommandParser
+    )
+    for name, module, summary, add_arguments in (
+        ("demo", "training", "train and try a model on made-up text", _demo),
+        ("train", "training", "train a model on parallel text", _train),
+        ("translate", "translating", "translate text, one line out for each line in", _translate),
+        ("evaluate", "scoring", "BLEU and chrF of a model on parallel text", _evaluate),
+        ("score", "scoring", "the log-probability of each pair, one a line", _score),
+    ):
+        command = commands.add_parser(name, help=summary, description=summary)
+        command.set_defaults(run=_runner(module, name))
+        add_arguments(command)
+    return parser
+
+
+def _runner(module: str, name: str) -> Callable[[Namespace], None]:
+    return lambda arguments: getattr(import_module(f"zhuyi.cli.{module}"), f"run_{name}")(arguments)
+
+
+def _demo(parser: Parser) -> None:
+    parser.add_argument("--out", metavar="DIR", help="keep the corpus and the model in this folder")
+
+
+def _train(parser: Parser) -> None:
+    add = parser.add_argument
+    add("corpus", nargs="+", metavar="CORPUS", help=CORPUS)
+    add("--from", dest="source", required=True, metavar="LANG", help="source language, such as en")
+    add("--to", dest="target", required=True, metavar="LANG", help="target language, such as zh")
+    add("--out", required=True, metavar="MODEL", help="a new folder, or a stopped run's to resume")
+    add("--valid", metavar="CORPUS", help="validation pairs (default: some are held out)")
+    budget = parser.add_mutually_exclusive_group().add_argument
+    budget("--minutes", type=float, metavar="N", help="train for this long")
+    budget("--steps", type=int, metavar="N", help="or for this many updates")
+    budget("--epochs", type=float, metavar="N", help="or passes (default: by the corpus's size)")
+    add("--preset", choices=["auto", "base", "big"], help="auto (default), or the paper's models")
+    add("--init", metavar="MODEL", help="fine-tune this model")
+    add("--config", metavar="FILE.toml", help="a recipe, such as an earlier run's recipe.toml")
+    add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a recipe's key")
+    add("--seed", type=int, metavar="N", help="default: 1")
+    _common(parser)
+
+
+def _translate(parser: Parser) -> None:
+    _model(parser)
+    add = parser.add_argument
+    add("input", nargs="?", default="-", metavar="INPUT", help="default: standard input")
+    add("-o", "--output", default="-", metavar="OUTPUT", help="default: standard output")
+    add("--n-best", type=int, default=1, metavar="N", help="N translations a line, between tabs")
+    add("--json", action="store_true", help="an object a line, with tokens and log-probabilities")
+    _search(parser)
+
+
+def _evaluate(parser: Parser) -> None:
+    _score(parser)
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    _search(parser)
+
+
+def _score(parser: Parser) -> None:
+    _model(parser)
+    parser.add_argument("corpus", metavar="CORPUS", help=CORPUS)
+
+
+def _search(parser: Parser) -> None:
+    add = parser.add_argument_group("search").add_argument
+    add("--beam", type=int, metavar="N", help="default: 4; 1 is greedy search")
+    add("--length-penalty", type=float, default=0.6, metavar="A", help="default: 0.6")
+    add("--exact", action="store_true", help="take no shortcut that could change the result")
+    add("--no-split", action="store_true", help="treat each line as one sentence")
+
+
+def _model(parser: Parser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a model folder")
+    add("--to", metavar="LANG", help="the target language, for a model that has several")
+    add("--precision", choices=["int8", "float32", "bfloat16"], help="default: int8 on a CPU")
+    add("--batch-size", type=int, metavar="N", help="sentences at a time")
+    _common(parser)
+
+
+def _common(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--encoding", default="utf-8", metavar="NAME", help="of the input (default: utf-8)")
+    add("--device", metavar="D", help="cpu (default), or a PyTorch device such as cuda")
+    add("--threads", type=int, metavar="N", help="default: one for each core")

@@ -1,0 +1,1 @@
+"""Parallel text: reading it, cleaning it, and holding it as tokens."""

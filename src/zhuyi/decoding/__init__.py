@@ -1,0 +1,1 @@
+"""Search, and the two steppers that it can drive."""

@@ -1,0 +1,56 @@
+"""zhuyi demo: the whole of Zhuyi on a made-up corpus, offline."""
+
+from pathlib import Path
+
+from zhuyi.demo.grammar import generate
+from zhuyi.evaluation import corpus_scores
+from zhuyi.files import require_empty, write_whole
+from zhuyi.training.run import train
+from zhuyi.translator import Translator
+
+TRAIN, VALID, TEST, SHOWN = 10_000, 200, 300, 4
+# The grammar has few words. With more subwords, whole Chinese phrases would become single tokens.
+SETTINGS = {
+    "steps": 400,
+    "encoder_layers": 2,
+    "d_model": 96,
+    "batch_tokens": 768,
+    "vocab_size": 700,
+}
+
+
+def demonstrate(folder: Path) -> None:
+    require_empty(folder)
+    print(
+        "This corpus is synthetic: a small grammar wrote it, in English and Chinese, which order\n"
+        "their words differently. The scores show that training works, not how good a model of\n"
+        "real text would be.\n",
+        flush=True,
+    )
+    pairs = generate(TEST + VALID + TRAIN)
+    parts = {"test": pairs[:TEST], "valid": pairs[TEST:-TRAIN], "train": pairs[-TRAIN:]}
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, part in parts.items():
+        write_whole(folder / f"{name}.tsv", "".join(f"{en}\t{zh}\n" for en, zh in part))
+
+    corpus, valid, out = folder / "train.tsv", folder / "valid.tsv", folder / "model"
+    translator = Translator(
+        train(corpus, source="en", target="zh", out=out, valid=valid, settings=SETTINGS)
+    )
+    sources, references = zip(*parts["test"], strict=True)
+    outputs = translator.translate(sources)
+    scores = corpus_scores(outputs, references, "zh")
+    right = sum(output == reference for output, reference in zip(outputs, references, strict=True))
+    print(
+        f"\nOn {TEST} sentences that it never saw: BLEU {scores.bleu:.1f}, chrF {scores.chrf:.1f}, "
+        f"{right} exactly right. Engine: {translator.engine}.\n"
+    )
+    for i in range(SHOWN):
+        print(
+            f"  English    {sources[i]}\n  Zhuyi      {outputs[i]}\n  Reference  {references[i]}\n"
+        )
+    print(
+        "With your own files, corpus.en and corpus.zh, one sentence a line:\n\n"
+        "  zhuyi train corpus --from en --to zh --minutes 10 --out model\n"
+        '  echo "Your sentence." | zhuyi translate model'
+    )

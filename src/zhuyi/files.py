@@ -1,0 +1,49 @@
+"""Writing files so that a crash or a full disk leaves the old one whole."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+from zhuyi.errors import require
+
+PARTIAL = ".partial"
+# What a file manager leaves in a folder that looks empty.
+CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+ANOTHER_FOLDER = "Give --out another folder, or delete this one."
+
+
+def require_empty(folder: Path, *allowed: str) -> None:
+    if folder.exists():
+        require(folder.is_dir(), f"{folder} is a file. Give --out a new folder.")
+        others = sorted({path.name for path in folder.iterdir()} - CLUTTER - set(allowed))
+        require(
+            not others, f"{folder} holds other files: {', '.join(others[:3])}. {ANOTHER_FOLDER}"
+        )
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[BinaryIO]:
+    """Write beside `path`, and take its place only if the block ends well."""
+    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
+    try:
+        with partial.open("wb") as file:
+            if path.exists():
+                shutil.copymode(path, partial)
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        partial.replace(path)
+    except OSError as error:
+        if error.filename in (None, str(partial)):
+            error.filename = str(path)
+        raise
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def write_whole(path: Path, content: bytes | str) -> None:
+    with replacing(path) as file:
+        file.write(content.encode() if isinstance(content, str) else content)

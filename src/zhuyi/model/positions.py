@@ -1,0 +1,55 @@
+"""How the model learns the order of tokens (§3.5)."""
+
+import torch
+from torch import Tensor, nn
+
+from zhuyi.config import ModelConfig
+
+
+def sinusoidal_positions(length: int, d_model: int, *, sines_first: bool = False) -> Tensor:
+    """PE[pos, 2i] = sin(pos / 10000^(2i / d_model)), and PE[pos, 2i + 1] the cosine.
+
+    `sines_first` is Marian's layout: the same columns, with all the sines before the cosines.
+    """
+    pos = torch.arange(length, dtype=torch.float64)[:, None]
+    column = torch.arange(d_model, dtype=torch.float64)
+    angle = pos / 10000 ** (2 * (column // 2) / d_model)
+    table = torch.where(column % 2 == 0, angle.sin(), angle.cos()).float()
+    return torch.cat([table[:, 0::2], table[:, 1::2]], dim=1) if sines_first else table
+
+
+class PositionalEncoding(nn.Module):
+    """Adds the sinusoids to the embeddings."""
+
+    table: Tensor
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__()
+        self.sines_first = config.positions == "sines_first"
+        self.register_buffer("table", torch.empty(0, config.d_model), persistent=False)
+
+    def forward(self, x: Tensor, positions: Tensor, bound: int) -> Tensor:
+        """`positions` is [batch, length] or [length], and all are below `bound`."""
+        if bound > len(self.table):
+            table = sinusoidal_positions(2 * bound, x.size(-1), sines_first=self.sines_first)
+            self.table = table.to(self.table)
+        return x + self.table[positions]
+
+
+class RelativePositionBias(nn.Module):
+    """T5's alternative: each head learns a number to add to its scores for each distance."""
+
+    buckets: Tensor
+
+    def __init__(self, config: ModelConfig, causal: bool) -> None:
+        super().__init__()
+        self.reach = config.relative_max_distance
+        self.weight = nn.Parameter(torch.randn(config.relative_buckets, config.heads))
+        buckets = torch.tensor(config.distance_buckets(causal))
+        self.register_buffer("buckets", buckets, persistent=False)
+
+    def forward(self, queries: int, keys: int) -> Tensor:  # [1, heads, queries, keys]
+        position = torch.arange(keys, device=self.weight.device)
+        distance = position - position[keys - queries :, None]
+        bucket = self.buckets[distance.clamp(-self.reach, self.reach) + self.reach]
+        return nn.functional.embedding(bucket, self.weight).permute(2, 0, 1)[None]

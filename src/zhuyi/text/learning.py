@@ -1,0 +1,55 @@
+"""Learning one subword vocabulary for both languages (§5.1)."""
+
+import io
+import random
+from collections.abc import Sequence
+
+from sentencepiece import SentencePieceTrainer
+
+from zhuyi.errors import require
+from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
+
+FILE = "tokenizer.model"
+PAD, UNKNOWN, START, END = range(4)
+RESERVED = 4 + 256  # those, and a piece for each byte, so that any text can be spelled
+SAMPLE = 2_000_000  # sentences
+
+
+def minimum_size(sentences: Sequence[str]) -> int:
+    """Every character gets a piece: the rare ones of Chinese are most of its alphabet."""
+    alphabet = {" "}
+    for sentence in sentences:
+        alphabet.update(sentence)
+    return RESERVED + len(alphabet)
+
+
+def learn_tokenizer(sentences: Sequence[str], ceiling: int, threads: int) -> Tokenizer:
+    """Byte-pair encoding of normalised sentences. A small corpus gets fewer pieces."""
+    if len(sentences) > SAMPLE:
+        sentences = random.Random(0).sample(sentences, SAMPLE)
+    minimum = minimum_size(sentences)
+    require(
+        ceiling >= minimum,
+        f"vocab_size={ceiling} is too small for this corpus's {minimum - RESERVED:,} characters. "
+        f"The minimum is {minimum}.",
+    )
+    model = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter(sentences),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=ceiling,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        byte_fallback=True,
+        normalization_rule_name="identity",  # the default turns Chinese punctuation into ASCII
+        max_sentence_length=1 << 16,
+        pad_id=PAD,
+        unk_id=UNKNOWN,
+        bos_id=START,
+        eos_id=END,
+        num_threads=threads,
+        minloglevel=2,
+    )
+    config = TokenizerConfig(FILE, FILE, START, END, END, banned=[PAD, UNKNOWN, START])
+    return Tokenizer(config, {FILE: model.getvalue()})

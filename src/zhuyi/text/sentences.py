@@ -1,0 +1,58 @@
+"""Lines into sentences, and sentences into pieces short enough for the model."""
+
+import re
+import unicodedata
+from collections.abc import Callable, Iterator
+
+import sentencex
+
+from zhuyi.text.languages import base_language
+
+# The splitter's time grows with the square of its input, so it is given this much at a time.
+WINDOW = 2000  # characters
+
+_SPACE = re.compile("[ \t\n\v\f\r\x1c-\x1f\x85\u2028\u2029]+")
+# Where a long sentence is best cut: after a sentence's end, a clause, or a word.
+_CUTS = [re.compile(p) for p in (r"[.!?]\s|[。！？]", r"[,;:]\s|[，；：、]", r"\s")]
+
+
+def normalize(text: str) -> str:
+    """All that the model does not see of a text: how accents are composed, and kinds of blank."""
+    return _SPACE.sub(" ", unicodedata.normalize("NFC", text)).strip()
+
+
+def has_words(text: str) -> bool:
+    return any(map(str.isalpha, text))
+
+
+def split_sentences(text: str, language: str) -> Iterator[str]:
+    """Joined again, they are `text`."""
+    start, head = 0, ""  # `head` is the part of a long sentence that lies before the window
+    while start < len(text):
+        window = text[start : start + WINDOW]
+        sentences = sentencex.segment(base_language(language), window)
+        if "".join(sentences) != window:
+            sentences = [window]
+        if start + WINDOW < len(text):  # the last sentence may go on, so it is looked at again
+            sentences.pop()
+            if not sentences:
+                head += window[: WINDOW // 2]
+                start += WINDOW // 2
+        for sentence in sentences:
+            yield head + sentence
+            start, head = start + len(sentence), ""
+
+
+def cut_to_fit(text: str, count_tokens: Callable[[str], int], limit: int) -> Iterator[str]:
+    """Halve `text`, at the best place near its middle, until each piece is within `limit`."""
+    if len(text) < 2 or count_tokens(text) <= limit:
+        yield text
+        return
+    middle, quarter = len(text) // 2, len(text) // 4
+    for pattern in _CUTS:
+        if ends := [m.end() for m in pattern.finditer(text, quarter, len(text) - quarter - 1)]:
+            middle = min(ends, key=lambda end: abs(end - len(text) // 2))
+            break
+    for half in text[:middle].strip(), text[middle:].strip():
+        if half:
+            yield from cut_to_fit(half, count_tokens, limit)

@@ -1,0 +1,132 @@
+"""Text to token ids and back."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from sentencepiece import SentencePieceProcessor
+
+from zhuyi.errors import ZhuyiError, require
+from zhuyi.options import check_types
+from zhuyi.text.sentences import normalize
+
+UNKNOWN = "\ufffd"  # stands for the unknown token, and for bytes that spell no character
+
+
+@dataclass(frozen=True)
+class TokenizerConfig:
+    source_model: str  # file names of SentencePiece models, which may be the same
+    target_model: str
+    start: int  # the decoder's first input
+    end: int
+    source_end: int
+    banned: list[int]  # never produced
+    # File names of {piece: id} tables, where the model's ids are not SentencePiece's.
+    source_ids: str = ""
+    target_ids: str = ""
+
+    def __post_init__(self) -> None:
+        check_types(self)
+
+
+class Vocabulary:
+    """One side's subwords, numbered by SentencePiece."""
+
+    def __init__(self, model: bytes) -> None:
+        require(model, "the tokenizer's file is empty.")
+        try:
+            self._model = SentencePieceProcessor(model_proto=model)
+        except RuntimeError as error:
+            raise ZhuyiError("the tokenizer is not a SentencePiece model.") from error
+        self.unknown: int = self._model.unk_id()
+        self._size: int = self._model.get_piece_size()
+        first_byte = self._model.piece_to_id("<0x00>")
+        self._bytes = range(first_byte, first_byte + 256 * self._model.is_byte(first_byte))
+        self._foreign = frozenset([self.unknown, *self._bytes])
+
+    def __len__(self) -> int:
+        return self._size
+
+    def encode(self, text: str) -> list[int]:
+        return self._model.encode(text)
+
+    def id_of(self, piece: str) -> int:
+        return self._model.piece_to_id(piece)
+
+    def piece(self, token: int) -> str:
+        # A model may have more rows than the tokenizer has pieces.
+        return self._model.id_to_piece(token if token < self._size else self.unknown)
+
+    def decode(self, ids: Sequence[int]) -> str:
+        text = self._model.decode([token if token < self._size else self.unknown for token in ids])
+        return text.replace(" ⁇ ", UNKNOWN)
+
+    def unknown_spans(self, text: str, ids: Sequence[int]) -> list[str]:
+        """The runs of `text` that the vocabulary has no pieces for. `ids` is `encode(text)`."""
+        if self._foreign.isdisjoint(ids):
+            return []
+        spans, run = [], b""
+        for piece in [*self._model.encode(text, out_type=str), None]:
+            token = -1 if piece is None else self.id_of(piece)
+            if token in self._bytes:
+                run += bytes([token - self._bytes.start])
+                continue
+            if run:
+                spans.append(run.decode())
+            if token == self.unknown:
+                spans.append(piece)
+            run = b""
+        return spans
+
+    @cached_property
+    def blanks(self) -> list[int]:
+        """Tokens that write nothing, or only a space."""
+        spaces = [self._bytes[byte] for byte in range(33)] if self._bytes else []
+        return sorted({self.id_of("▁"), *spaces} - {self.unknown})
+
+
+class RenumberedVocabulary(Vocabulary):
+    """Subwords that SentencePiece finds and a table numbers, as in Marian."""
+
+    def __init__(self, model: bytes, table: bytes) -> None:
+        super().__init__(model)
+        self._ids: dict[str, int] = json.loads(table)
+        numbered = all(type(token) is int and token >= 0 for token in self._ids.values())
+        require(numbered and "<unk>" in self._ids, "the table of ids is damaged, or lacks <unk>.")
+        self._pieces = {token: piece for piece, token in self._ids.items()}
+        self.unknown, self._size = self._ids["<unk>"], max(self._pieces) + 1
+        self._bytes, self._foreign = range(0), frozenset([self.unknown])
+
+    def encode(self, text: str) -> list[int]:
+        return [self.id_of(piece) for piece in self._model.encode(text, out_type=str)]
+
+    def id_of(self, piece: str) -> int:
+        return self._ids.get(piece, self.unknown)
+
+    def piece(self, token: int) -> str:
+        return self._pieces.get(token, "<unk>")
+
+    def decode(self, ids: Sequence[int]) -> str:
+        pieces = [UNKNOWN if piece == "<unk>" else piece for piece in map(self.piece, ids)]
+        return self._model.decode_pieces(pieces).replace("▁", " ")
+
+
+class Tokenizer:
+    def __init__(self, config: TokenizerConfig, files: Mapping[str, bytes]) -> None:
+        def load(model: str, ids: str) -> Vocabulary:
+            if ids:
+                return RenumberedVocabulary(files[model], files[ids])
+            return Vocabulary(files[model])
+
+        self.config, self.files = config, dict(files)
+        source = config.source_model, config.source_ids
+        target = config.target_model, config.target_ids
+        self.source = load(*source)
+        self.target = self.source if source == target else load(*target)
+
+    def encode_source(self, text: str, prefix: Sequence[int] = ()) -> list[int]:
+        return [*prefix, *self.source.encode(normalize(text)), self.config.source_end]
+
+    def encode_target(self, text: str) -> list[int]:
+        return [*self.target.encode(normalize(text)), self.config.end]

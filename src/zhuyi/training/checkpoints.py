@@ -1,0 +1,113 @@
+"""Saving and restoring a run's state, and the weights that it may end with."""
+
+import json
+from collections.abc import Callable, Sequence
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+
+from zhuyi.errors import ZhuyiError, require
+from zhuyi.files import write_whole
+from zhuyi.model import Transformer
+from zhuyi.runtime import set_weights, weights_of
+from zhuyi.training.optimizers import Optimizer
+from zhuyi.weights import Floats
+
+
+@dataclass
+class State:
+    """With the tensors, all that a run needs to go on: batches and dropout follow from the step."""
+
+    step: int = 0
+    tokens: int = 0
+    seconds: float = 0.0
+    skipped: int = 0
+    best_step: int = 0  # 0 until the first validation
+    best_loss: float = 0.0
+    recent_steps: list[int] = field(default_factory=list)  # the validations to average
+
+    @property
+    def snapshots(self) -> set[int]:
+        return {self.best_step, *self.recent_steps} - {0}
+
+
+class Checkpoints:
+    """The newest two are kept, each with the snapshots of weights that it names."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._saved_steps: list[int] = []
+        self._saved_snapshots: list[set[int]] = []
+
+    def _path(self, kind: str, step: int) -> Path:
+        return self._folder / f"{kind}-{step}.safetensors"
+
+    def _steps(self, kind: str) -> list[int]:
+        names = (
+            path.stem.removeprefix(f"{kind}-")
+            for path in self._folder.glob(f"{kind}-*.safetensors")
+        )
+        return sorted(int(name) for name in names if name.isdecimal())
+
+    def save(self, state: State, model: Transformer, optimizer: Optimizer) -> None:
+        if state.step in self._saved_steps:
+            return
+        tensors = {f"weights/{name}": p.detach() for name, p in model.named_parameters()}
+        metadata = {"state": json.dumps(asdict(state))}
+        content = safetensors.torch.save(tensors | optimizer.state(), metadata)
+        write_whole(self._path("checkpoint", state.step), content)
+        self._remember(state)
+        self._prune("checkpoint", set(self._saved_steps))
+        self._prune("weights", set().union(*self._saved_snapshots))
+
+    def _remember(self, state: State) -> None:
+        self._saved_steps = [*self._saved_steps[-1:], state.step]
+        self._saved_snapshots = [*self._saved_snapshots[-1:], state.snapshots]
+
+    def _prune(self, kind: str, keep: set[int]) -> None:
+        for step in set(self._steps(kind)) - keep:
+            self._path(kind, step).unlink()
+
+    def restore(
+        self, model: Transformer, optimizer: Optimizer, say: Callable[[str], None]
+    ) -> State:
+        steps = self._steps("checkpoint")
+        for step in reversed(steps):
+            path = self._path("checkpoint", step)
+            try:
+                with safe_open(path, "pt", backend="pread") as file:
+                    state = State(**json.loads(file.metadata()["state"]))
+                    names = file.keys()
+                    tensors = {name: file.get_tensor(name) for name in names}
+            except SafetensorError as error:
+                say(f"Passing over {path}, which is damaged: {error}")
+                continue
+            set_weights(model, lambda name: tensors.pop(f"weights/{name}").numpy())  # noqa: B023
+            optimizer.restore(tensors)
+            self._remember(state)
+            return state
+        require(not steps, f"No checkpoint in {self._folder} is whole. Delete them to start again.")
+        return State()
+
+    def save_snapshot(self, state: State, model: Transformer) -> None:
+        write_whole(self._path("weights", state.step), safetensors.numpy.save(weights_of(model)))
+        self._prune("weights", state.snapshots.union(*self._saved_snapshots))
+
+    def average(self, steps: Sequence[int]) -> dict[str, Floats]:
+        """The mean of some snapshots (§6.1)."""
+        sums: dict[str, np.ndarray] = {}
+        for step in steps:
+            path = self._path("weights", step)
+            try:
+                weights = safetensors.numpy.load_file(path)
+            except SafetensorError as error:
+                raise ZhuyiError(
+                    f"{path} is damaged: {error}. Restore it, or train anew."
+                ) from error
+            for name, weight in weights.items():
+                sums[name] = sums.get(name, 0) + weight.astype(np.float64)
+        return {name: (total / len(steps)).astype(np.float32) for name, total in sums.items()}

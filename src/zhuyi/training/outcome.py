@@ -1,0 +1,78 @@
+"""Choosing the weights that a run ends with, and describing the result."""
+
+import random
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from zhuyi.corpus.readers import Pair
+from zhuyi.evaluation import Scores, corpus_scores
+from zhuyi.store import WEIGHTS, Description, save_weights
+from zhuyi.training.checkpoints import Checkpoints, State
+from zhuyi.translator import Translator
+from zhuyi.weights import Floats
+
+MAX_JUDGED = 500  # validation pairs that are translated
+MIN_JUDGED = 50  # with fewer, a difference in chrF is chance
+
+
+@dataclass(frozen=True)
+class Judge:
+    """Scores weights by greedy translation of validation pairs."""
+
+    folder: Path  # a model folder but for its weights
+    pairs: Sequence[Pair]
+    threads: int
+
+    def scores(self, weights: Mapping[str, Floats]) -> Scores:
+        save_weights(self.folder, weights)
+        translator = Translator(self.folder, threads=self.threads)
+        (self.folder / WEIGHTS).unlink()
+        pairs = random.Random(0).sample(self.pairs, min(len(self.pairs), MAX_JUDGED))
+        outputs = [t.text for t in translator.stream([pair.source for pair in pairs], beam=1)]
+        return corpus_scores(outputs, [pair.target for pair in pairs], translator.targets[0])
+
+
+@dataclass(frozen=True)
+class Outcome:
+    steps: list[int]  # whose weights are averaged
+    scores: Scores
+
+    def __str__(self) -> str:
+        if len(self.steps) == 1:
+            return f"the weights of step {self.steps[0]:,}"
+        return f"the average of {len(self.steps)} checkpoints up to step {self.steps[-1]:,}"
+
+
+def choose_weights(state: State, checkpoints: Checkpoints, judge: Judge) -> Outcome:
+    """The average of the last checkpoints, unless the one with the lowest loss translates better.
+
+    Loss alone would not do: on a small corpus it turns up long before translations stop improving.
+    """
+    choices = [state.recent_steps]
+    if [state.best_step] not in choices and len(judge.pairs) >= MIN_JUDGED:
+        choices.append([state.best_step])
+    outcomes = [Outcome(steps, judge.scores(checkpoints.average(steps))) for steps in choices]
+    return max(outcomes, key=lambda outcome: outcome.scores.chrf)
+
+
+def summary(scores: Scores) -> str:
+    return f"BLEU {scores.bleu:.1f}, chrF {scores.chrf:.1f} (greedy, {scores.sentences:,} pairs)"
+
+
+def shape(description: Description, parameters: int) -> str:
+    config = description.config
+    return (
+        f"{config.encoder_layers}+{config.decoder_layers} layers of width {config.d_model}, "
+        f"{config.vocab_size:,} subwords, {parameters / 1e6:.1f} million parameters"
+    )
+
+
+def model_card(description: Description, facts: Mapping[str, str]) -> str:
+    task = description.task
+    return (
+        f"# {task.source} to {task.target}\n\n"
+        "A Transformer trained with Zhuyi. Use it with `zhuyi translate THIS_FOLDER`.\n\n"
+        + "".join(f"- {name}: {fact}\n" for name, fact in facts.items())
+        + "\nIt knows the kind of text that it was trained on, and can repeat parts of that text.\n"
+    )

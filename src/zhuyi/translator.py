@@ -1,0 +1,210 @@
+"""Text in, text out."""
+
+import logging
+import os
+from collections import deque
+from collections.abc import Iterable, Iterator
+from functools import partial
+from itertools import islice
+from pathlib import Path
+from typing import Any, overload
+
+from zhuyi.decoding.backends import load_backend
+from zhuyi.decoding.scheduler import search_in_order
+from zhuyi.decoding.scoring import score_batch
+from zhuyi.decoding.search import EXTRA_LENGTH, BeamSearch, SearchOptions, SpecialTokens
+from zhuyi.errors import ZhuyiError, require
+from zhuyi.hardware import thread_count
+from zhuyi.options import check_value
+from zhuyi.results import Segment, Translation, assemble, best_combinations, copied, spell
+from zhuyi.store import MAX_LENGTH, open_model
+from zhuyi.text.languages import sentence_gap
+from zhuyi.text.lines import MAX_LINE
+from zhuyi.text.sentences import cut_to_fit, has_words, normalize, split_sentences
+
+ROWS = 256  # hypotheses in a step, unless a batch size is given
+MAX_ROWS = 65_536
+BLOCK = 4096  # lines that `stream` takes from its input before it answers them all
+
+log = logging.getLogger("zhuyi")
+
+
+class Translator:
+    """A model folder, loaded for translating. Threads may share one.
+
+    Args:
+        model: the folder.
+        precision: "int8" (the native engine, the default on CPUs), "float32" or "bfloat16".
+        device: "cpu", or a PyTorch device such as "cuda".
+        threads: by default, one for each core that this process may use.
+        batch_size: sentences searched at once. It changes speed and memory, not int8 results.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str],
+        *,
+        precision: str | None = None,
+        device: str | None = None,
+        threads: int | None = None,
+        batch_size: int | None = None,
+    ) -> None:
+        if batch_size is not None:
+            batch_size = check_value("batch_size", batch_size, int)
+            require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
+        self._batch_size = batch_size
+        options = {"precision": precision, "device": device, "threads": threads}
+        self._load = partial(Translator, Path(model).absolute(), batch_size=batch_size, **options)
+        description, weights = open_model(model)
+        self._tokenizer, self._task = description.tokenizer, description.task
+        self._backend = load_backend(
+            description, weights, precision, str(device or "cpu"), thread_count(threads)
+        )
+        config = self._tokenizer.config
+        self._special = SpecialTokens(config.start, config.end, self._tokenizer.target.blanks)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A worker process loads the folder again."""
+        return self._load, ()
+
+    @property
+    def source(self) -> str:
+        """The language that it reads."""
+        return self._task.source
+
+    @property
+    def targets(self) -> list[str]:
+        """The languages that it writes. The first is the default."""
+        return list(self._task.targets)
+
+    @property
+    def engine(self) -> str:
+        """What runs the model, in words."""
+        return self._backend.name
+
+    @overload
+    def translate(self, text: str, **options: Any) -> str: ...  # type: ignore[overload-overlap]
+    @overload
+    def translate(self, text: Iterable[str], **options: Any) -> list[str]: ...
+    def translate(self, text: str | Iterable[str], **options: Any) -> str | list[str]:
+        """Translate a text, or each of several. Takes the options of `stream`, but for `n_best`.
+
+        Line breaks are kept. Warnings go to the logger "zhuyi".
+        """
+        require("n_best" not in options, "translate gives one translation. Use stream for n_best.")
+        items = [text] if isinstance(text, str) else list(text)
+        texts = [_checked(item, limit=None).split("\n") for item in items]
+        lines = (line.removesuffix("\r") for text in texts for line in text)
+        translations = enumerate(self.stream(lines, **options), 1)
+        results = []
+        for item in texts:
+            parts = []
+            for line, (number, translation) in zip(item, translations, strict=False):
+                log_warnings(number, translation)
+                parts.append(translation.text + "\r" * line.endswith("\r"))
+            results.append("\n".join(parts))
+        return results[0] if isinstance(text, str) else results
+
+    def stream(
+        self,
+        lines: Iterable[str],
+        *,
+        to: str | None = None,
+        beam: int | None = None,
+        n_best: int = 1,
+        length_penalty: float = 0.6,
+        exact: bool = False,
+        split: bool = True,
+    ) -> Iterator[Translation]:
+        """Yield a `Translation` for each line, in order and in bounded memory. It reads ahead.
+
+        Args:
+            to: the target language, for a model that has several.
+            beam: 4 by default, or `n_best` if that is more. 1 is greedy search.
+            n_best: how many candidates to give.
+            length_penalty: the paper's α. More favours longer outputs.
+            exact: take no shortcut that could change the search's result.
+            split: translate a line sentence by sentence.
+        """
+        require(not isinstance(lines, str), "stream takes a list of lines. Use translate for one.")
+        beam = max(4, check_value("n_best", n_best, int)) if beam is None else beam
+        options = SearchOptions(beam, n_best, length_penalty, exact)
+        batch_size = self._batch_size or max(1, ROWS // options.beam)
+        require(
+            batch_size * options.beam <= MAX_ROWS,
+            f"The batch size times the beam must be at most {MAX_ROWS:,}. Lower either.",
+        )
+        language, source = self._task.language(to), iter(lines)
+        blocks = iter(lambda: list(islice(source, BLOCK)), [])
+        return (t for b in blocks for t in self._block(b, language, split, options, batch_size))
+
+    def score(self, pairs: Iterable[tuple[str, str]], *, to: str | None = None) -> Iterator[float]:
+        """Yield the natural log of the probability of each (source, target), as one sentence."""
+        prefix = self._task.targets[self._task.language(to)]
+
+        def encoded() -> Iterator[tuple[list[int], list[int]]]:
+            for number, (source, target) in enumerate(pairs, 1):
+                source_ids = self._tokenizer.encode_source(_checked(source), prefix)
+                target_ids = self._tokenizer.encode_target(_checked(target))
+                if max(len(source_ids), len(target_ids)) > MAX_LENGTH:
+                    message = f"Pair {number} has over {MAX_LENGTH:,} tokens on a side. Split it."
+                    raise ZhuyiError(message)
+                yield source_ids, target_ids
+
+        ids, size = encoded(), min(self._batch_size or ROWS // 4, MAX_ROWS)
+        while batch := list(islice(ids, size)):
+            yield from map(sum, score_batch(self._backend.stepper(), self._special.start, batch))
+
+    def _block(
+        self, lines: list[str], language: str, split: bool, options: SearchOptions, batch_size: int
+    ) -> Iterator[Translation]:
+        prefix, end = self._task.targets[language], self._tokenizer.config.source_end
+        plans = deque(list(self._segments(_checked(line), split)) for line in lines)
+        sources = [
+            ([*prefix, *segment.ids, end], len(segment.ids) + 1 + EXTRA_LENGTH)
+            for plan in plans
+            for segment in plan
+            if segment.ids is not None
+        ]
+        search = BeamSearch[int](self._backend.stepper(), self._special, options)
+        found, gap = search_in_order(search, sources, batch_size), sentence_gap(language)
+        for line in lines:
+            choices = [
+                [copied(segment.text)]
+                if segment.ids is None
+                else [spell(self._tokenizer, segment, hypothesis) for hypothesis in next(found)]
+                for segment in plans.popleft()
+            ]
+            yield assemble(self._tokenizer, line, best_combinations(choices, options.n_best), gap)
+
+    def _segments(self, line: str, split: bool) -> Iterator[Segment]:
+        if not has_words(line):
+            yield Segment(line, None)
+            return
+        encode, limit = self._tokenizer.source.encode, self._task.max_source_length
+        text = normalize(line)
+        for sentence in map(str.strip, split_sentences(text, self.source) if split else [text]):
+            if not has_words(sentence):
+                yield Segment(sentence, None)
+            elif len(ids := encode(sentence)) <= limit:
+                yield Segment(sentence, ids)
+            else:
+                for piece in cut_to_fit(sentence, lambda text: len(encode(text)), limit):
+                    yield Segment(piece, encode(piece) if has_words(piece) else None, cut=True)
+
+
+def log_warnings(line: int, translation: Translation) -> None:
+    for message in translation.warnings.values():
+        log.warning("line %d: %s", line, message)
+
+
+def _checked(text: str, limit: int | None = MAX_LINE) -> str:
+    if not isinstance(text, str):
+        raise ZhuyiError(f"Expected text, not {type(text).__name__}: {text!r:.60}")
+    if limit and len(text) > limit:
+        raise ZhuyiError(f"A line has over {limit:,} characters. Break it up.")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ZhuyiError(f"Half of a surrogate pair is not text: {text!r:.60}") from None
+    return text
