@@ -53,7 +53,7 @@ class Translator:
             batch_size = check_value("batch_size", batch_size, int)
             require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
         self._batch_size = batch_size
-        options = {"precision": precision, "device": device, "threads": threads}
+        options: dict[str, Any] = {"precision": precision, "device": device, "threads": threads}
         self._load = partial(Translator, Path(model).absolute(), batch_size=batch_size, **options)
         description, weights = open_model(model)
         self._tokenizer, self._task = description.tokenizer, description.task
@@ -83,7 +83,7 @@ class Translator:
         return self._backend.name
 
     @overload
-    def translate(self, text: str, **options: Any) -> str: ...  # type: ignore[overload-overlap]
+    def translate(self, text: str, **options: Any) -> str: ...
     @overload
     def translate(self, text: Iterable[str], **options: Any) -> list[str]: ...
     def translate(self, text: str | Iterable[str], **options: Any) -> str | list[str]:

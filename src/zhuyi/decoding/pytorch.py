@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from typing import cast
 
 import numpy as np
 import torch
@@ -12,6 +13,7 @@ from zhuyi.decoding.stepper import NOT_FINITE, Ids, LogProbs, Stepper
 from zhuyi.errors import require
 from zhuyi.model import Transformer
 from zhuyi.model.attention import Cache
+from zhuyi.model.layers import DecoderLayer
 from zhuyi.runtime import find_device, load_transformer, torch_threads
 from zhuyi.store import Description
 from zhuyi.weights import WeightFile
@@ -44,8 +46,9 @@ class TorchStepper:
     def __init__(self, model: Transformer, banned: Sequence[int], threads: int) -> None:
         self._model, self._banned, self._threads = model, list(banned), threads
         self._device = model.output.weight.device
-        self._self_attentions = [layer.self_attention for layer in model.decoder.layers]
-        self._cross_attentions = [layer.cross_attention for layer in model.decoder.layers]
+        layers = cast(list[DecoderLayer], model.decoder.layers)
+        self._self_attentions = [layer.self_attention for layer in layers]
+        self._cross_attentions = [layer.cross_attention for layer in layers]
         self._cache: Cache = {}
         self._source_mask = torch.zeros(0, 0, dtype=torch.bool, device=self._device)
         self._source_lengths = np.zeros(0, np.int64)

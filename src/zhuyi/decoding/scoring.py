@@ -23,4 +23,4 @@ def score_batch(
         live = live[parents]
         step = stepper.score(tokens[live, position], parents, tokens[live, position + 1])
         log_probs[live, position] = step[:, 0]
-    return [row[:length].tolist() for row, length in zip(log_probs, lengths, strict=True)]
+    return [log_probs[row, :length].tolist() for row, length in enumerate(lengths)]

@@ -11,7 +11,7 @@ from zhuyi.translator import Translator
 TRAIN, VALID, TEST, SHOWN = 10_000, 200, 300, 4
 # The grammar has few words. With more subwords, whole Chinese phrases would become single tokens.
 SETTINGS = {
-    "steps": 400,
+    "steps": 300,
     "encoder_layers": 2,
     "d_model": 96,
     "batch_tokens": 768,

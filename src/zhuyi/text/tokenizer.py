@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 
 from sentencepiece import SentencePieceProcessor
 
@@ -59,24 +60,21 @@ class Vocabulary:
         return self._model.id_to_piece(token if token < self._size else self.unknown)
 
     def decode(self, ids: Sequence[int]) -> str:
-        text = self._model.decode([token if token < self._size else self.unknown for token in ids])
-        return text.replace(" ⁇ ", UNKNOWN)
+        known = [token if token < self._size else self.unknown for token in ids]
+        text = self._model.decode(known)
+        return text.replace(" ⁇ ", UNKNOWN) if self.unknown in known else text
 
     def unknown_spans(self, text: str, ids: Sequence[int]) -> list[str]:
         """The runs of `text` that the vocabulary has no pieces for. `ids` is `encode(text)`."""
         if self._foreign.isdisjoint(ids):
             return []
-        spans, run = [], b""
-        for piece in [*self._model.encode(text, out_type=str), None]:
-            token = -1 if piece is None else self.id_of(piece)
-            if token in self._bytes:
-                run += bytes([token - self._bytes.start])
-                continue
-            if run:
-                spans.append(run.decode())
-            if token == self.unknown:
-                spans.append(piece)
-            run = b""
+        spans = []
+        pieces = self._model.encode(text, out_type=str)  # an unknown piece is the text itself
+        for foreign, run in groupby(pieces, lambda piece: self.id_of(piece) in self._foreign):
+            if foreign and self._bytes:
+                spans.append(self._model.decode_pieces(list(run)))
+            elif foreign:
+                spans += run
         return spans
 
     @cached_property

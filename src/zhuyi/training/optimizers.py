@@ -3,6 +3,7 @@
 import math
 from collections import defaultdict
 from collections.abc import Mapping
+from typing import Any
 
 import torch
 from torch import Tensor
@@ -53,11 +54,12 @@ class Optimizer:
             else:
                 self._adam_parameters[name] = parameter
         parameters = self._adam_parameters.values()
+        groups: list[dict[str, Any]] = [
+            {"params": [p for p in parameters if p.dim() == 2]},
+            {"params": [p for p in parameters if p.dim() < 2], "weight_decay": 0.0},
+        ]
         self._adam = torch.optim.AdamW(
-            [
-                {"params": [p for p in parameters if p.dim() == 2]},
-                {"params": [p for p in parameters if p.dim() < 2], "weight_decay": 0.0},
-            ],
+            groups,
             betas=(recipe.adam_beta1, recipe.adam_beta2),
             eps=recipe.adam_epsilon,
             weight_decay=recipe.weight_decay,

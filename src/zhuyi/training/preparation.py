@@ -63,7 +63,8 @@ def _sentences(text: Text) -> list[str]:
 
 def choose_recipe(given: Settings, text: Text, init: Description | None) -> Recipe:
     tokens = sum(1 + letters(pair.target) / LETTERS_A_TOKEN for pair in text.pairs)
-    return resolve(given, CorpusSize(tokens, minimum_size(_sentences(text))), init and init.config)
+    size = CorpusSize(tokens, minimum_size(_sentences(text)))
+    return resolve(given, size, init.config if init else None)
 
 
 def describe_new(recipe: Recipe, text: Text, source: str, target: str, threads: int) -> Description:

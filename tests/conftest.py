@@ -1,0 +1,53 @@
+import importlib.util
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+# `make sanitize` names another build of the extension here.
+if other_build := os.environ.get("ZHUYI_TEST_EXTENSION"):
+    import zhuyi
+
+    spec = importlib.util.spec_from_file_location("zhuyi._native", other_build)
+    sys.modules[spec.name] = zhuyi._native = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(zhuyi._native)
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory):
+    """A small English-Chinese model that has learned the demo's grammar. Do not change it."""
+    from support import TRAINING_PAIRS, write_pairs
+
+    from zhuyi import train
+
+    folder = tmp_path_factory.mktemp("trained")
+    corpus = write_pairs(folder / "train.tsv", TRAINING_PAIRS)
+    shape = {"d_model": 64, "encoder_layers": 2, "decoder_layers": 2, "vocab_size": 700}
+    return train(
+        corpus,
+        source="en",
+        target="zh",
+        out=folder / "model",
+        steps=300,
+        settings=shape | {"batch_tokens": 640, "learning_rate": 0.008},
+    )
+
+
+@pytest.fixture(scope="session")
+def translator(trained):
+    from zhuyi import Translator
+
+    return Translator(trained)
+
+
+@pytest.fixture
+def data():
+    folder = Path(__file__).parents[2] / "shared" / "data"
+    if not folder.is_dir():
+        pytest.skip("the real corpora are not beside the checkout, in ../shared/data")
+    return folder

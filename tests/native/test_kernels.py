@@ -1,0 +1,126 @@
+"""Each kernel equals its plain twin, and the twin equals NumPy, on sizes that fill no vector."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+from zhuyi import _native
+
+PLAIN = _native.Kernels("plain")
+SIZES = [1, 3, 7, 8, 15, 16, 17, 31, 33, 100, 257]
+
+
+@pytest.fixture(params=_native.supported_kernels())
+def kernels(request):
+    return _native.Kernels(request.param)
+
+
+def normal(*shape):
+    return np.random.default_rng(shape).standard_normal(shape, np.float32)
+
+
+def packed(weights, bias=None):
+    matrix = _native.Matrix(*weights.shape)
+    matrix.fill(0, weights)
+    if bias is not None:
+        matrix.set_bias(0, bias)
+    return matrix
+
+
+def rounded(x, weights=False):
+    rows = [PLAIN.quantize(row, weights) for row in x]
+    return np.array([values[: x.shape[1]] * np.float64(scale) for values, scale, _ in rows])
+
+
+@pytest.mark.parametrize("weights", [False, True])
+def test_quantize(kernels, weights):
+    for x in [*map(normal, SIZES), np.zeros(9, np.float32), 1e-40 * normal(9), 1e30 * normal(9)]:
+        values, scale, total = kernels.quantize(x, weights)
+        twin = PLAIN.quantize(x, weights)
+        assert_array_equal(values, twin[0])
+        assert (scale, total) == (twin[1], values.sum())
+        assert_allclose(values[: len(x)] * scale, x, atol=0.501 * scale)
+        assert not values[len(x) :].any()
+
+
+@pytest.mark.parametrize("weights", [False, True])
+@pytest.mark.parametrize("bad", [np.nan, np.inf, -np.inf])
+def test_quantize_reports_a_value_that_is_not_finite(kernels, weights, bad):
+    for position in 0, 20, 70:
+        x = normal(71)
+        x[position] = bad
+        assert np.isnan(kernels.quantize(x, weights)[1])
+
+
+@pytest.mark.parametrize("rows", [1, 2, 3, 4, 5, 7, 9, 14, 35])
+def test_multiply(kernels, rows):
+    for columns, depth in (1, 1), (15, 17), (33, 100), (100, 31), (70, 257):
+        x, weights, bias = normal(rows, depth), normal(columns, depth), normal(columns)
+        matrix, exact = packed(weights, bias), rounded(x) @ rounded(weights, True).T + bias
+        expected = {"store": exact, "relu": exact.clip(min=0), "add": exact + 2}
+        for finish in _native.Finish:
+            result = kernels.multiply(x, matrix, finish, start=2)
+            assert_array_equal(result, PLAIN.multiply(x, matrix, finish, start=2))
+            assert_allclose(result[:, :columns], expected[finish.name], atol=1e-4)
+
+
+def test_multiply_cannot_saturate(kernels):
+    """The largest weights, against inputs of one sign that all round away from zero."""
+    weights = np.array([[1] * 64, [-1] * 64], np.float32)
+    rows = [np.ones(64), np.eye(64)[5], np.arange(64) % 4 < 2, np.abs(normal(64)), *normal(200, 64)]
+    x = np.array(rows + [-1.0 * row for row in rows], np.float32)
+    assert_allclose(kernels.multiply(x, packed(weights))[:, :2], rounded(x) @ weights.T, atol=1e-4)
+
+
+def test_multiply_with_mostly_zero_rows(kernels):
+    x, matrix = (normal(9, 300) - 1.8).clip(min=0), packed(normal(150, 300))
+    x[4] = 0
+    assert_array_equal(kernels.multiply(x, matrix), PLAIN.multiply(x, matrix))
+
+
+@pytest.mark.parametrize("rms", [False, True])
+def test_normalize(kernels, rms):
+    for size in SIZES:
+        x, gain, bias = normal(3, size)
+        centred = x if rms else x - x.mean()
+        expected = centred / np.sqrt((centred**2).mean() + 1e-5) * gain + (0 if rms else bias)
+        assert_allclose(
+            kernels.normalize(x, gain, None if rms else bias, 1e-5), expected, atol=1e-5
+        )
+
+
+@pytest.mark.parametrize(("heads", "d_k", "d_v"), [(1, 1, 1), (3, 5, 19), (2, 17, 8), (2, 64, 107)])
+@pytest.mark.parametrize("biased", [False, True])
+def test_attend(kernels, heads, d_k, d_v, biased):
+    for count in SIZES:
+        query, entries = 3 * normal(heads, d_k), normal(count, heads * (d_k + d_v))
+        bias = normal(heads, count) if biased else None
+        keys, values = np.split(entries, [heads * d_k], axis=1)
+        scores = np.einsum("hd,nhd->hn", query, keys.reshape(count, heads, d_k)) / d_k**0.5
+        weights = np.exp(scores + (bias if biased else 0))
+        weights /= weights.sum(axis=1, keepdims=True)
+        expected = np.einsum("hn,nhd->hd", weights, values.reshape(count, heads, d_v))
+        result = kernels.attend(query, entries, bias)
+        assert_allclose(result, PLAIN.attend(query, entries, bias), atol=3e-5)
+        assert_allclose(result, expected, atol=0.05)  # keys and values are rounded to bfloat16
+
+
+def test_swish(kernels):
+    for size in SIZES:
+        x = 60 * normal(size)
+        assert_allclose(kernels.swish(x), x / (1 + np.exp(-x.astype(float))), rtol=2e-5, atol=1e-20)
+
+
+def test_exp_sum(kernels):
+    for size in SIZES:
+        x = 30 * normal(size)
+        x[1::5] = -1e30
+        assert kernels.exp_sum(x) == pytest.approx((x.max(), np.exp(x - x.max()).sum()), rel=1e-5)
+
+
+def test_find_above(kernels):
+    for size in SIZES:
+        x = normal(size)
+        for first in 0, size // 2, size:
+            expected = next((i for i in range(first, size) if x[i] > 1.5), size)
+            assert kernels.find_above(x, first, 1.5) == expected

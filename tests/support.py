@@ -1,0 +1,77 @@
+"""Corpora and models for tests. Importing this does not import PyTorch."""
+
+import subprocess
+import sys
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+
+from zhuyi.config import ModelConfig
+from zhuyi.demo.grammar import generate
+from zhuyi.store import Description, Task, save_model
+from zhuyi.text.learning import learn_tokenizer
+from zhuyi.weights import weight_shapes
+
+FIXTURES = Path(__file__).parent / "fixtures"
+ZHUYI = [sys.executable, "-m", "zhuyi"]
+
+_PAIRS = generate(6100)
+TEST_PAIRS, TRAINING_PAIRS = _PAIRS[:100], _PAIRS[100:]
+SOURCES = [source for source, _ in TEST_PAIRS]
+
+TINY = {"d_model": 16, "d_ff": 32, "heads": 2, "encoder_layers": 1, "decoder_layers": 1}
+
+# Every variation that a ModelConfig can express, at sizes that fill no vector evenly.
+ODD = {"d_model": 42, "d_ff": 75, "heads": 3, "encoder_layers": 2, "decoder_layers": 3}
+VARIANTS = {
+    "paper": ODD,
+    "pre-norm": ODD | {"norm_first": True, "d_model": 128, "heads": 2},
+    "free heads": ODD | {"d_k": 5, "d_v": 19, "d_model": 41, "activation": "gelu"},
+    "no W_O": ODD | {"output_projection": False, "tie_output": False},
+    "marian": ODD
+    | {"positions": "sines_first", "activation": "swish", "output_bias": True}
+    | {"tie_source": False, "source_vocab_size": 800, "scale_embeddings": False},
+    "t5": ODD
+    | {"positions": "relative", "norm": "rms", "norm_first": True, "bias": False}
+    | {"relative_buckets": 8, "relative_max_distance": 12},
+}
+
+
+def write_pairs(path, pairs):
+    path.write_text("".join(f"{source}\t{target}\n" for source, target in pairs), encoding="utf-8")
+    return path
+
+
+@cache
+def tokenizer():
+    return learn_tokenizer([side for pair in TRAINING_PAIRS[:500] for side in pair], 601, 1)
+
+
+def random_weights(config, seed=0):
+    random, weights = np.random.default_rng(seed), {}
+    for name, shape in weight_shapes(config).items():
+        spread = 0.2 if len(shape) == 1 else shape[1] ** -0.5
+        weights[name] = random.normal(name.endswith("norm.weight"), spread, shape).astype("float32")
+    return weights
+
+
+def random_model(folder, favour=None, **settings):
+    """A model folder with random weights. `favour` maps pieces to their output biases."""
+    settings = TINY | ({"output_bias": True} if favour else {}) | settings
+    config = ModelConfig(len(tokenizer().target), **settings)
+    weights = random_weights(config)
+    for piece, bias in (favour or {}).items():
+        weights["output.bias"][tokenizer().target.id_of(piece)] = bias
+    save_model(folder, Description(config, tokenizer(), Task("en", {"zh": []}, 64)), weights, "")
+    return folder
+
+
+def zhuyi(*arguments, stdin=b"", **options):
+    """Run the command in a process of its own."""
+    command = [*ZHUYI, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, timeout=120, **options)
+
+
+def ids(*values):
+    return np.array(values, np.int32)
