@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from zhuyi.cli import main
 from zhuyi.config import ModelConfig
 from zhuyi.demo.grammar import generate
 from zhuyi.store import Description, Task, save_model
@@ -65,6 +66,15 @@ def random_model(folder, favour=None, **settings):
         weights["output.bias"][tokenizer().target.id_of(piece)] = bias
     save_model(folder, Description(config, tokenizer(), Task("en", {"zh": []}, 64)), weights, "")
     return folder
+
+
+def run_main(capsys, *arguments):
+    """Run the command in this process. Returns its status, output and messages."""
+    try:
+        status = main([str(argument) for argument in arguments])
+    except SystemExit as exit:
+        status = exit.code
+    return status, *capsys.readouterr()
 
 
 def zhuyi(*arguments, stdin=b"", **options):

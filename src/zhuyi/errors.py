@@ -1,5 +1,8 @@
 """The one error that users are meant to see."""
 
+from importlib import import_module
+from typing import Any
+
 
 class ZhuyiError(ValueError):
     """A mistake in what was given. The message names the cause and the cure."""
@@ -8,3 +11,12 @@ class ZhuyiError(ValueError):
 def require(holds: object, message: str) -> None:
     if not holds:
         raise ZhuyiError(message)
+
+
+def import_extra(module: str, extra: str) -> Any:
+    """A package that only one command needs."""
+    try:
+        return import_module(module)
+    except ImportError as error:
+        cure = f"Run `pip install {module}`, or install Zhuyi with its '{extra}' extra."
+        raise ZhuyiError(f"This needs the {module} package ({error}). {cure}") from error

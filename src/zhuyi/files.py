@@ -5,6 +5,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
 from zhuyi.errors import require
@@ -47,3 +48,15 @@ def replacing(path: Path) -> Iterator[BinaryIO]:
 def write_whole(path: Path, content: bytes | str) -> None:
     with replacing(path) as file:
         file.write(content.encode() if isinstance(content, str) else content)
+
+
+@contextmanager
+def new_folder(folder: Path) -> Iterator[Path]:
+    """Fill a hidden folder, whose files move into `folder` only if the block ends well."""
+    require_empty(folder)
+    folder.mkdir(parents=True, exist_ok=True)
+    with TemporaryDirectory(PARTIAL, ".", folder) as partial:
+        yield Path(partial)
+        # Readers take config.json for the sign that a folder is complete.
+        for path in sorted(Path(partial).iterdir(), key=lambda path: path.name == "config.json"):
+            path.rename(folder / path.name)

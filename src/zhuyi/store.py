@@ -2,9 +2,10 @@
 
 import hashlib
 import json
+import math
 import os
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,7 @@ from zhuyi.files import write_whole
 from zhuyi.options import check_range, check_types, from_mapping
 from zhuyi.text.languages import match_language
 from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
-from zhuyi.weights import Floats, WeightFile
+from zhuyi.weights import Floats, WeightFile, weight_shapes
 
 FORMAT = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
@@ -49,6 +50,15 @@ class Task:
             raise ZhuyiError(f"This model translates into {', '.join(self.targets)}, not '{code}'.")
         return found
 
+    def directed(self, source: str, target: str | None) -> "Task":
+        """The task with its languages so named. Of several targets, `target` comes first."""
+        target = target or self.target
+        if not any(self.targets.values()):
+            return replace(self, source=source, targets={target: []})
+        chosen = self.language(target)
+        others = {code: ids for code, ids in self.targets.items() if code != chosen}
+        return replace(self, source=source, targets={target: self.targets[chosen]} | others)
+
 
 @dataclass(frozen=True)
 class Description:
@@ -70,6 +80,15 @@ class Description:
             fits = all(type(token) is int and 0 <= token < size for token in ids)
             require(fits, "a special token's id is outside the vocabulary.")
         require(special.end not in special.banned, "the end token is banned.")
+
+    @property
+    def size(self) -> str:
+        config = self.config
+        parameters = sum(map(math.prod, weight_shapes(config).values()))
+        return (
+            f"{config.encoder_layers}+{config.decoder_layers} layers of width {config.d_model}, "
+            f"{config.vocab_size:,} subwords, {parameters / 1e6:.1f} million parameters"
+        )
 
 
 def open_model(model: str | os.PathLike[str]) -> tuple[Description, WeightFile]:

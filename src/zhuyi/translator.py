@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
@@ -25,6 +26,7 @@ from zhuyi.text.sentences import cut_to_fit, has_words, normalize, split_sentenc
 ROWS = 256  # hypotheses in a step, unless a batch size is given
 MAX_ROWS = 65_536
 BLOCK = 4096  # lines that `stream` takes from its input before it answers them all
+TAG = re.compile(r">>([\w-]+)<< *")
 
 log = logging.getLogger("zhuyi")
 
@@ -158,24 +160,32 @@ class Translator:
     def _block(
         self, lines: list[str], language: str, split: bool, options: SearchOptions, batch_size: int
     ) -> Iterator[Translation]:
-        prefix, end = self._task.targets[language], self._tokenizer.config.source_end
-        plans = deque(list(self._segments(_checked(line), split)) for line in lines)
+        targets, end = self._task.targets, self._tokenizer.config.source_end
+        plans = deque(self._plan(_checked(line), language, split) for line in lines)
         sources = [
-            ([*prefix, *segment.ids, end], len(segment.ids) + 1 + EXTRA_LENGTH)
-            for plan in plans
-            for segment in plan
+            ([*targets[target], *segment.ids, end], len(segment.ids) + 1 + EXTRA_LENGTH)
+            for target, segments in plans
+            for segment in segments
             if segment.ids is not None
         ]
         search = BeamSearch[int](self._backend.stepper(), self._special, options)
-        found, gap = search_in_order(search, sources, batch_size), sentence_gap(language)
+        found = search_in_order(search, sources, batch_size)
         for line in lines:
+            target, segments = plans.popleft()
             choices = [
                 [copied(segment.text)]
                 if segment.ids is None
                 else [spell(self._tokenizer, segment, hypothesis) for hypothesis in next(found)]
-                for segment in plans.popleft()
+                for segment in segments
             ]
-            yield assemble(self._tokenizer, line, best_combinations(choices, options.n_best), gap)
+            combinations = best_combinations(choices, options.n_best)
+            yield assemble(self._tokenizer, line, combinations, sentence_gap(target))
+
+    def _plan(self, line: str, language: str, split: bool) -> tuple[str, list[Segment]]:
+        """A line may choose its own target as Marian's users do, by starting with >>tag<<."""
+        if (tag := TAG.match(line)) and self._task.targets[language]:
+            language, line = self._task.language(tag[1]), line[tag.end() :]
+        return language, list(self._segments(line, split))
 
     def _segments(self, line: str, split: bool) -> Iterator[Segment]:
         if not has_words(line):

@@ -3,10 +3,9 @@ import tomllib
 
 import pytest
 import sacrebleu
-from support import SOURCES, TEST_PAIRS, TINY, write_pairs
+from support import SOURCES, TEST_PAIRS, TINY, run_main, write_pairs
 
 from zhuyi import demo
-from zhuyi.cli import main
 
 
 @pytest.fixture
@@ -14,15 +13,7 @@ def command(capsys, tmp_path, monkeypatch, trained):
     monkeypatch.chdir(tmp_path)
     write_pairs(tmp_path / "pairs.tsv", TEST_PAIRS)
     (tmp_path / "trained").symlink_to(trained)
-
-    def command(line):
-        try:
-            status = main(line.split())
-        except SystemExit as exit:
-            status = exit.code
-        return status, *capsys.readouterr()
-
-    return command
+    return lambda line: run_main(capsys, *line.split())
 
 
 def test_two_text_files_become_a_model_that_translates(command, tmp_path):

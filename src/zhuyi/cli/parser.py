@@ -44,6 +44,8 @@ def build_parser() -> Parser:
         ("translate", "translating", "translate text, one line out for each line in", _translate),
         ("evaluate", "scoring", "BLEU and chrF of a model on parallel text", _evaluate),
         ("score", "scoring", "the log-probability of each pair, one a line", _score),
+        ("import", "interop", "bring in a published Marian (OPUS-MT) or T5 model", _import),
+        ("export", "interop", "write a model for CTranslate2 or Transformers", _export),
     ):
         command = commands.add_parser(name, help=summary, description=summary)
         command.set_defaults(run=_runner(module, name))
@@ -97,6 +99,26 @@ def _evaluate(parser: Parser) -> None:
 def _score(parser: Parser) -> None:
     _model(parser)
     parser.add_argument("corpus", metavar="CORPUS", help=CORPUS)
+
+
+def _import(parser: Parser) -> None:
+    add = parser.add_argument
+    add("checkpoint", metavar="SOURCE", help="a Transformers folder, or a name on the hub")
+    add("--out", required=True, metavar="MODEL", help="a new folder")
+    add("--from", dest="source", metavar="LANG", help="default: what the checkpoint says")
+    add(
+        "--to",
+        dest="target",
+        metavar="LANG",
+        help="likewise; of several, the one to use by default",
+    )
+
+
+def _export(parser: Parser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help="a model folder")
+    add("--format", required=True, choices=["ctranslate2", "marian"])
+    add("--out", required=True, metavar="DIR", help="a new folder")
 
 
 def _search(parser: Parser) -> None:

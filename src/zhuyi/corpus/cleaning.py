@@ -17,6 +17,7 @@ class Report:
     def __init__(self, name: str, read: int = 0) -> None:
         self.name, self.read = name, read
         self.skipped: Counter[str] = Counter()
+        self.unspelled: list[Pair] = []  # kept, though an imported vocabulary lacks a character
         self._examples: defaultdict[str, list[Pair]] = defaultdict(list)
 
     def skip(self, pair: Pair, reason: str) -> None:
@@ -33,6 +34,12 @@ class Report:
             places = ", ".join(f"{pair.file} line {pair.line}" for pair in self._examples[reason])
             more = ", ..." if count > EXAMPLES else ""
             lines.append(f"  Skipped {count:,} {reason}: {places}{more}")
+        if self.unspelled:
+            first = self.unspelled[0]
+            lines.append(
+                f"  {len(self.unspelled):,} have characters that the vocabulary cannot spell, so "
+                f"the model cannot learn them. The first is {first.file} line {first.line}."
+            )
         return "\n".join(lines)
 
 

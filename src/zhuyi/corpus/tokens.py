@@ -42,6 +42,8 @@ def tokenize(
         if max(map(len, encoded)) > max_length:
             report.skip(pair, TOO_LONG)
             continue
+        if tokenizer.source.unknown in encoded[0] or tokenizer.target.unknown in encoded[1]:
+            report.unspelled.append(pair)
         for (ids, lengths), sentence in zip(sides, encoded, strict=True):
             ids.extend(sentence)
             lengths.append(len(sentence))

@@ -8,7 +8,10 @@ from zhuyi.errors import require
 _ALIASES = {
     **dict.fromkeys(["zho", "chi", "cmn", "cn", "chinese"], "zh"),
     **dict.fromkeys(["jpn", "jp", "japanese"], "ja"),
-    **{"eng": "en", "deu": "de", "ger": "de", "fra": "fr", "ron": "ro"},
+    # OPUS-MT's tags have three letters.
+    **{"eng": "en", "deu": "de", "fra": "fr", "spa": "es", "por": "pt", "ita": "it", "ron": "ro"},
+    **{"nld": "nl", "swe": "sv", "dan": "da", "fin": "fi", "pol": "pl", "ces": "cs", "rus": "ru"},
+    **{"ukr": "uk", "tur": "tr", "ara": "ar", "hin": "hi", "kor": "ko", "vie": "vi", "ind": "id"},
     **{"tha": "th", "lao": "lo", "khm": "km", "mya": "my", "bod": "bo"},
 }
 CHINESE = {"zh", "yue", "wuu", "lzh"}

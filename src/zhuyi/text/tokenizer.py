@@ -59,6 +59,11 @@ class Vocabulary:
         # A model may have more rows than the tokenizer has pieces.
         return self._model.id_to_piece(token if token < self._size else self.unknown)
 
+    def pieces(self, size: int) -> list[str]:
+        """A distinct name for each of a model's `size` rows."""
+        names = enumerate(map(self.piece, range(size)))
+        return [name if self.id_of(name) == token else f"<unused_{token}>" for token, name in names]
+
     def decode(self, ids: Sequence[int]) -> str:
         known = [token if token < self._size else self.unknown for token in ids]
         text = self._model.decode(known)

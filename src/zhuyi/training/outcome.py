@@ -7,7 +7,7 @@ from pathlib import Path
 
 from zhuyi.corpus.readers import Pair
 from zhuyi.evaluation import Scores, corpus_scores
-from zhuyi.store import WEIGHTS, Description, save_weights
+from zhuyi.store import WEIGHTS, save_weights
 from zhuyi.training.checkpoints import Checkpoints, State
 from zhuyi.translator import Translator
 from zhuyi.weights import Floats
@@ -58,21 +58,3 @@ def choose_weights(state: State, checkpoints: Checkpoints, judge: Judge) -> Outc
 
 def summary(scores: Scores) -> str:
     return f"BLEU {scores.bleu:.1f}, chrF {scores.chrf:.1f} (greedy, {scores.sentences:,} pairs)"
-
-
-def shape(description: Description, parameters: int) -> str:
-    config = description.config
-    return (
-        f"{config.encoder_layers}+{config.decoder_layers} layers of width {config.d_model}, "
-        f"{config.vocab_size:,} subwords, {parameters / 1e6:.1f} million parameters"
-    )
-
-
-def model_card(description: Description, facts: Mapping[str, str]) -> str:
-    task = description.task
-    return (
-        f"# {task.source} to {task.target}\n\n"
-        "A Transformer trained with Zhuyi. Use it with `zhuyi translate THIS_FOLDER`.\n\n"
-        + "".join(f"- {name}: {fact}\n" for name, fact in facts.items())
-        + "\nIt knows the kind of text that it was trained on, and can repeat parts of that text.\n"
-    )

@@ -12,7 +12,6 @@ from zhuyi.corpus.readers import CorpusName, Pair, read_pairs
 from zhuyi.corpus.tokens import TokenStore, tokenize
 from zhuyi.errors import require
 from zhuyi.store import Description, Task
-from zhuyi.text.languages import match_language
 from zhuyi.text.learning import learn_tokenizer, minimum_size
 from zhuyi.training.presets import CorpusSize, resolve
 from zhuyi.training.recipe import Recipe, Settings
@@ -79,11 +78,5 @@ def describe_new(recipe: Recipe, text: Text, source: str, target: str, threads: 
 
 
 def describe_tuned(recipe: Recipe, init: Description, source: str, target: str) -> Description:
-    targets = init.task.targets
-    if any(targets.values()) or match_language(target, targets):
-        language = init.task.language(target)
-        targets = {target: targets[language]} | {k: v for k, v in targets.items() if k != language}
-    else:
-        targets = {target: []}
     config = replace(init.config, dropout=recipe.model["dropout"])
-    return Description(config, init.tokenizer, replace(init.task, source=source, targets=targets))
+    return Description(config, init.tokenizer, init.task.directed(source, target))

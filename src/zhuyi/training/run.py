@@ -10,20 +10,21 @@ from typing import Any
 
 import torch
 
+from zhuyi.cards import model_card, quoted_card
 from zhuyi.corpus.readers import CorpusName
 from zhuyi.corpus.tokens import TokenStore
 from zhuyi.errors import require
 from zhuyi.hardware import thread_count
 from zhuyi.model import Transformer
 from zhuyi.runtime import find_device, set_weights, torch_threads, weights_of
-from zhuyi.store import CARD, WEIGHTS, Description, open_model, save_model
+from zhuyi.store import WEIGHTS, Description, open_model, save_model
 from zhuyi.text.languages import check_code
 from zhuyi.training import preparation
 from zhuyi.training.batches import Batches
 from zhuyi.training.checkpoints import Checkpoints
 from zhuyi.training.folder import RECIPE, Request, RunFolder
 from zhuyi.training.loop import Loop
-from zhuyi.training.outcome import Judge, choose_weights, model_card, shape, summary
+from zhuyi.training.outcome import Judge, choose_weights, summary
 from zhuyi.training.preparation import Text
 from zhuyi.training.presets import has_budget
 from zhuyi.training.process import keeping_freed_memory
@@ -138,17 +139,13 @@ def _budget(recipe: Recipe) -> str:
     return f"{amount:,.10g} {key[:-1] if amount == 1 else key}"
 
 
-def _size(job: Job, model: Transformer) -> str:
-    return shape(job.description, sum(parameter.numel() for parameter in model.parameters()))
-
-
 def _fit(
     job: Job, folder: RunFolder, device: torch.device, progress: Progress, started: float
 ) -> Loop:
     recipe, start_token = job.recipe, job.description.tokenizer.config.start
     torch.manual_seed(recipe.seed)
     model = Transformer(job.description.config).to(device)
-    progress.say(f"Model: {_size(job, model)}.")
+    progress.say(f"Model: {job.description.size}.")
     progress.say(
         f"Recipe: {recipe.preset}, for {_budget(recipe)}, with {recipe.optimizer} and batches of "
         f"{recipe.batch_tokens:,} tokens. All of it is in {folder.out / RECIPE}."
@@ -174,16 +171,18 @@ def _finish(job: Job, loop: Loop, out: Path) -> None:
     state, progress = loop.state, loop.progress
     outcome = choose_weights(state, loop.checkpoints, job.judge)
     facts = {
-        "Model": _size(job, loop.model),
+        "Model": job.description.size,
         "Training": f"{len(job.train.source.lengths):,} pairs, {state.step:,} steps, "
         f"{duration(state.seconds)}; the settings are in `{RECIPE}`",
         "Kept": str(outcome),
         "Validation": f"{summary(outcome.scores)}; `{outcome.scores.signature}`",
     }
-    card = model_card(job.description, facts)
-    if job.init is not None and (job.init / CARD).exists():  # for its source and licence
-        lines = (job.init / CARD).read_text(encoding="utf-8", errors="replace").splitlines()
-        card += "\n## Fine-tuned from\n\n" + "".join(f"> {line}\n" for line in lines)
+    card = model_card(job.description.task, "trained with", facts)
+    card += (
+        "\nIt knows the kind of text that it was trained on, and can repeat parts of that text.\n"
+    )
+    if job.init is not None:
+        card += quoted_card(job.init, "Fine-tuned from")
     save_model(out, job.description, loop.checkpoints.average(outcome.steps), card)
     progress.record("finish", kept=outcome.steps, skipped=state.skipped, **vars(outcome.scores))
     after = " after fine-tuning" if job.init else ""

@@ -1,0 +1,44 @@
+"""zhuyi export: a model folder becomes another toolkit's."""
+
+from pathlib import Path
+
+from zhuyi.cards import quoted_card
+from zhuyi.files import new_folder, require_empty
+from zhuyi.interop import ctranslate2, marian
+from zhuyi.store import CARD, Description, open_model
+
+
+def export_model(model: Path, format: str, out: Path, quantization: str | None = None) -> None:
+    require_empty(out)
+    description, weights = open_model(model)
+    tokenizer = description.tokenizer
+    files = {
+        "source.spm": tokenizer.files[tokenizer.config.source_model],
+        "target.spm": tokenizer.files[tokenizer.config.target_model],
+        CARD: (_usage(description, format) + quoted_card(model, "Exported from")).encode(),
+    }
+    if format == "marian":
+        files |= marian.files(description, weights)
+    with new_folder(out) as folder:
+        if format == "ctranslate2":
+            ctranslate2.write(description, weights, folder, quantization)
+        for name, content in files.items():
+            (folder / name).write_bytes(content)
+
+
+def _usage(description: Description, format: str) -> str:
+    task, piece = description.task, description.tokenizer.source.piece
+    text = f"# {task.source} to {task.target}\n\n"
+    text += "Exported from Zhuyi. Give it one sentence at a time, in Unicode's NFC form.\n"
+    if format == "ctranslate2":
+        text += (
+            "Encode with `source.spm` and decode with `target.spm`. It adds the end token itself.\n"
+        )
+    else:
+        text += "Load it with `MarianMTModel` and `MarianTokenizer`.\n"
+    if any(task.targets.values()):
+        text += "\nPut the pieces for the target language before the source:\n\n"
+        text += "".join(
+            f"- {code}: `{' '.join(map(piece, ids))}`\n" for code, ids in task.targets.items()
+        )
+    return text

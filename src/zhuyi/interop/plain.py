@@ -1,0 +1,41 @@
+"""What the formats of other toolkits have in common."""
+
+import math
+
+import numpy as np
+
+from zhuyi.config import ModelConfig
+from zhuyi.weights import Floats, WeightFile
+
+
+def source_limit(positions: int) -> int:
+    """Where to cut sentences for a published model: its output must fit its positions too."""
+    return max(8, min(positions // 2, 256))
+
+
+def plain_weights(config: ModelConfig, file: WeightFile, d_head: int) -> dict[str, Floats]:
+    """The same model with nothing tied or left out, and d_k and d_v both widened to `d_head`."""
+    weights = {name: file.read(name) for name in file.shapes}
+    for name in "source_embedding.weight", "output.weight":
+        weights.setdefault(name, weights["target_embedding.weight"])
+
+    def widen(matrix: Floats) -> Floats:
+        """Zeros after each head's rows add nothing to a dot product or to W_O's input."""
+        heads = matrix.reshape(config.heads, -1, *matrix.shape[1:])
+        widths = [(0, 0), (0, d_head - heads.shape[1])] + [(0, 0)] * (matrix.ndim - 1)
+        return np.pad(heads, widths).reshape(-1, *matrix.shape[1:])
+
+    for attention in [name.removesuffix(".w_q.weight") for name in weights if "w_q.weight" in name]:
+        w_o = weights.get(f"{attention}.w_o.weight", np.eye(config.d_model, dtype=np.float32))
+        weights[f"{attention}.w_o.weight"] = np.ascontiguousarray(widen(w_o.T).T)
+        # Scores will be divided by √d_head in place of √d_k.
+        for matrix, factor in ("w_q", math.sqrt(d_head / config.d_k)), ("w_k", 1), ("w_v", 1):
+            for name in weights.keys() & {
+                f"{attention}.{matrix}.{kind}" for kind in ("weight", "bias")
+            }:
+                weights[name] = widen(weights[name]) * np.float32(factor)
+
+    for name in [name for name in weights if ".w_" in name or name == "output.weight"]:
+        bias = name.replace(".weight", ".bias")
+        weights.setdefault(bias, np.zeros(len(weights[name]), np.float32))
+    return weights

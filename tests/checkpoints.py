@@ -1,0 +1,139 @@
+"""Small Transformers checkpoints with random weights, and Transformers as the oracle for them."""
+
+import io
+import json
+import random
+
+import torch
+import transformers
+from safetensors.torch import save_file
+from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
+from support import TRAINING_PAIRS
+
+from zhuyi.runtime import load_transformer
+from zhuyi.store import open_model
+
+ENGLISH, CHINESE = zip(*TRAINING_PAIRS[:300], strict=True)
+TAGS = [">>yue<<", ">>cmn_Hans<<", ">>cmn_Hant<<"]
+
+
+def sentencepiece(sentences, size, **options):
+    model = io.BytesIO()
+    options |= {
+        "vocab_size": size,
+        "hard_vocab_limit": False,
+        "minloglevel": 2,
+        "character_coverage": 1,
+    }
+    SentencePieceTrainer.train(sentence_iterator=iter(sentences), model_writer=model, **options)
+    return model.getvalue()
+
+
+def shuffled_ids(models, extra):
+    processors = [SentencePieceProcessor(model_proto=model) for model in models]
+    pieces = sorted(
+        {p.id_to_piece(i) for p in processors for i in range(len(p))} - {"<s>"} | set(extra)
+    )
+    random.Random(0).shuffle(pieces)
+    return {piece: token for token, piece in enumerate([*pieces, "<pad>"])}
+
+
+@torch.no_grad()
+def randomize(model, half=False):
+    torch.manual_seed(0)
+    for name, tensor in [*model.named_parameters(), *model.named_buffers()]:
+        if "embed_positions" not in name:
+            tensor.normal_("norm.weight" in name, 0.2)
+            tensor.copy_(tensor.half() if half else tensor)
+    return model.eval()
+
+
+def marian(folder, separate=False, tags=False, stale=False, half=False, pickled=False, **settings):
+    """Every one has an output bias, a shuffled vocab.json, and so an end token that is not 0."""
+    folder.mkdir()
+    source, target = sentencepiece(ENGLISH, 120), sentencepiece(CHINESE, 220)
+    source_ids = shuffled_ids([source] if separate else [source, target], TAGS * tags)
+    target_ids = shuffled_ids([target], []) if separate else source_ids
+    assert target_ids["</s>"] != 0
+    (folder / "source.spm").write_bytes(source)
+    (folder / "target.spm").write_bytes(target)
+    (folder / "vocab.json").write_text(json.dumps(source_ids))
+    if separate:
+        (folder / "target_vocab.json").write_text(json.dumps(target_ids))
+    options = {"source_lang": "eng", "target_lang": "zho", "separate_vocabs": separate}
+    (folder / "tokenizer_config.json").write_text(json.dumps(options))
+    (folder / "README.md").write_text(
+        "---\ntags:\n- translation\nlicense: cc-by-4.0\n---\nA model.\n"
+    )
+
+    # Transformers gives both embeddings the same padding row, so both must be large enough.
+    shape = {
+        "vocab_size": max(len(source_ids), len(target_ids)),
+        "decoder_vocab_size": len(target_ids),
+    }
+    shape |= {"d_model": 24, "encoder_layers": 2, "decoder_layers": 1, "scale_embedding": True}
+    for stack in "encoder", "decoder":
+        shape |= {f"{stack}_ffn_dim": 40, f"{stack}_attention_heads": 3}
+    config = transformers.MarianConfig(
+        **shape | {"activation_function": "swish"} | settings,
+        share_encoder_decoder_embeddings=not separate,
+        pad_token_id=target_ids["<pad>"],
+        decoder_start_token_id=target_ids["<pad>"],
+        eos_token_id=target_ids["</s>"],
+        forced_eos_token_id=None,
+    )
+    model = randomize(transformers.MarianMTModel(config), half)
+    config.save_pretrained(folder)
+    tensors = {name: (x.half() if half else x).clone() for name, x in model.state_dict().items()}
+    if stale:
+        tensors["lm_head.weight"].normal_()
+    if pickled:
+        torch.save(tensors, folder / "pytorch_model.bin")
+    else:
+        save_file(tensors, folder / "model.safetensors")
+    return model
+
+
+def t5(folder, **settings):
+    tasks = {
+        f"translation_en_to_{code}": {"prefix": f"translate English to {name}: "}
+        for code, name in [("fr", "French"), ("de", "German")]
+    }
+    shape = {
+        "vocab_size": 140,
+        "d_model": 24,
+        "d_kv": 5,
+        "d_ff": 40,
+        "num_layers": 2,
+        "num_heads": 3,
+    }
+    shape |= {"num_decoder_layers": 1, "decoder_start_token_id": 0, "task_specific_params": tasks}
+    model = randomize(
+        transformers.T5ForConditionalGeneration(transformers.T5Config(**shape | settings))
+    )
+    model.save_pretrained(folder, max_shard_size="30KB")
+    prefixes = [task["prefix"] for task in tasks.values()]
+    pieces = sentencepiece([*ENGLISH, *prefixes], 128, pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
+    (folder / "spiece.model").write_bytes(pieces)
+    return model
+
+
+@torch.no_grad()
+def logit_gap(folder, oracle, source, target):
+    """The largest difference between the logits of a model folder and of a Transformers model."""
+    description, weights = open_model(folder)
+    source, target = (
+        torch.tensor([source]),
+        torch.tensor([[description.tokenizer.config.start, *target]]),
+    )
+    ours = load_transformer(description.config, weights.read)(source, target)
+    return (ours - oracle(input_ids=source, decoder_input_ids=target).logits).abs().max().item()
+
+
+def greedy(oracle, source, length, **options):
+    """Transformers' output ids."""
+    options |= {"num_beams": 1, "do_sample": False, "max_new_tokens": length, "min_new_tokens": 1}
+    source = torch.tensor([source])
+    return oracle.generate(source, attention_mask=torch.ones_like(source), **options)[
+        0, 1:
+    ].tolist()
