@@ -108,7 +108,8 @@ void bind_stepper(nb::module_& m) {
   nb::class_<Stepper>(m, "Stepper")
       .def(nb::init<Engine&>(), nb::keep_alive<1, 2>())
       .def("admit", &Stepper::admit, nb::call_guard<nb::gil_scoped_release>())
-      .def("step", [](Stepper& self, Ids tokens, Ids parents, int count) { return step(self, tokens, parents, count, nullptr); })
+      .def("step", [](Stepper& self, Ids tokens, Ids parents,
+                      int count) { return step(self, tokens, parents, count, nullptr); })
       .def("score", [](Stepper& self, Ids tokens, Ids parents, Ids following) {
         require(following.size() == tokens.size(), "each token needs one token to follow it");
         return step(self, tokens, parents, 1, copy_of(following).data()).second;

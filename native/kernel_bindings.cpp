@@ -29,14 +29,20 @@ std::tuple<Result<int8_t>, float, int> quantize(const Kernels& kernels, Vector x
 }
 
 // Every column of the result starts as `start`.
-Result<float> multiply(const Kernels& kernels, Input<float, 2> x, const Matrix& matrix, Finish finish, float start) {
+Result<float> multiply(const Kernels& kernels, Input<float, 2> x, const Matrix& matrix, Finish finish, float start,
+                       int repeats) {
   require(x.shape(1) == size_t(matrix.depth()), "the rows do not fit the matrix");
   QuantizedRows rows;
   rows.resize(length(x.shape(0)), matrix.depth());
   for (int row = 0; row < rows.count(); ++row) rows.set(kernels, row, x.data() + row * x.shape(1));
   auto out = zeros<float>({x.shape(0), size_t(padded(matrix.columns()))});
   std::fill_n(out.data(), out.size(), start);
-  matrix.multiply(kernels, rows, 0, matrix.panels(), out.data(), out.shape(1), finish);
+  rows.list_runs();
+  {
+    nb::gil_scoped_release unlocked;
+    for (int i = 0; i < repeats; ++i)
+      matrix.multiply(kernels, rows, 0, matrix.panels(), out.data(), out.shape(1), finish);
+  }
   return out;
 }
 
@@ -88,11 +94,14 @@ int find_above(const Kernels& kernels, Vector x, int first, float threshold) {
 }  // namespace
 
 void bind_kernels(nb::module_& module) {
-  nb::enum_<Finish>(module, "Finish").value("store", Finish::kStore).value("relu", Finish::kRelu).value("add", Finish::kAdd);
+  nb::enum_<Finish>(module, "Finish")
+      .value("store", Finish::kStore)
+      .value("relu", Finish::kRelu)
+      .value("add", Finish::kAdd);
   nb::class_<Kernels>(module, "Kernels")
       .def("__init__", [](Kernels* self, const std::string& name) { new (self) Kernels(find_kernels(name)); })
       .def("quantize", quantize, "x"_a, "weights"_a = false)
-      .def("multiply", multiply, "x"_a, "matrix"_a, "finish"_a = Finish::kStore, "start"_a = 0.0f)
+      .def("multiply", multiply, "x"_a, "matrix"_a, "finish"_a = Finish::kStore, "start"_a = 0.0f, "repeats"_a = 1)
       .def("normalize", normalize, "x"_a, "gain"_a, "bias"_a.none(), "epsilon"_a)
       .def("attend", attend, "query"_a, "entries"_a, "bias"_a.none())
       .def("swish", swish)

@@ -96,7 +96,7 @@ void Pass::feed_forward(const Sublayer& sublayer) {
     if (activation == Activation::kGelu)
       for (int i = 0; i < d_ff; ++i) x[i] *= 0.5f * (1 + std::erf(x[i] * 0.70710678f));
   }
-  close(sublayer, hidden, d_ff);
+  close(sublayer, hidden, d_ff, activation == Activation::kRelu);
 }
 
 // The sublayer's first product, of the residual stream.
@@ -108,9 +108,10 @@ float* Pass::open(const Sublayer& sublayer, Finish finish) {
 }
 
 // The sublayer's last product, then Add & Norm.
-void Pass::close(const Sublayer& sublayer, const float* rows, int width) {
+void Pass::close(const Sublayer& sublayer, const float* rows, int width, bool sparse) {
   if (sublayer.out) {
     quantize(rows, width);
+    if (sparse) quantized_.list_runs();
     multiply(*sublayer.out, stream_.data(), Finish::kAdd);
   } else {
     for (int row = 0; row < count_; ++row)

@@ -46,7 +46,7 @@ class Pass {
   void attend(const Sublayer& sublayer, View Token::*view, size_t offset, const std::vector<float>& distance_bias);
 
   float* open(const Sublayer& sublayer, Finish finish);
-  void close(const Sublayer& sublayer, const float* rows, int width);
+  void close(const Sublayer& sublayer, const float* rows, int width, bool sparse = false);
   void quantize_stream(const Norm* norm);
   void quantize(const float* rows, int width);
   void multiply(const Matrix& matrix, float* out, Finish finish);

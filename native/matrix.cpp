@@ -13,6 +13,27 @@ void QuantizedRows::resize(int count, int width) {
   width_ = width;
   values_.reserve(size_t(count) * padded(width));
   scales_.reserve(count);
+  run_starts_.clear();
+}
+
+void QuantizedRows::list_runs() {
+  const int depth = padded(width_);
+  // Past about half, the dense kernel is faster.
+  const size_t most = size_t(count_) * depth / kRun / 2;
+  Run* const runs = runs_.reserve(most + depth / kRun);
+  size_t listed = 0;
+  run_starts_.assign(1, 0);
+  for (int row = 0; row < count_; ++row) {
+    const int8_t* x = values_.data() + size_t(row) * depth;
+    for (int k = 0; k < depth; k += kRun) {
+      Run run{k * kPanel, 0};
+      std::memcpy(&run.values, x + k, kRun);
+      runs[listed] = run;
+      listed += run.values != 0;
+    }
+    if (listed > most) return run_starts_.clear();
+    run_starts_.push_back(int32_t(listed));
+  }
 }
 
 void QuantizedRows::set(const Kernels& kernels, int row, const float* x) {
@@ -54,8 +75,7 @@ void Matrix::fill(int first, int count, const float* weights) {
 
 void Matrix::set_bias(int first, int count, const float* bias) {
   require(first >= 0 && count <= columns_ - first, "the bias does not fit the matrix");
-  require(std::all_of(bias, bias + count, [](float b) { return std::isfinite(b); }),
-          "a bias is not a finite number");
+  require(std::all_of(bias, bias + count, [](float b) { return std::isfinite(b); }), "a bias is not a finite number");
   std::copy(bias, bias + count, bias_.begin() + first);
 }
 
@@ -65,11 +85,12 @@ void Matrix::read_column(int column, float factor, float* out) const {
   for (int k = 0; k < depth_; ++k) out[k] = factor * (weights[k / kRun * kRun * kPanel + k % kRun] - kWeightOffset);
 }
 
-void Matrix::multiply(const Kernels& kernels, const QuantizedRows& rows, int first, int last, float* out,
-                      size_t stride, Finish finish) const {
+void Matrix::multiply(const Kernels& kernels, const QuantizedRows& rows, int first, int last, float* out, size_t stride,
+                      Finish finish) const {
   const int column = first * kPanel;
   kernels.multiply({rows.values_.data(), rows.scales_.data(), rows.count_, padded(depth_), column_start(column),
-                    scales_.data() + column, bias_.data() + column, last - first, out, stride, finish});
+                    scales_.data() + column, bias_.data() + column, last - first, out, stride, finish,
+                    rows.run_starts_.empty() ? nullptr : rows.runs_.data(), rows.run_starts_.data()});
 }
 
 }  // namespace zhuyi

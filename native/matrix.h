@@ -13,6 +13,8 @@ class QuantizedRows {
  public:
   void resize(int count, int width);
   void set(const Kernels& kernels, int row, const float* x);
+  // After a ReLU most inputs can be zero. If so, this lists the rest; products stay the same.
+  void list_runs();
   int count() const { return count_; }
 
  private:
@@ -20,6 +22,8 @@ class QuantizedRows {
   int count_ = 0, width_ = 0;
   Buffer<int8_t> values_;
   Buffer<RowScale> scales_;
+  Buffer<Run> runs_;
+  std::vector<int32_t> run_starts_;  // empty unless the runs are listed
 };
 
 class Matrix {
@@ -38,8 +42,8 @@ class Matrix {
   void read_column(int column, float factor, float* out) const;
 
   // Writes the columns of panels [first, last) to `out`, the first of them at out[0].
-  void multiply(const Kernels& kernels, const QuantizedRows& rows, int first, int last, float* out,
-                size_t stride, Finish finish) const;
+  void multiply(const Kernels& kernels, const QuantizedRows& rows, int first, int last, float* out, size_t stride,
+                Finish finish) const;
 
  private:
   uint8_t* column_start(int column) const;

@@ -40,7 +40,7 @@ void Vocabulary::answer(const QuantizedRows& rows, const Answer& answer) {
     for (int part = 1; part < parts; ++part)
       for (int i = 0; i < answer.count; ++i) insert(&best_[start], answer.count, best_[part * per_part + start + i]);
     const float normalizer = log_normalizer(row);
-    require(std::isfinite(normalizer), 
+    require(std::isfinite(normalizer),
             "The model computes numbers that are not finite. Its weights are damaged: copy or train it again.");
     for (size_t i = start; i < start + answer.count; ++i) {
       answer.tokens[i] = best_[i].token;

@@ -23,7 +23,7 @@ constexpr int kGroup = 16;
 constexpr float kLaneLimit = 124.0f;
 
 // Rows of floats and of bytes are stored at this width.
-constexpr int padded(int n) { return (n + 15) / 16 * 16; }
+static constexpr int padded(int n) { return (n + 15) / 16 * 16; }
 
 struct RowScale {
   float scale;  // NaN if the row held a value that is not finite
@@ -31,6 +31,12 @@ struct RowScale {
 };
 
 enum class Finish { kStore, kRelu, kAdd };
+
+// Four inputs of a row that are not all zero.
+struct Run {
+  int32_t offset;  // of their weights in a panel
+  int32_t values;
+};
 
 // out = finish(rows * weights + bias)
 struct Product {
@@ -45,6 +51,9 @@ struct Product {
   float* out;  // [row_count, stride]
   size_t stride;
   Finish finish;
+  // Null, or the same rows again as lists of runs, for a kernel that can skip zeros.
+  const Run* runs;
+  const int32_t* run_starts;  // [row_count + 1]
 };
 
 struct Normalization {
@@ -89,5 +98,7 @@ struct Kernels {
 
 extern const Kernels kPlainKernels;
 extern const Kernels kAvx2Kernels;
+extern const Kernels kAvx512Kernels;
+extern const Kernels kNeonKernels;
 
 }  // namespace zhuyi

@@ -24,8 +24,7 @@ RowScale quantize(const float* x, int n, int8_t* out) {
   auto at = [&](int i) { return i < n ? x[i] : 0.0f; };
   auto size = [&](int i) { return std::fabs(at(i)); };
   auto lane = [](auto f, int i) {
-    return ((f(i) + f(i + 8)) + (f(i + 4) + f(i + 12))) +
-           ((f(i + 1) + f(i + 9)) + (f(i + 5) + f(i + 13)));
+    return ((f(i) + f(i + 8)) + (f(i + 4) + f(i + 12))) + ((f(i + 1) + f(i + 9)) + (f(i + 5) + f(i + 13)));
   };
   // The larger of a lane's positive and negative parts is (sum |x| + |sum x|) / 2.
   float extent = 0;
@@ -71,8 +70,7 @@ void normalize(const float* x, const Normalization& norm, float* out) {
   }
   for (int i = 0; i < norm.size; ++i) variance += (x[i] - mean) * (x[i] - mean);
   const float factor = 1 / std::sqrt(variance / norm.size + norm.epsilon);
-  for (int i = 0; i < norm.size; ++i)
-    out[i] = (x[i] - mean) * factor * norm.gain[i] + (norm.bias ? norm.bias[i] : 0);
+  for (int i = 0; i < norm.size; ++i) out[i] = (x[i] - mean) * factor * norm.gain[i] + (norm.bias ? norm.bias[i] : 0);
 }
 
 void to_bfloat16(const float* x, int n, uint16_t* out) {
@@ -127,7 +125,7 @@ int find_above(const float* x, int first, int n, float threshold) {
 
 }  // namespace
 
-const Kernels kPlainKernels = {"plain",     quantize, quantize_weights, multiply, normalize,
-                               to_bfloat16, attend,   swish,            exp_sum,  find_above};
+const Kernels kPlainKernels = {"plain", quantize, quantize_weights, multiply,  normalize, to_bfloat16,
+                               attend,  swish,    exp_sum,          find_above};
 
 }  // namespace zhuyi

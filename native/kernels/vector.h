@@ -209,5 +209,10 @@ int find_above(const float* x, int first, int n, float threshold) {
   return first;
 }
 
+// A constant, so that none of this file's instructions runs when the library is loaded.
+constexpr Kernels vector_kernels(const char* name, void (*multiply)(const Product&)) {
+  return {name, quantize, quantize_weights, multiply, normalize, to_bfloat16, attend, swish, exp_sum, find_above};
+}
+
 }  // namespace
 }  // namespace zhuyi

@@ -1,0 +1,136 @@
+"""Zhuyi against CTranslate2 and Transformers: same weights, same run, text in to text out."""
+
+import json
+from argparse import ArgumentParser
+from functools import cache
+from itertools import product
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, NamedTuple
+
+import arithmetic
+import chart
+import ctranslate2
+import engines
+from engines import Engine, one_at_a_time
+from work import Work, machine, race
+
+
+class Case(NamedTuple):
+    name: str
+    model: str
+    search: dict[str, Any]
+    single: bool = False
+
+
+CASES = [
+    Case("t5-small, beam 4, exact", "t5", {"beam": 4, "exact": True}),
+    Case("t5-small, greedy, exact", "t5", {"beam": 1, "exact": True}),
+    Case("t5-small, beam 4", "t5", {"beam": 4}),
+    Case("Multi30k, beam 4", "small", {"beam": 4}),
+    Case("t5-small, one sentence at a time", "t5", {"beam": 4}, single=True),
+    Case("Multi30k, one sentence at a time", "small", {"beam": 4}, single=True),
+]
+
+
+class Benchmark:
+    def __init__(self, works: dict[str, Work], t5_name: str, scratch: Path, rounds: int) -> None:
+        self.works, self.t5_name, self.scratch, self.rounds = works, t5_name, scratch, rounds
+        self.peak = arithmetic.peak()
+        # Two cases can have the same peers.
+        self.best_peer, self.generate = cache(self._best_peer), cache(self._generate)
+
+    def work(self, model: str, single: bool) -> Work:
+        """One at a time, the large model gets every fourth line, to keep the run short."""
+        return self.works[model].every(4 if single and model == "t5" else 1)
+
+    def _best_peer(self, model: str, beam: int, single: bool) -> tuple[str, Engine]:
+        """Each setting runs once on the test text itself, which can only favour the peer."""
+        work, peers = self.work(model, single), {}
+        for workers, size in product([2, 1], [1] if single else [16, 32, 64]):
+            peer = engines.ctranslate2(
+                work.export(self.scratch), work.prefix, beam, work.alpha, workers, size
+            )
+            name = f"{workers} x {engines.THREADS // workers} threads, batch {size}"
+            peers[name] = one_at_a_time(peer) if single else peer
+        timings = race(peers, work.sources, 1 if model == "t5" else 3)
+        best = min(timings, key=lambda name: timings[name].median)
+        return best, peers[best]
+
+    def _generate(self, model: str, beam: int, single: bool) -> dict[str, float] | None:
+        """One run: it is far behind. Transformers has no pre-norm model like the small one."""
+        if model != "t5" or not self.t5_name:
+            return None
+        work = self.work(model, single)
+        engine = engines.transformers(self.t5_name, work.prefix_text, beam, work.alpha)
+        timing = race({"": one_at_a_time(engine) if single else engine}, work.sources, 1)[""]
+        return {
+            "speed": work.tokens(timing.outputs) / timing.median,
+            "bleu": work.bleu(timing.outputs),
+        }
+
+    def run(self, case: Case) -> dict[str, Any]:
+        key = case.model, case.search["beam"], case.single
+        work, (setting, peer) = self.work(case.model, case.single), self.best_peer(*key)
+        ours = engines.zhuyi(work.model, case.search)
+        runners = {"zhuyi": one_at_a_time(ours) if case.single else ours, "ctranslate2": peer}
+        timings = race(runners, work.sources, self.rounds * (1 if case.model == "t5" else 3))
+        row: dict[str, Any] = {"name": case.name, "setting": setting}
+        for name, timing in timings.items():
+            speed = work.tokens(timing.outputs) / timing.median
+            row[name] = {
+                "speed": speed,
+                "bleu": work.bleu(timing.outputs),
+                "seconds": timing.seconds,
+            }
+        row["transformers"] = self.generate(*key)
+        row["ratio"] = timings["ctranslate2"].median / timings["zhuyi"].median
+        row["peak_share"] = (
+            arithmetic.operations(work, case.search) / timings["zhuyi"].median / self.peak
+        )
+        return row
+
+
+def table_row(row: dict[str, Any]) -> str:
+    results = [row[name] for name in ("zhuyi", "ctranslate2", "transformers")]
+    cells = [f"{r['speed']:,.0f} ({r['bleu']:.2f})" if r else "" for r in results]
+    cells += [f"{row['ratio']:.2f}x", f"{row['peak_share']:.0%}", row["setting"]]
+    return f"| {' | '.join([row['name'], *cells])} |"
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("--t5", nargs=2, metavar=("MODEL", "CORPUS"), help="t5-small, imported")
+    parser.add_argument("--small", nargs=2, metavar=("MODEL", "CORPUS"), help="trained on Multi30k")
+    parser.add_argument(
+        "--t5-name", default="google-t5/t5-small", help="'' leaves Transformers out"
+    )
+    parser.add_argument("--rounds", type=int, default=3, help="three times as many for --small")
+    parser.add_argument("--json", type=Path, help="write every timing here")
+    parser.add_argument("--chart", type=Path, help="draw the ratios in this SVG file")
+    arguments = parser.parse_args()
+    given = {"t5": arguments.t5, "small": arguments.small}
+    works = {name: Work.load(Path(pair[0]), pair[1]) for name, pair in given.items() if pair}
+    if not works:
+        parser.error("give --t5, --small or both")
+
+    with TemporaryDirectory() as scratch:
+        benchmark, rows = Benchmark(works, arguments.t5_name, Path(scratch), arguments.rounds), []
+        print(f"{machine()}; int8 peak {benchmark.peak / 1e9:.0f} GOPS.")
+        print(f"CTranslate2 {ctranslate2.__version__}. Target tokens a second (BLEU).\n")
+        print(
+            "| Work | Zhuyi | CTranslate2 | Transformers | Ratio | Of peak | CTranslate2's best |"
+        )
+        print("|---" * 7 + "|")
+        for case in CASES:
+            if case.model in works:
+                rows.append(benchmark.run(case))
+                print(table_row(rows[-1]), flush=True)
+    if arguments.json:
+        arguments.json.write_text(json.dumps(rows, indent=1))
+    if arguments.chart:
+        chart.draw(rows, machine(), arguments.chart)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,37 @@
+// What the int8 products of all instruction sets share. The rules of vector.h hold here too.
+#pragma once
+
+#include "vector.h"
+
+namespace zhuyi {
+namespace {
+
+inline int32_t run_at(const int8_t* x) {
+  int32_t run;
+  memcpy(&run, x, sizeof run);
+  return run;
+}
+
+inline const uint8_t* panel_at(const Product& p, int panel) { return p.panels + size_t(panel) * kPanel * p.depth; }
+
+// From eight integer sums to eight outputs.
+inline void finish(const Product& p, int row, int column, Floats sums) {
+  float* out = p.out + row * p.stride + column;
+  const Floats y = sums * (splat(p.row_scales[row].scale) * load(p.column_scales + column)) + load(p.bias + column);
+  store(out, p.finish == Finish::kAdd ? load(out) + y : p.finish == Finish::kRelu ? max(splat(0), y) : y);
+}
+
+template <int N>
+struct Count {
+  static constexpr int value = N;
+};
+
+// Calls tile(Count<n>, first) over `count` items: n is Most, but for the last tile.
+template <int Most, class Tile>
+inline void in_tiles(int count, const Tile& tile, int first = 0) {
+  for (; first + Most <= count; first += Most) tile(Count<Most>(), first);
+  if constexpr (Most > 1) in_tiles<Most - 1>(count, tile, first);
+}
+
+}  // namespace
+}  // namespace zhuyi

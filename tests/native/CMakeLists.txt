@@ -1,0 +1,18 @@
+cmake_minimum_required(VERSION 3.18...3.31)
+project(twins LANGUAGES CXX)
+set(CMAKE_CXX_STANDARD 17)
+
+option(ZHUYI_SIMDE "Emulate AVX-512 with SIMDe, on a CPU with AVX2" OFF)
+
+set(native ${CMAKE_CURRENT_SOURCE_DIR}/../../native)
+include(${native}/kernels/kernels.cmake)
+add_executable(twins twins.cpp ${native}/matrix.cpp)
+target_include_directories(twins PRIVATE ${native})
+target_link_libraries(twins PRIVATE zhuyi_kernels)
+
+if(ZHUYI_SIMDE)
+  set_source_files_properties(${native}/kernels/avx512.cpp PROPERTIES COMPILE_OPTIONS
+    "-mavx2;-mfma;-Wno-psabi;-DSIMDE_ENABLE_NATIVE_ALIASES;-include;simde/x86/avx512.h")
+  set_source_files_properties(${native}/kernels/select.cpp PROPERTIES COMPILE_OPTIONS
+    "-D__builtin_cpu_supports(feature)=true")
+endif()

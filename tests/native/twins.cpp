@@ -1,0 +1,116 @@
+// Holds one table of kernels equal to the plain one, on odd sizes. It needs no Python, so it runs
+// on emulated CPUs: see .ci/other-cpus. Usage: twins NAME, the table that must be chosen.
+#include <cmath>
+#include <cstdio>
+#include <cstdlib>
+#include <cstring>
+#include <random>
+
+#include "kernels/select.h"
+#include "matrix.h"
+
+using namespace zhuyi;
+using Values = std::vector<float>;
+
+namespace {
+
+const int kSizes[] = {1, 3, 7, 8, 15, 16, 17, 33, 75, 107, 257};
+int checks = 0;
+
+Values normal(size_t count, float spread = 1) {
+  static std::mt19937 random(0);
+  Values values(count);
+  for (float& value : values) value = spread * std::normal_distribution<float>()(random);
+  return values;
+}
+
+// `compute` maps a table of kernels to numbers.
+template <class Compute>
+void check(const Kernels& kernels, const char* name, int size, float tolerance, const Compute& compute) {
+  const Values ours = compute(kernels), twin = compute(kPlainKernels);
+  for (size_t i = 0; i < twin.size(); ++i)
+    if (!(std::fabs(ours[i] - twin[i]) <= tolerance * (1 + std::fabs(twin[i])))) {
+      std::printf("%s, size %d, at %zu: %g is not %g\n", name, size, i, ours[i], twin[i]);
+      std::exit(1);
+    }
+  ++checks;
+}
+
+void check_vectors(const Kernels& kernels, int n) {
+  const Values x = normal(n, 20), gain = normal(n), bias = normal(n);
+  for (auto quantize : {&Kernels::quantize, &Kernels::quantize_weights})
+    check(kernels, "quantize", n, 0, [&](const Kernels& k) {
+      std::vector<int8_t> bytes(padded(n));
+      const RowScale row = (k.*quantize)(x.data(), n, bytes.data());
+      Values out(bytes.begin(), bytes.end()), poisoned = x;
+      poisoned[n / 2] = NAN;
+      const bool noticed = std::isnan((k.*quantize)(poisoned.data(), n, bytes.data()).scale);
+      out.insert(out.end(), {row.scale, float(row.sum), float(noticed)});
+      return out;
+    });
+  for (const float* shift : {bias.data(), static_cast<const float*>(nullptr)})
+    check(kernels, "normalize", n, 1e-5f, [&](const Kernels& k) {
+      Values out(n);
+      k.normalize(x.data(), {gain.data(), shift, n, 1e-5f}, out.data());
+      return out;
+    });
+  check(kernels, "swish", n, 1e-5f, [&](const Kernels& k) {
+    Values out = x;
+    k.swish(out.data(), n);
+    return out;
+  });
+  check(kernels, "exp_sum and find_above", n, 1e-5f, [&](const Kernels& k) {
+    const ExpSum sum = k.exp_sum(x.data(), n);
+    return Values{sum.max, sum.sum, float(k.find_above(x.data(), n / 3, n, 35))};
+  });
+}
+
+void check_multiply(const Kernels& kernels, int columns, int depth) {
+  Matrix matrix(columns, depth);
+  matrix.fill(0, columns, normal(columns * depth).data());
+  matrix.set_bias(0, columns, normal(columns).data());
+  for (int count : {1, 2, 3, 4, 9}) {
+    QuantizedRows rows;
+    rows.resize(count, depth);
+    for (int row = 0; row < count; ++row) rows.set(kPlainKernels, row, normal(depth).data());
+    for (Finish finish : {Finish::kStore, Finish::kRelu, Finish::kAdd})
+      check(kernels, "multiply", depth, 0, [&](const Kernels& k) {
+        Values out(count * padded(columns), 2);
+        matrix.multiply(k, rows, 0, matrix.panels(), out.data(), padded(columns), finish);
+        return out;
+      });
+  }
+}
+
+void check_attend(const Kernels& kernels, int count, int d_k, int d_v) {
+  const int heads = 2, width = heads * (d_k + d_v);
+  const Values query = normal(heads * d_k, 3), entries = normal(count * width), bias = normal(heads * count);
+  check(kernels, "attend", count, 3e-5f, [&](const Kernels& k) {
+    std::vector<uint16_t> rounded(entries.size());
+    k.to_bfloat16(entries.data(), count * width, rounded.data());
+    std::vector<const uint16_t*> view;
+    for (int i = 0; i < count; ++i) view.push_back(&rounded[i * width]);
+    Values scores(padded(count)), out(heads * d_v);
+    k.attend(
+        {query.data(), view.data(), 0, count, heads, d_k, d_v, bias.data(), size_t(count), scores.data(), out.data()});
+    return out;
+  });
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  const Kernels& kernels = *supported_kernels().front();
+  if (count != 2 || std::strcmp(kernels.name, arguments[1])) {
+    std::printf("this CPU chose %s\n", kernels.name);
+    return 1;
+  }
+  for (int n : kSizes) {
+    check_vectors(kernels, n);
+    for (int other : {5, 19, 107}) {
+      check_multiply(kernels, n, other);
+      check_attend(kernels, n, other, 112 - other);
+    }
+  }
+  std::printf("%s: %d checks hold\n", kernels.name, checks);
+}
