@@ -49,7 +49,7 @@ def operations(work: Work, search: dict[str, Any]) -> int:
             counts["rows"] += len(tokens)
             return self.stepper.step(tokens, parents, count)
 
-    backend.stepper = Counter
+    backend.stepper, backend.lanes = Counter, lambda: [Counter()]
     list(translator.stream(work.sources, **search))
     # W_Q with W_O is as large as W_K with W_V.
     pair = config.d_model * config.heads * (config.d_k + config.d_v)

@@ -56,7 +56,8 @@ def ctranslate2(
             length_penalty=alpha,
             max_decoding_length=max(map(len, pieces)) + 1 + EXTRA_LENGTH,
         )
-        return [target.decode(result.hypotheses[0]) for result in results]
+        # Without the mark for the unknown token, which would cost the peer BLEU.
+        return [target.decode(result.hypotheses[0]).replace(" ⁇ ", "") for result in results]
 
     return translate
 

@@ -42,9 +42,7 @@ def greedy(work: Work, checkpoint: str | None, scratch: Path) -> None:
         checkpoint = str(scratch / "marian")
         export_model(work.model, "marian", Path(checkpoint))
     if checkpoint:
-        print(
-            f"Largest gap to Transformers' logits: {logit_gap(work.every(3), checkpoint):.1e}"
-        )
+        print(f"Largest gap to Transformers' logits: {logit_gap(work.every(3), checkpoint):.1e}")
         peers["Transformers"] = engines.transformers(checkpoint, work.prefix_text, 1, 0)
     for name, peer in peers.items():
         lines = enumerate(zip(ours, peer(work.sources), strict=True), 1)

@@ -92,9 +92,7 @@ def main() -> None:
             print(f"Peak memory: Zhuyi {mine:.0f} MB")
             for size in 16, 32:
                 other = run([*peer, str(size)], work.sources).megabytes
-                print(
-                    f"  CTranslate2, batch {size}: {other:.0f} MB, ratio {mine / other:.2f}"
-                )
+                print(f"  CTranslate2, batch {size}: {other:.0f} MB, ratio {mine / other:.2f}")
         if "start" in arguments.only:
             runs = [
                 [run(c, work.sources[:1]).first_line for c in (ours, [*peer, "1"])]
@@ -112,9 +110,7 @@ def main() -> None:
     if "scale" in arguments.only:
         for copies in arguments.copies, 10 * arguments.copies:
             result = run(ours, work.sources * copies)
-            print(
-                f"{copies} copies: {result.seconds:.1f} s, {result.megabytes:.0f} MB"
-            )
+            print(f"{copies} copies: {result.seconds:.1f} s, {result.megabytes:.0f} MB")
 
 
 if __name__ == "__main__":

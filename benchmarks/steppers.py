@@ -23,9 +23,7 @@ def main() -> None:
         runners[f"PyTorch float32, batch {size}"] = engine
     timings = race(runners, work.sources, rounds=3)
     native = timings["native int8"]
-    print(
-        f"{machine()}\n\n| Engine | Tokens a second | BLEU | Time |\n|---|---|---|---|"
-    )
+    print(f"{machine()}\n\n| Engine | Tokens a second | BLEU | Time |\n|---|---|---|---|")
     for name, timing in timings.items():
         speed, bleu = work.tokens(timing.outputs) / timing.median, work.bleu(timing.outputs)
         print(f"| {name} | {speed:,.0f} | {bleu:.2f} | {timing.median / native.median:.1f}x |")

@@ -25,8 +25,10 @@ int column_count(size_t count) {
 }
 
 void bind_model(nb::module_& m) {
+  nb::class_<Arena>(m, "Arena").def(nb::init<size_t>(), "size"_a);
+
   nb::class_<Matrix>(m, "Matrix")
-      .def(nb::init<int, int>(), "columns"_a, "depth"_a)
+      .def(nb::init<int, int, std::shared_ptr<Arena>>(), "columns"_a, "depth"_a, "arena"_a = nb::none())
       .def("fill",
            [](Matrix& self, int first, Input<float, 2> weights) {
              require(weights.shape(1) == size_t(self.depth()), "the weights do not fit the matrix");
@@ -55,11 +57,11 @@ void bind_model(nb::module_& m) {
   nb::class_<Stack>(m, "Stack")
       .def(
           "__init__",
-          [](Stack* self, MatrixPtr embedding, std::vector<Layer> layers, std::optional<Norm> final_norm,
+          [](Stack* self, MatrixPtr embedding, Input<float, 1> embedding_scales, std::vector<Layer> layers, std::optional<Norm> final_norm,
              std::optional<Input<float, 2>> distance_bias) {
-            new (self) Stack{embedding, std::move(layers), std::move(final_norm), copy_or_empty(distance_bias)};
+            new (self) Stack{embedding, copy_of(embedding_scales), std::move(layers), std::move(final_norm), copy_or_empty(distance_bias)};
           },
-          "embedding"_a, "layers"_a, "final_norm"_a.none(), "distance_bias"_a.none());
+          "embedding"_a, "embedding_scales"_a, "layers"_a, "final_norm"_a.none(), "distance_bias"_a.none());
 
   nb::enum_<Activation>(m, "Activation")
       .value("relu", Activation::kRelu)
@@ -67,8 +69,8 @@ void bind_model(nb::module_& m) {
       .value("gelu", Activation::kGelu);
 
   nb::class_<Shape>(m, "Shape")
-      .def(nb::init<int, int, int, int, int, bool, Activation, float>(), "d_model"_a, "heads"_a, "d_k"_a, "d_v"_a,
-           "max_length"_a, "norm_first"_a, "activation"_a, "embedding_scale"_a);
+      .def(nb::init<int, int, int, int, int, bool, Activation>(), "d_model"_a, "heads"_a, "d_k"_a, "d_v"_a,
+           "max_length"_a, "norm_first"_a, "activation"_a);
 
   nb::class_<Model>(m, "Model")
       .def(

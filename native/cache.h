@@ -10,13 +10,20 @@
 #include <utility>
 #include <vector>
 
+#include "support.h"
+
 namespace zhuyi {
 
+// An entry starts on a cache line and takes an odd number of them. At a power of two apart, the
+// same head of every position would compete for one set of the cache.
+constexpr size_t spaced(size_t width) { return ((width + 31) / 32 | 1) * 32; }
+
 struct Source {
-  Source(size_t length, size_t width) : data(new uint16_t[length * width]), entries(length) {
-    for (size_t i = 0; i < length; ++i) entries[i] = data.get() + i * width;
+  Source(size_t length, size_t width) : entries(length) {
+    data.reserve(length * spaced(width));
+    for (size_t i = 0; i < length; ++i) entries[i] = data.data() + i * spaced(width);
   }
-  std::unique_ptr<uint16_t[]> data;
+  Buffer<uint16_t> data;
   std::vector<uint16_t*> entries;
 };
 

@@ -46,7 +46,7 @@ void Pass::embed(const Stack& stack) {
   stream_.reserve(size_t(count_) * padded(d_model));
   for (int row = 0; row < count_; ++row) {
     float* x = stream(row);
-    stack.embedding->read_column(tokens_[row].id, model_.shape.embedding_scale, x);
+    stack.embedding->read_column(tokens_[row].id, stack.embedding_scales.data(), x);
     std::fill(x + d_model, x + padded(d_model), 0.0f);
     if (model_.positions.empty()) continue;
     const float* position = model_.positions.data() + size_t(tokens_[row].position) * d_model;

@@ -3,6 +3,11 @@
 #include <algorithm>
 #include <cmath>
 #include <cstring>
+#include <utility>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 #include "kernels/select.h"
 
@@ -40,17 +45,38 @@ void QuantizedRows::set(const Kernels& kernels, int row, const float* x) {
   scales_.data()[row] = kernels.quantize(x, width_, values_.data() + size_t(row) * padded(width_));
 }
 
-Matrix::Matrix(int columns, int depth) : columns_(columns), depth_(depth) {
+Arena::Arena(size_t size) : left_(size) {
+  require(size <= size_t(1) << 40, "the weights take over a terabyte");
+  constexpr size_t kHugePage = 2 << 20;
+  if (size < kHugePage) {
+    next_ = memory_.reserve(size);
+    return;
+  }
+  next_ = memory_.reserve(size + kHugePage);
+  next_ += -reinterpret_cast<uintptr_t>(next_) % kHugePage;
+#ifdef MADV_HUGEPAGE
+  madvise(next_, size, MADV_HUGEPAGE);
+#endif
+}
+
+uint8_t* Arena::take(size_t size) {
+  require(size <= left_, "the arena is full");
+  left_ -= size;
+  return std::exchange(next_, next_ + size);
+}
+
+Matrix::Matrix(int columns, int depth, std::shared_ptr<Arena> arena) : columns_(columns), depth_(depth) {
   require(columns >= 1 && columns <= 1 << 22, "a matrix has from 1 to 4,194,304 columns");
   require(depth >= 1 && depth <= 1 << 16, "a matrix has from 1 to 65,536 inputs");
   const size_t size = size_t(padded(columns)) * padded(depth);
-  std::memset(weights_.reserve(size), kWeightOffset, size);
+  arena_ = arena ? std::move(arena) : std::make_shared<Arena>(size);
+  weights_ = arena_->take(size);
   scales_.resize(padded(columns));
   bias_.resize(padded(columns));
 }
 
 uint8_t* Matrix::column_start(int column) const {
-  return weights_.data() + size_t(column / kPanel) * kPanel * padded(depth_) + column % kPanel * kRun;
+  return weights_ + size_t(column / kPanel) * kPanel * padded(depth_) + column % kPanel * kRun;
 }
 
 void Matrix::fill(int first, int count, const float* weights) {
@@ -79,10 +105,12 @@ void Matrix::set_bias(int first, int count, const float* bias) {
   std::copy(bias, bias + count, bias_.begin() + first);
 }
 
-void Matrix::read_column(int column, float factor, float* out) const {
+void Matrix::read_column(int column, const float* factors, float* out) const {
   const uint8_t* weights = column_start(column);
-  factor *= scales_[column];
-  for (int k = 0; k < depth_; ++k) out[k] = factor * (weights[k / kRun * kRun * kPanel + k % kRun] - kWeightOffset);
+  for (int k = 0; k < depth_; k += kRun)
+    for (int i = 0; i < kRun; ++i) out[k + i] = weights[k * kPanel + i] - kWeightOffset;
+  const float scale = scales_[column];
+  for (int k = 0; k < depth_; ++k) out[k] *= scale * factors[k];
 }
 
 void Matrix::multiply(const Kernels& kernels, const QuantizedRows& rows, int first, int last, float* out, size_t stride,

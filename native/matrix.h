@@ -26,10 +26,22 @@ class QuantizedRows {
   std::vector<int32_t> run_starts_;  // empty unless the runs are listed
 };
 
+// One block of memory for many matrices. Every step reads all of it, so it asks for huge pages.
+class Arena {
+ public:
+  explicit Arena(size_t size);
+  uint8_t* take(size_t size);
+
+ private:
+  Buffer<uint8_t> memory_;
+  uint8_t* next_;
+  size_t left_;
+};
+
 class Matrix {
  public:
   // All zeros, until filled. One column is one output, and one row of a PyTorch weight.
-  Matrix(int columns, int depth);
+  Matrix(int columns, int depth, std::shared_ptr<Arena> arena = nullptr);
   int columns() const { return columns_; }
   int depth() const { return depth_; }
   int panels() const { return padded(columns_) / kPanel; }
@@ -39,7 +51,8 @@ class Matrix {
   void set_bias(int first, int count, const float* bias);
 
   // Embeddings are read back from the packed weights, which the output layer may share.
-  void read_column(int column, float factor, float* out) const;
+  // `out` has room for padded(depth) values.
+  void read_column(int column, const float* factors, float* out) const;
 
   // Writes the columns of panels [first, last) to `out`, the first of them at out[0].
   void multiply(const Kernels& kernels, const QuantizedRows& rows, int first, int last, float* out, size_t stride,
@@ -49,7 +62,8 @@ class Matrix {
   uint8_t* column_start(int column) const;
 
   int columns_, depth_;
-  Buffer<uint8_t> weights_;
+  std::shared_ptr<Arena> arena_;
+  uint8_t* weights_;  // uninitialised where the scale is zero
   std::vector<float> scales_, bias_;
 };
 

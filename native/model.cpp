@@ -24,6 +24,7 @@ void check_attention(const Sublayer& attention, int columns, const Shape& shape)
 
 void check(const Stack& stack, bool decodes, const Shape& shape) {
   require(stack.embedding && stack.embedding->depth() == shape.d_model, "an embedding does not have the model's width");
+  require(stack.embedding_scales.size() == size_t(shape.d_model), "an embedding needs a scale for each feature");
   require(!stack.layers.empty(), "a stack needs a layer");
   require(stack.distance_bias.empty() || stack.distance_bias.size() == size_t(shape.heads) * (2 * shape.max_length - 1),
           "the distance bias does not cover every head and distance");

@@ -33,6 +33,7 @@ struct Layer {
 
 struct Stack {
   MatrixPtr embedding;
+  std::vector<float> embedding_scales;  // [d_model]
   std::vector<Layer> layers;
   std::optional<Norm> final_norm;
   // Empty, or [heads, 2 * max_length - 1]: added to scores by key position minus query position.
@@ -46,7 +47,6 @@ struct Shape {
   int max_length;
   bool norm_first;
   Activation activation;
-  float embedding_scale;
 
   int query_width() const { return heads * d_k; }
   int value_width() const { return heads * d_v; }

@@ -81,7 +81,7 @@ void Stepper::encode(Worker& worker, const std::vector<int32_t>* sources, const 
   std::vector<uint16_t*> memory;
   for (int i = 0; i < count; ++i)
     memory.insert(memory.end(), rows[i].source->entries.begin(), rows[i].source->entries.end());
-  const size_t width = model_.shape.entry_width();
+  const size_t width = spaced(model_.shape.entry_width());
   uint16_t* entry = worker.encoder_entries.reserve(memory.size() * width);
   worker.views.resize(memory.size());
   worker.tokens.clear();

@@ -33,8 +33,10 @@ inline Floats power_of_two(Floats n) {
 
 // Eight bfloat16 values.
 inline Floats widen(const uint16_t* x) {
-  const __m256i halves = _mm256_cvtepu16_epi32(_mm_loadu_si128(reinterpret_cast<const __m128i*>(x)));
-  return {_mm256_castsi256_ps(_mm256_slli_epi32(halves, 16))};
+  const __m256i twice = _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(x)));
+  const __m256i to_high_halves =
+      _mm256_setr_epi16(-1, 0x0100, -1, 0x0302, -1, 0x0504, -1, 0x0706, -1, 0x0908, -1, 0x0B0A, -1, 0x0D0C, -1, 0x0F0E);
+  return {_mm256_castsi256_ps(_mm256_shuffle_epi8(twice, to_high_halves))};
 }
 
 // Sixteen whole numbers as int8.

@@ -118,27 +118,31 @@ inline Floats widen_up_to(const uint16_t* x, int i, int n) {
   return widen(tail);
 }
 
-// Q K^T for one head and eight positions from `first`; the last position stands in past the end.
-inline Floats score_eight(const Attention& a, int head, int first) {
-  const float* query = a.query + head * a.d_k;
-  const uint16_t* keys[8];
+// Q K^T for one head and eight positions.
+inline Floats score_eight(const float* query, const uint16_t* const* entries, size_t offset, int d_k) {
   Floats dots[8];
-  for (int j = 0; j < 8; ++j) {
-    keys[j] = a.entries[first + j < a.count ? first + j : a.count - 1] + a.offset + head * a.d_k;
-    dots[j] = splat(0);
-  }
-  int d = 0;
-  for (; d + 8 <= a.d_k; d += 8) {
+#pragma GCC unroll 8
+  for (int j = 0; j < 8; ++j) dots[j] = splat(0);
+  for (int d = 0; d + 8 <= d_k; d += 8) {
     const Floats q = load(query + d);
-    for (int j = 0; j < 8; ++j) dots[j] = fused(q, widen(keys[j] + d), dots[j]);
+#pragma GCC unroll 8
+    for (int j = 0; j < 8; ++j) dots[j] = fused(q, widen(entries[j] + offset + d), dots[j]);
   }
-  Floats scores = totals(dots);
-  if (d < a.d_k) {
-    Floats tails[8];
-    for (int j = 0; j < 8; ++j) tails[j] = load_up_to(query, d, a.d_k, 0) * widen_up_to(keys[j], d, a.d_k);
-    scores = scores + totals(tails);
-  }
-  return scores;
+  return totals(dots);
+}
+
+// The same for what is left when d_k is no multiple of eight.
+__attribute__((noinline)) Floats score_tails(const float* query, const uint16_t* const* entries, size_t offset, int d_k) {
+  const int d = d_k / 8 * 8;
+  Floats dots[8];
+  for (int j = 0; j < 8; ++j) dots[j] = load_up_to(query, d, d_k, 0) * widen_up_to(entries[j] + offset, d, d_k);
+  return totals(dots);
+}
+
+inline void prefetch(const uint16_t* const* entries, size_t offset, int count) {
+  for (int d = 0; d < count; d += 32)
+#pragma GCC unroll 8
+    for (int j = 0; j < 8; ++j) __builtin_prefetch(entries[j] + offset + d);
 }
 
 // Vectors * 8 columns of the weighted sum of values.
@@ -157,10 +161,22 @@ void attend(const Attention& a) {
   static const float kPastTheEnd[16] = {0,       0,       0,       0,       0,       0,       0,       0,
                                         kLowest, kLowest, kLowest, kLowest, kLowest, kLowest, kLowest, kLowest};
   const Floats scale = splat(1 / sqrtf(float(a.d_k)));
+  // The last position stands in past the end.
+  const int whole = a.count / 8 * 8;
+  const uint16_t* last_entries[8];
+  for (int j = 0; j < 8; ++j) last_entries[j] = a.entries[whole + j < a.count ? whole + j : a.count - 1];
   for (int head = 0; head < a.heads; ++head) {
+    const float* query = a.query + head * a.d_k;
+    const size_t keys = a.offset + head * a.d_k, values = a.offset + a.heads * a.d_k + head * a.d_v;
     Floats top = splat(kLowest), sum = splat(0);
     for (int j = 0; j < a.count; j += 8) {
-      Floats scores = score_eight(a, head, j) * scale;
+      const uint16_t* const* entries = j < whole ? a.entries + j : last_entries;
+      // The weights have pushed the entries out of the cache, and they lie too far apart for the CPU to foresee.
+      prefetch(entries, values, a.d_v);
+      if (head + 1 < a.heads) prefetch(entries, keys + a.d_k, a.d_k);
+      Floats scores = score_eight(query, entries, keys, a.d_k);
+      if (a.d_k % 8) scores = scores + score_tails(query, entries, keys, a.d_k);
+      scores = scores * scale;
       if (a.bias) scores = scores + load_up_to(a.bias + head * a.bias_stride, j, a.count, 0);
       if (j + 8 > a.count) scores = scores + load(kPastTheEnd + 8 - (a.count - j));
       top = max(top, scores);
@@ -173,7 +189,6 @@ void attend(const Attention& a) {
       store(a.scores + j, weights);
     }
     const Floats factor = splat(1 / total(sum));
-    const size_t values = a.offset + a.heads * a.d_k + head * a.d_v;
     float* out = a.out + head * a.d_v;
     int d = 0;
     for (; d + 64 <= a.d_v; d += 64) mix_values<8>(a, values + d, factor, out + d);

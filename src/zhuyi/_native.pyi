@@ -11,8 +11,11 @@ _Ids = NDArray[np.int32]
 
 def supported_kernels() -> list[str]: ...
 
+class Arena:
+    def __init__(self, size: int) -> None: ...
+
 class Matrix:
-    def __init__(self, columns: int, depth: int) -> None: ...
+    def __init__(self, columns: int, depth: int, arena: Arena | None = None) -> None: ...
     def fill(self, first: int, weights: _Floats, /) -> None: ...
     def set_bias(self, first: int, bias: _Floats, /) -> None: ...
 
@@ -33,6 +36,7 @@ class Stack:
     def __init__(
         self,
         embedding: Matrix,
+        embedding_scales: _Floats,
         layers: Sequence[Layer],
         final_norm: Norm | None,
         distance_bias: _Floats | None,
@@ -53,7 +57,6 @@ class Shape:
         max_length: int,
         norm_first: bool,
         activation: Activation,
-        embedding_scale: float,
     ) -> None: ...
 
 class Model:

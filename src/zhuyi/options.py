@@ -3,7 +3,6 @@
 import dataclasses
 import math
 from collections.abc import Collection, Iterable, Mapping
-from difflib import get_close_matches
 from numbers import Integral, Real
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
@@ -26,6 +25,8 @@ def field_names(options: Any) -> list[str]:
 def check_keys(keys: Iterable[str], known: Collection[str]) -> None:
     for key in keys:
         if key not in known:
+            from difflib import get_close_matches
+
             near = get_close_matches(key, known, n=1)
             hint = f"Did you mean '{near[0]}'?" if near else f"The keys are {', '.join(known)}."
             raise ZhuyiError(f"Unknown key '{key}'. {hint}")

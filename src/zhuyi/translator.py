@@ -168,8 +168,10 @@ class Translator:
             for segment in segments
             if segment.ids is not None
         ]
-        search = BeamSearch[int](self._backend.stepper(), self._special, options)
-        found = search_in_order(search, sources, batch_size)
+        many = len(sources) >= 2 * batch_size > 2
+        steppers = self._backend.lanes() if many else [self._backend.stepper()]
+        searches = [BeamSearch[int](stepper, self._special, options) for stepper in steppers]
+        found = search_in_order(searches, sources, batch_size)
         for line in lines:
             target, segments = plans.popleft()
             choices = [

@@ -1,8 +1,9 @@
 """model.safetensors: which tensors a configuration needs, and reading them without PyTorch."""
 
+import json
+import math
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +14,8 @@ from zhuyi.errors import ZhuyiError, require
 
 Floats = NDArray[np.float32]
 
-BLOCK_SIZE = 1 << 20  # values
+DTYPES = {"F32": "<f4", "F16": "<f2"}
+BLOCK_SIZE = 1 << 16  # values, few enough to stay in the cache
 
 
 def weight_shapes(config: ModelConfig) -> dict[str, tuple[int, ...]]:
@@ -60,43 +62,47 @@ class WeightFile:
     def __init__(self, path: Path, config: ModelConfig) -> None:
         self.path = path
         self.shapes = weight_shapes(config)
-        # Pages of a mapped file count as the process's memory, so whole tensors are read instead.
-        self._file = self._open("pread")
-        names = self._file.keys()
-        slices = {name: self._file.get_slice(name) for name in names}
-        for name in sorted(slices.keys() | self.shapes.keys()):
-            shape = tuple(slices[name].get_shape()) if name in slices else None
+        try:
+            with safe_open(path, "np"):  # checks that the header describes the file
+                pass
+            with path.open("rb") as file:
+                self._entries = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+                self._data_start = file.tell()
+        except (SafetensorError, OSError) as error:
+            raise self.damaged(error) from error
+        self._entries.pop("__metadata__", None)
+        for name in sorted(self._entries.keys() | self.shapes.keys()):
+            shape = tuple(self._entries[name]["shape"]) if name in self._entries else None
             require(
                 shape == self.shapes.get(name),
                 f"{path} does not belong with config.json: {name} is {shape or 'absent'} but "
                 f"should be {self.shapes.get(name, 'absent')}. Copy the whole model folder again.",
             )
-            dtype = slices[name].get_dtype()
-            require(dtype in ("F32", "F16"), f"{path}: {name} is {dtype}. Use F32 or F16.")
-
-    def _open(self, backend: str) -> Any:
-        try:
-            return safe_open(self.path, "np", backend=backend)
-        except (SafetensorError, OSError) as error:
-            raise self.damaged(error) from error
+            dtype = self._entries[name]["dtype"]
+            require(dtype in DTYPES, f"{path}: {name} is {dtype}. Use F32 or F16.")
 
     def damaged(self, cause: object) -> ZhuyiError:
         return ZhuyiError(f"{self.path} is damaged: {cause}. Copy the whole model folder again.")
 
     def read(self, name: str) -> Floats:
-        tensor = self._file.get_tensor(name).astype(np.float32, copy=False)
+        tensor = next(self.blocks(name, self.shapes[name][0]))[1]
         if not np.isfinite(tensor).all():
             raise self.damaged(f"{name} holds a number that is not finite")
         return tensor
 
-    def blocks(self, name: str) -> Iterator[tuple[int, Floats]]:
-        """A matrix in blocks, each with the index of its first row. The values are unchecked."""
-        rows, width = self.shapes[name]
-        step = max(1, BLOCK_SIZE // width)
-        for first in range(0, rows, step):
-            if rows <= step:
-                block = self._file.get_tensor(name)
-            else:  # only a mapping reads part of a tensor; closing it gives the pages back
-                with self._open("mmap") as file:
-                    block = file.get_slice(name)[first : min(first + step, rows)]
-            yield first, block.astype(np.float32, copy=False)
+    def blocks(self, name: str, rows: int | None = None) -> Iterator[tuple[int, Floats]]:
+        """A tensor's rows in blocks, each with its first index and valid until the next. Unchecked.
+
+        The library reads part of a tensor only by mapping the file, and mapped pages count as the
+        process's memory.
+        """
+        entry, (total, *rest) = self._entries[name], self.shapes[name]
+        rows = min(total, rows or max(1, BLOCK_SIZE // math.prod(rest)))
+        buffer = np.empty((rows, *rest), DTYPES[entry["dtype"]])
+        with self.path.open("rb") as file:
+            file.seek(self._data_start + entry["data_offsets"][0])
+            for first in range(0, total, rows):
+                block = buffer[: total - first]
+                if file.readinto(block.data) != block.nbytes:
+                    raise self.damaged("it changed while it was read")
+                yield first, block.astype(np.float32, copy=False)

@@ -113,6 +113,7 @@ def floats(*shape):
     [
         lambda: _native.Matrix(0, 4),
         lambda: _native.Matrix(4, -1),
+        lambda: _native.Matrix(4, 4, _native.Arena(255)),
         lambda: _native.Matrix(4, 4).fill(0, floats(4, 5)),
         lambda: _native.Matrix(4, 4).fill(1, floats(4, 4)),
         lambda: _native.Matrix(4, 4).fill(-1, floats(1, 4)),
@@ -130,6 +131,7 @@ def assemble(**changes):
     matrix = _native.Matrix
     parts = {
         "gain": floats(8),
+        "scales": floats(8),
         "qkv": matrix(24, 8),
         "w_o": matrix(8, 8),
         "memory": matrix(16, 8),
@@ -147,13 +149,14 @@ def assemble(**changes):
     stacks = [
         _native.Stack(
             parts["embedding"],
+            parts["scales"],
             [_native.Layer(attention, middle, feed_forward)],
             None,
             parts["distance_bias"],
         )
         for middle in (None, cross)
     ]
-    shape = _native.Shape(8, parts["heads"], 4, 4, 10, False, _native.Activation.relu, 1.0)
+    shape = _native.Shape(8, parts["heads"], 4, 4, 10, False, _native.Activation.relu)
     return _native.Model(shape, *stacks, parts["output"], parts["positions"])
 
 
@@ -161,7 +164,12 @@ def test_a_model_checks_that_its_parts_fit():
     assemble()
     wrong = [(name, _native.Matrix(9, 7)) for name in ("qkv", "w_o", "memory", "w_2", "embedding")]
     wrong += [("output", _native.Matrix(31, 8)), ("memory", None), ("w_2", None), ("heads", 0)]
-    wrong += [("gain", floats(7)), ("positions", floats(9, 8)), ("distance_bias", floats(2, 18))]
+    wrong += [
+        ("gain", floats(7)),
+        ("scales", floats(7)),
+        ("positions", floats(9, 8)),
+        ("distance_bias", floats(2, 18)),
+    ]
     for name, part in wrong:
         with pytest.raises(ZhuyiError):
             assemble(**{name: part})

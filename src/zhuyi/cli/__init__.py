@@ -5,6 +5,7 @@ import logging
 import os
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from zhuyi.cli.parser import build_parser
 from zhuyi.errors import ZhuyiError
@@ -21,6 +22,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     handler.setFormatter(logging.Formatter("zhuyi: warning: %(message)s"))
     log.addHandler(handler)
     try:
+        _import_numpy()
         arguments.run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -38,6 +40,14 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         log.removeHandler(handler)
     return 0
+
+
+def _import_numpy() -> None:
+    """Without its BLAS threads: Zhuyi never uses them, and they would spin while a model loads."""
+    if "OPENBLAS_NUM_THREADS" not in os.environ:
+        os.environ["OPENBLAS_NUM_THREADS"] = "1"
+        import_module("numpy")
+        del os.environ["OPENBLAS_NUM_THREADS"]  # PyTorch may have an OpenBLAS of its own
 
 
 def _fail(message: str) -> int:

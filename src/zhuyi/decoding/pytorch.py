@@ -36,6 +36,9 @@ class TorchBackend:
     def stepper(self) -> Stepper:
         return TorchStepper(self._model, self._banned, self._threads)
 
+    def lanes(self) -> list[Stepper]:
+        return [self.stepper()]
+
 
 class TorchStepper:
     """Each source has the same number of lanes in the batch, so that its beams share its memory.

@@ -21,7 +21,7 @@ Key = TypeVar("Key")
 
 MAX_BEAM = 256
 EXTRA_LENGTH = 50  # an output is at most this many tokens longer than its source
-PRUNING_MARGIN = 3.0  # nats
+PRUNING_MARGIN = 2.0  # nats
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,8 @@ def length_penalty(length: Any, alpha: float) -> Any:
 @dataclass
 class _Sentence(Generic[Key]):
     key: Key
-    ended: list[Hypothesis] = field(default_factory=list)  # best first
+    ended: int = 0
+    best: list[Hypothesis] = field(default_factory=list)
 
 
 # What is kept for each sentence. One record array, so that sentences come and go in one move.
@@ -101,9 +102,6 @@ class BeamSearch(Generic[Key]):
         self._scores = np.zeros(0)
         self._history = np.zeros((0, 0, 2))  # [row, position]: the token, and the score up to it
         self._silent: list[int] = []  # the rows that have written nothing visible yet
-
-    def __len__(self) -> int:
-        return len(self._sentences)
 
     def admit(self, requests: Sequence[Request[Key]]) -> None:
         self.stepper.admit([request.source for request in requests])
@@ -140,8 +138,9 @@ class BeamSearch(Generic[Key]):
         live = scores > np.maximum(scores[:, 0] - self._margin, self._state["hopeless"])[:, None]
         ends = live & ((tokens == self.special.end) | (lengths == self._state["cap"])[:, None])
         if ends.any():
-            for owner, rank in np.argwhere(ends).tolist():
-                self._end(owner, parents[owner, rank], tokens[owner, rank], scores[owner, rank])
+            ending = ends.nonzero()[0], parents[ends], tokens[ends], scores[ends]
+            for hypothesis in zip(*(column.tolist() for column in ending), strict=True):
+                self._end(*hypothesis)
             live &= ~ends & (scores > self._state["hopeless"][:, None])
         to_beat = self._state["to_beat"] * length_penalty(lengths, self.options.length_penalty)
         going = (live & (scores > to_beat[:, None])).any(axis=1)
@@ -181,27 +180,27 @@ class BeamSearch(Generic[Key]):
         return parents, tokens[parents, choice], grid[owner, rank, choice]
 
     def _end(self, owner: int, parent: int, token: int, total: float) -> None:
-        options, state, ended = self.options, self._state[owner], self._sentences[owner].ended
-        length = int(state["length"])
-        tokens, totals = self._history[parent, : length - 1].T.tolist()
-        totals = [0.0, *totals, float(total)]
-        log_probs = [after - before for before, after in pairwise(totals)]
-        score = totals[-1] / length_penalty(length, options.length_penalty)
-        ended.append(Hypothesis(score, [*map(int, tokens), int(token)], log_probs))
-        ended.sort(key=lambda hypothesis: -hypothesis.score)
-        if len(ended) >= options.n_best:
+        options, sentence = self.options, self._sentences[owner]
+        length, cap, hopeless, to_beat = self._state.item(owner)
+        best, score = sentence.best, total / length_penalty(length, options.length_penalty)
+        sentence.ended += 1
+        if len(best) < options.n_best or score > best[-1].score:
+            tokens, totals = self._history[parent, : length - 1].T.tolist()
+            log_probs = [after - before for before, after in pairwise([0.0, *totals, total])]
+            best.append(Hypothesis(score, [*map(int, tokens), token], log_probs))
+            best.sort(key=lambda hypothesis: -hypothesis.score)
+            del best[options.n_best :]
+        if len(best) == options.n_best:
             # Log-probability only falls, so the most a live hypothesis can gain is from length.
-            bar = ended[options.n_best - 1].score
-            bound = bar * length_penalty(state["cap"], options.length_penalty)
-            state["hopeless"] = max(state["hopeless"], bound, total - self._margin)
-            if len(ended) >= options.beam:
-                state["to_beat"] = bar
+            bound = best[-1].score * length_penalty(cap, options.length_penalty)
+            to_beat = best[-1].score if sentence.ended >= options.beam else to_beat
+            self._state[owner] = length, cap, max(hopeless, bound, total - self._margin), to_beat
 
     def _release(self, going: NDArray[np.bool_]) -> list[tuple[Key, list[Hypothesis]]]:
         flagged = list(zip(self._sentences, going.tolist(), strict=True))
         self._sentences = [sentence for sentence, goes in flagged if goes]
         self._state = self._state[going]
         self._owners = (going.cumsum() - 1)[self._owners]
-        done = [(s.key, s.ended[: self.options.n_best]) for s, goes in flagged if not goes]
+        done = [(s.key, s.best) for s, goes in flagged if not goes]
         require(all(best for _, best in done), NOT_FINITE)
         return done

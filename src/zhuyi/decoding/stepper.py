@@ -42,3 +42,6 @@ class Backend(Protocol):
     name: str
 
     def stepper(self) -> Stepper: ...
+
+    def lanes(self) -> list[Stepper]:
+        """One stepper, or two that have half the threads each and are meant to run at once."""

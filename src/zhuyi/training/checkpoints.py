@@ -79,7 +79,7 @@ class Checkpoints:
         for step in reversed(steps):
             path = self._path("checkpoint", step)
             try:
-                with safe_open(path, "pt", backend="pread") as file:
+                with safe_open(path, "pt") as file:
                     state = State(**json.loads(file.metadata()["state"]))
                     names = file.keys()
                     tensors = {name: file.get_tensor(name) for name in names}
