@@ -12,6 +12,7 @@ import engines
 from engines import Engine
 
 from zhuyi import _native
+from zhuyi.corpus.pairs import Reading
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.evaluation import corpus_scores
 from zhuyi.interop.exporting import export_model
@@ -28,7 +29,7 @@ class Work:
     @classmethod
     def load(cls, model: Path, corpus: str) -> "Work":
         description = read_description(model)
-        pairs = list(read_pairs(corpus, description.task.source, description.task.target, "utf-8"))
+        pairs = list(read_pairs(corpus, Reading(description.task.source, description.task.target)))
         return cls(model, description, [p.source for p in pairs], [p.target for p in pairs])
 
     def every(self, n: int) -> "Work":

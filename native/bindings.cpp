@@ -57,9 +57,10 @@ void bind_model(nb::module_& m) {
   nb::class_<Stack>(m, "Stack")
       .def(
           "__init__",
-          [](Stack* self, MatrixPtr embedding, Input<float, 1> embedding_scales, std::vector<Layer> layers, std::optional<Norm> final_norm,
-             std::optional<Input<float, 2>> distance_bias) {
-            new (self) Stack{embedding, copy_of(embedding_scales), std::move(layers), std::move(final_norm), copy_or_empty(distance_bias)};
+          [](Stack* self, MatrixPtr embedding, Input<float, 1> embedding_scales, std::vector<Layer> layers,
+             std::optional<Norm> final_norm, std::optional<Input<float, 2>> distance_bias) {
+            new (self) Stack{embedding, copy_of(embedding_scales), std::move(layers), std::move(final_norm),
+                             copy_or_empty(distance_bias)};
           },
           "embedding"_a, "embedding_scales"_a, "layers"_a, "final_norm"_a.none(), "distance_bias"_a.none());
 

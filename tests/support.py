@@ -9,6 +9,9 @@ import numpy as np
 
 from zhuyi.cli import main
 from zhuyi.config import ModelConfig
+from zhuyi.corpus.cleaning import Report, clean
+from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.readers import read_pairs
 from zhuyi.demo.grammar import generate
 from zhuyi.store import Description, Task, save_model
 from zhuyi.text.learning import learn_tokenizer
@@ -42,6 +45,11 @@ VARIANTS = {
 def write_pairs(path, pairs):
     path.write_text("".join(f"{source}\t{target}\n" for source, target in pairs), encoding="utf-8")
     return path
+
+
+def kept_pairs(corpus, target="de", source="en", **options):
+    pairs = clean(read_pairs(corpus, Reading(source, target, **options)), Report("Corpus"))
+    return [pair[:2] for pair in pairs]
 
 
 @cache

@@ -26,6 +26,7 @@ def admitted(monkeypatch):
             self.inner.admit(new)
 
     monkeypatch.setattr(native.NativeBackend, "stepper", lambda backend: Spy(backend))
+    monkeypatch.setattr(native.NativeBackend, "lanes", lambda backend: [Spy(backend)])
     return sources
 
 
@@ -67,8 +68,8 @@ def test_a_very_long_sentence_is_cut_and_its_tail_and_the_next_line_are_translat
     line = "one more stone, " * 600 + "and a lantern"
     long, following = translator.stream([line, SOURCES[0]], split=split)
     assert max(map(len, admitted)) <= 65
-    pieces = [translator._tokenizer.source.decode(source[:-1]) for source in admitted[:-1]]
-    assert " ".join(pieces) == line
+    pieces = [translator._tokenizer.source.decode(source[:-1]) for source in admitted]
+    assert sorted(" ".join(pieces).split()) == sorted(f"{line} {SOURCES[0]}".split())
     assert "cut" in long.warnings
     assert following.text == translator.translate(SOURCES[0])
 
@@ -91,6 +92,7 @@ def test_accents_composed_or_not_translate_alike(translator):
 
 def test_unseen_characters_leave_no_marks_and_are_reported(translator):
     [result] = translator.stream(["𠮷野 bought crème brûlée 🪁"])
+    assert result.text.endswith("🪁")
     assert result.text and not {"\ufffd", "⁇", "<"} & set(result.text)
     assert "𠮷野" in result.warnings["unknown_source"]
 

@@ -69,7 +69,7 @@ void normalize(const float* x, const Normalization& norm, float* out) {
     mean /= norm.size;
   }
   for (int i = 0; i < norm.size; ++i) variance += (x[i] - mean) * (x[i] - mean);
-  const float factor = 1 / std::sqrt(variance / norm.size + norm.epsilon);
+  const float factor = 1 / std::sqrt(variance / norm.size + norm.epsilon) + 0 * variance;  // NaN if that overflowed
   for (int i = 0; i < norm.size; ++i) out[i] = (x[i] - mean) * factor * norm.gain[i] + (norm.bias ? norm.bias[i] : 0);
 }
 

@@ -96,7 +96,8 @@ void normalize(const float* x, const Normalization& norm, float* out) {
     const Floats centred = load_up_to(x, i, n, mean) - splat(mean);
     squares = squares + centred * centred;
   }
-  const Floats factor = splat(1 / sqrtf(total(squares) / n + norm.epsilon));
+  const float variance = total(squares) / n;
+  const Floats factor = splat(1 / sqrtf(variance + norm.epsilon) + 0 * variance);  // NaN if that overflowed
   for (int i = 0; i < n; i += 8) {
     const Floats unit = (load_up_to(x, i, n, 0) - splat(mean)) * factor;
     const Floats bias = norm.bias ? load_up_to(norm.bias, i, n, 0) : splat(0);
@@ -132,7 +133,8 @@ inline Floats score_eight(const float* query, const uint16_t* const* entries, si
 }
 
 // The same for what is left when d_k is no multiple of eight.
-__attribute__((noinline)) Floats score_tails(const float* query, const uint16_t* const* entries, size_t offset, int d_k) {
+__attribute__((noinline)) Floats score_tails(const float* query, const uint16_t* const* entries, size_t offset,
+                                             int d_k) {
   const int d = d_k / 8 * 8;
   Floats dots[8];
   for (int j = 0; j < 8; ++j) dots[j] = load_up_to(query, d, d_k, 0) * widen_up_to(entries[j] + offset, d, d_k);

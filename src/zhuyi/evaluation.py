@@ -3,8 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sacrebleu.metrics import BLEU, CHRF
-
 from zhuyi.text.languages import CHINESE, HAN, KANA, NO_WORD_SPACES, base_language
 
 
@@ -31,6 +29,8 @@ def bleu_tokenizer(language: str, references: Sequence[str]) -> str:
 
 
 def corpus_scores(outputs: Sequence[str], references: Sequence[str], language: str) -> Scores:
+    from sacrebleu.metrics import BLEU, CHRF  # slow to import
+
     bleu, chrf = BLEU(tokenize=bleu_tokenizer(language, references), force=True), CHRF()
     return Scores(
         bleu=bleu.corpus_score(outputs, [references]).score,

@@ -1,11 +1,16 @@
 """From the hypotheses for a line's sentences to the line's translation."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 from zhuyi.decoding.search import Hypothesis
+from zhuyi.planning import Plan, Segment
+from zhuyi.text.languages import join_sentences
+from zhuyi.text.masking import Masked
+from zhuyi.text.numbers import lost_numbers
 from zhuyi.text.sentences import normalize
+from zhuyi.text.spans import same_spans
 from zhuyi.text.tokenizer import UNKNOWN, Tokenizer
 
 WARNINGS = {
@@ -13,8 +18,11 @@ WARNINGS = {
     "cut": "a sentence was too long for the model, and was translated in pieces",
     "unknown_source": "the model does not know some characters, and may have left them out",
     "unknown_output": "the model wrote something that spells no character, and it was left out",
-    "untranslated": "the model wrote nothing for a sentence, so it was copied",
+    "untranslated": "the model gave nothing usable, so the source was copied",
+    "fragments": "the model lost a protected span, so the text around it was translated in parts",
+    "numbers": "a number is missing or changed",
 }
+FULL_STOPS = ".!?。！？"
 
 
 @dataclass(frozen=True)
@@ -36,14 +44,6 @@ class Translation:
     @property
     def text(self) -> str:
         return self.candidates[0].text
-
-
-class Segment(NamedTuple):
-    """A sentence, or a piece of a long one."""
-
-    text: str
-    ids: list[int] | None  # None if it has no words, and is copied
-    cut: bool = False
 
 
 class Draft(NamedTuple):
@@ -79,13 +79,43 @@ def spell(tokenizer: Tokenizer, segment: Segment, hypothesis: Hypothesis) -> Dra
         text = segment.text
         codes.append("untranslated")
     warnings = {code: WARNINGS[code] for code in codes}
-    if lost := [span for span in dict.fromkeys(unknown) if span not in text]:
+    if lost := [
+        span
+        for span in dict.fromkeys(unknown + tokenizer.source.flattened(segment.text))
+        if span not in text
+    ]:
         warnings["unknown_source"] = f"{WARNINGS['unknown_source']}: {' '.join(lost)!r}"
     return Draft(text, hypothesis, warnings)
 
 
+def from_fragments(masked: Masked, pieces: Sequence[str], drafts: Iterator[Draft]) -> Draft:
+    """A segment's text and stand-ins in turn, with a draft for each text that has words."""
+    texts, used = list(pieces), []
+    for i in range(0, len(pieces), 2):
+        if masked.has_words(source := pieces[i].strip()):
+            used.append(next(drafts))
+            text = masked.scrubbed(used[-1].text)
+            # Models finish a fragment as if it were a sentence.
+            text = (text if source[-1] in FULL_STOPS else text.rstrip(FULL_STOPS)) or source
+            texts[i] = " " * (text[0].isalnum() or pieces[i][0] == " ") + text + " "
+    warnings = {code: text for draft in used for code, text in draft.warnings.items()}
+    return Draft(
+        normalize("".join(texts)), _joined(used), warnings | {"fragments": WARNINGS["fragments"]}
+    )
+
+
+def _joined(drafts: Sequence[Draft]) -> Hypothesis:
+    return Hypothesis(
+        sum(draft.hypothesis.score for draft in drafts),
+        [token for draft in drafts for token in draft.hypothesis.tokens],
+        [value for draft in drafts for value in draft.hypothesis.log_probs],
+    )
+
+
 def best_combinations(choices: Sequence[Sequence[Draft]], count: int) -> list[list[Draft]]:
     """The `count` best ways to choose one draft for each segment."""
+    if len(choices) == 1:
+        return [[draft] for draft in choices[0]]
     # A path is its score and a linked list of drafts, so that long lines take linear time.
     paths: list[tuple[float, tuple]] = [(0.0, ())]  # type: ignore[type-arg]
     for drafts in choices:
@@ -102,16 +132,20 @@ def best_combinations(choices: Sequence[Sequence[Draft]], count: int) -> list[li
 
 
 def assemble(
-    tokenizer: Tokenizer, source: str, combinations: Sequence[Sequence[Draft]], gap: str
+    tokenizer: Tokenizer, plan: Plan, combinations: Sequence[Sequence[Draft]]
 ) -> Translation:
-    candidates = [
-        Candidate(
-            text=gap.join(draft.text for draft in drafts),
-            score=sum(draft.hypothesis.score for draft in drafts),
-            tokens=[tokenizer.target.piece(t) for d in drafts for t in d.hypothesis.tokens],
-            log_probs=[value for draft in drafts for value in draft.hypothesis.log_probs],
-        )
-        for drafts in combinations
-    ]
-    warnings = {code: text for draft in combinations[0] for code, text in draft.warnings.items()}
-    return Translation(source, candidates, warnings)
+    masked, candidates, warnings = plan.masked, list[Candidate](), dict[str, str]()
+    for drafts in combinations if plan.segments else []:
+        joined = join_sentences([draft.text for draft in drafts], plan.target)
+        text = masked.restore(joined)
+        if masked.spans and not same_spans(masked.line, text):
+            continue  # something that the model wrote has run together with a span
+        if not candidates:
+            warnings = {code: text for draft in drafts for code, text in draft.warnings.items()}
+            if lost := lost_numbers(masked.prose(masked.text), masked.prose(joined)):
+                warnings["numbers"] = f"{WARNINGS['numbers']}: {', '.join(lost)}"
+        score, tokens, log_probs = _joined(drafts)
+        candidates.append(Candidate(text, score, [*map(tokenizer.target.piece, tokens)], log_probs))
+    if plan.segments and not candidates:
+        warnings = {"untranslated": WARNINGS["untranslated"]}
+    return Translation(plan.line, candidates or [Candidate(masked.line, 0.0, [], [])], warnings)

@@ -2,8 +2,6 @@
 
 import logging
 import os
-import re
-from collections import deque
 from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
@@ -13,20 +11,26 @@ from typing import Any, overload
 from zhuyi.decoding.backends import load_backend
 from zhuyi.decoding.scheduler import search_in_order
 from zhuyi.decoding.scoring import score_batch
-from zhuyi.decoding.search import EXTRA_LENGTH, BeamSearch, SearchOptions, SpecialTokens
+from zhuyi.decoding.search import EXTRA_LENGTH, BeamSearch, Hypothesis, SearchOptions, SpecialTokens
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.hardware import thread_count
 from zhuyi.options import check_value
-from zhuyi.results import Segment, Translation, assemble, best_combinations, copied, spell
+from zhuyi.planning import Plan, Segment, choose_target, plan_line
+from zhuyi.results import (
+    Draft,
+    Translation,
+    assemble,
+    best_combinations,
+    copied,
+    from_fragments,
+    spell,
+)
 from zhuyi.store import MAX_LENGTH, open_model
-from zhuyi.text.languages import sentence_gap
 from zhuyi.text.lines import MAX_LINE
-from zhuyi.text.sentences import cut_to_fit, has_words, normalize, split_sentences
 
 ROWS = 256  # hypotheses in a step, unless a batch size is given
 MAX_ROWS = 65_536
 BLOCK = 4096  # lines that `stream` takes from its input before it answers them all
-TAG = re.compile(r">>([\w-]+)<< *")
 
 log = logging.getLogger("zhuyi")
 
@@ -58,6 +62,7 @@ class Translator:
         options: dict[str, Any] = {"precision": precision, "device": device, "threads": threads}
         self._load = partial(Translator, Path(model).absolute(), batch_size=batch_size, **options)
         description, weights = open_model(model)
+        self._description = description
         self._tokenizer, self._task = description.tokenizer, description.task
         self._backend = load_backend(
             description, weights, precision, str(device or "cpu"), thread_count(threads)
@@ -142,11 +147,12 @@ class Translator:
 
     def score(self, pairs: Iterable[tuple[str, str]], *, to: str | None = None) -> Iterator[float]:
         """Yield the natural log of the probability of each (source, target), as one sentence."""
-        prefix = self._task.targets[self._task.language(to)]
+        default = self._task.language(to)
 
         def encoded() -> Iterator[tuple[list[int], list[int]]]:
             for number, (source, target) in enumerate(pairs, 1):
-                source_ids = self._tokenizer.encode_source(_checked(source), prefix)
+                language, text = choose_target(self._task, _checked(source), default)
+                source_ids = self._tokenizer.encode_source(text, self._task.targets[language])
                 target_ids = self._tokenizer.encode_target(_checked(target))
                 if max(len(source_ids), len(target_ids)) > MAX_LENGTH:
                     message = f"Pair {number} has over {MAX_LENGTH:,} tokens on a side. Split it."
@@ -160,49 +166,43 @@ class Translator:
     def _block(
         self, lines: list[str], language: str, split: bool, options: SearchOptions, batch_size: int
     ) -> Iterator[Translation]:
-        targets, end = self._task.targets, self._tokenizer.config.source_end
-        plans = deque(self._plan(_checked(line), language, split) for line in lines)
-        sources = [
-            ([*targets[target], *segment.ids, end], len(segment.ids) + 1 + EXTRA_LENGTH)
-            for target, segments in plans
-            for segment in segments
-            if segment.ids is not None
-        ]
+        plans = [plan_line(self._description, _checked(line), language, split) for line in lines]
+        asked = [(p.target, s.ids) for p in plans for s in p.segments if s.ids is not None]
+        found = self._search(asked, options, batch_size)
+        for plan in plans:
+            choices = []
+            for segment in plan.segments:
+                drafts = [copied(segment.text)]
+                if segment.ids is not None:
+                    drafts = [spell(self._tokenizer, segment, output) for output in next(found)]
+                    drafts = [d for d in drafts if plan.masked.carried(segment.text, d.text)]
+                choices.append(drafts or [self._in_fragments(plan, segment, options, batch_size)])
+            yield assemble(self._tokenizer, plan, best_combinations(choices, options.n_best))
+
+    def _search(
+        self, asked: list[tuple[str, list[int]]], options: SearchOptions, batch_size: int
+    ) -> Iterator[list[Hypothesis]]:
+        """The best hypotheses for each (target language, source ids)."""
+        prefixes, end = self._task.targets, self._tokenizer.config.source_end
+        sources = [([*prefixes[to], *ids, end], len(ids) + 1 + EXTRA_LENGTH) for to, ids in asked]
         many = len(sources) >= 2 * batch_size > 2
         steppers = self._backend.lanes() if many else [self._backend.stepper()]
         searches = [BeamSearch[int](stepper, self._special, options) for stepper in steppers]
-        found = search_in_order(searches, sources, batch_size)
-        for line in lines:
-            target, segments = plans.popleft()
-            choices = [
-                [copied(segment.text)]
-                if segment.ids is None
-                else [spell(self._tokenizer, segment, hypothesis) for hypothesis in next(found)]
-                for segment in segments
-            ]
-            combinations = best_combinations(choices, options.n_best)
-            yield assemble(self._tokenizer, line, combinations, sentence_gap(target))
+        return search_in_order(searches, sources, batch_size)
 
-    def _plan(self, line: str, language: str, split: bool) -> tuple[str, list[Segment]]:
-        """A line may choose its own target as Marian's users do, by starting with >>tag<<."""
-        if (tag := TAG.match(line)) and self._task.targets[language]:
-            language, line = self._task.language(tag[1]), line[tag.end() :]
-        return language, list(self._segments(line, split))
-
-    def _segments(self, line: str, split: bool) -> Iterator[Segment]:
-        if not has_words(line):
-            yield Segment(line, None)
-            return
-        encode, limit = self._tokenizer.source.encode, self._task.max_source_length
-        text = normalize(line)
-        for sentence in map(str.strip, split_sentences(text, self.source) if split else [text]):
-            if not has_words(sentence):
-                yield Segment(sentence, None)
-            elif len(ids := encode(sentence)) <= limit:
-                yield Segment(sentence, ids)
-            else:
-                for piece in cut_to_fit(sentence, lambda text: len(encode(text)), limit):
-                    yield Segment(piece, encode(piece) if has_words(piece) else None, cut=True)
+    def _in_fragments(
+        self, plan: Plan, segment: Segment, options: SearchOptions, batch_size: int
+    ) -> Draft:
+        """The model did not carry the stand-ins over, so it is given only the text between them."""
+        pieces, encode = plan.masked.split(segment.text), self._tokenizer.source.encode
+        texts = [text.strip() for text in pieces[::2] if plan.masked.has_words(text)]
+        ids = [encode(text) for text in texts]
+        found = self._search([(plan.target, source) for source in ids], options, batch_size)
+        drafts = (
+            spell(self._tokenizer, Segment(text, source, segment.cut), next(found)[0])
+            for text, source in zip(texts, ids, strict=True)
+        )
+        return from_fragments(plan.masked, pieces, drafts)
 
 
 def log_warnings(line: int, translation: Translation) -> None:

@@ -96,6 +96,13 @@ def test_the_input_cannot_be_the_output(trained, tmp_path):
         assert (
             subprocess.run([*ZHUYI, "translate", trained, "-o", path], stdin=stdin).returncode == 1
         )
+    with path.open("ab") as stdout:
+        assert (
+            subprocess.run(
+                [*ZHUYI, "translate", trained, path], stdout=stdout, timeout=60
+            ).returncode
+            == 1
+        )
     assert path.read_bytes() == TEXT
 
 

@@ -1,9 +1,11 @@
+import threading
 from itertools import product
 
 import numpy as np
 import pytest
 
-from zhuyi.decoding.scheduler import LOOK_AHEAD, search_in_order
+from zhuyi import ZhuyiError
+from zhuyi.decoding.scheduler import TOKENS_A_PLACE, search_in_order
 from zhuyi.decoding.search import BeamSearch, SearchOptions, SpecialTokens
 
 END, START, WORDS = 0, 4, (1, 2, 3)
@@ -32,7 +34,7 @@ class ToyStepper:
 
 def search(stepper, sources, cap, batch_size=8, blanks=(), **options):
     beams = BeamSearch(stepper, SpecialTokens(START, END, blanks), SearchOptions(**options))
-    return list(search_in_order(beams, [(source, cap) for source in sources], batch_size))
+    return list(search_in_order([beams], [(source, cap) for source in sources], batch_size))
 
 
 def brute_force(stepper, source, cap, alpha):
@@ -76,7 +78,7 @@ def test_a_sentence_is_searched_the_same_in_any_batch(options):
 
 def test_each_sentence_has_its_own_cap():
     beams = BeamSearch(ToyStepper(bias=(-50, 0, 0, 0)), SpecialTokens(START, END), SearchOptions())
-    found = search_in_order(beams, [([1], 30), ([2], 3), ([3], 11)], 8)
+    found = search_in_order([beams], [([1], 30), ([2], 3), ([3], 11)], 8)
     assert [len(best.tokens) for [best] in found] == [30, 3, 11]
 
 
@@ -95,14 +97,37 @@ def test_pruning_saves_rows_unless_the_search_is_exact():
     assert pruned.rows_stepped < exact.rows_stepped
 
 
-def test_a_slow_sentence_does_not_let_finished_ones_pile_up():
-    taken = []
+def test_a_batch_of_long_sentences_takes_fewer():
+    stepper = ToyStepper()
+    search(stepper, [[seed] * 4 * TOKENS_A_PLACE for seed in range(16)], 1, batch_size=8)
+    assert len(stepper.rows) == 2
 
-    def sources():
-        for seed in range(1000):
-            taken.append(seed)
-            yield [seed], 2 if seed else 300
 
-    beams = BeamSearch(ToyStepper(bias=(-50, 0, 0, 0)), SpecialTokens(START, END), SearchOptions())
-    next(search_in_order(beams, sources(), 2))
-    assert len(taken) <= 2 * LOOK_AHEAD + 2
+def lanes(*steppers):
+    return [BeamSearch(stepper, SpecialTokens(START, END), SearchOptions()) for stepper in steppers]
+
+
+def test_two_lanes_give_what_one_does():
+    sources = [([seed] * (1 + seed % 5), 12) for seed in range(200)]
+    first, second = ToyStepper(), ToyStepper()
+    assert list(search_in_order(lanes(first, second), sources, 8)) == list(
+        search_in_order(lanes(ToyStepper()), sources, 8)
+    )
+    assert first.rows_stepped and second.rows_stepped
+
+
+def test_a_failure_in_the_second_lane_reaches_the_caller():
+    broken = ToyStepper(bias=[np.nan] * 4)
+    with pytest.raises(ZhuyiError, match="not finite"):
+        list(search_in_order(lanes(ToyStepper(), broken), [([seed], 12) for seed in range(200)], 8))
+
+
+def test_the_second_lane_stops_when_its_reader_does():
+    threads = threading.active_count()
+    found = search_in_order(
+        lanes(ToyStepper(), ToyStepper()), [([seed], 12) for seed in range(9999)], 8
+    )
+    next(found)
+    assert threading.active_count() == threads + 1
+    found.close()
+    assert threading.active_count() == threads

@@ -15,7 +15,8 @@ from zhuyi import Translator, ZhuyiError, train
 from zhuyi.config import ModelConfig
 from zhuyi.decoding.search import Hypothesis
 from zhuyi.interop.importing import import_model
-from zhuyi.results import Segment, spell
+from zhuyi.planning import Segment
+from zhuyi.results import spell
 from zhuyi.store import open_model
 
 MARIANS = {
@@ -112,6 +113,9 @@ def test_the_target_applies_to_every_sentence_of_a_paragraph(source, imported):
     traditional = log_probs(SOURCES[:2], to="zh-TW")
     assert log_probs([line], to="cmn_Hant") == log_probs([f">>cmn_Hant<< {line}"]) == traditional
     assert log_probs([line]) != traditional
+    tagged = translator.score([(f">>yue<< {line}", "门")])
+    assert list(tagged) == list(translator.score([(line, "门")], to="yue"))
+    assert translator.translate(">>Note<< a cup")
     with pytest.raises(ZhuyiError, match="not 'fr'"):
         translator.translate(line, to="fr")
 
@@ -184,6 +188,21 @@ def test_a_checkpoint_that_holds_code_is_refused_without_running_it(source, impo
     assert not (tmp_path / "ran").exists()
 
 
+def test_a_t5_saved_with_only_tokenizer_json_reads_text_the_same(source, imported, tmp_path):
+    checkpoints.t5(source)
+    expected = open_model(imported())[0].tokenizer.source
+    transformers.AutoTokenizer.from_pretrained(source).save_pretrained(source)
+    (source / "spiece.model").unlink()
+    saved = json.loads((source / "tokenizer.json").read_text())
+    del saved["model"]["vocab"][140:]  # T5's hundred sentinels, which this small model lacks
+    (source / "tokenizer.json").write_text(json.dumps(saved))
+    import_model(str(source), tmp_path / "again")
+    rebuilt = open_model(tmp_path / "again")[0].tokenizer.source
+    for text in *SOURCES, "Ｔhe ﬁve </s> 门":
+        assert rebuilt.encode(text) == expected.encode(text)
+        assert rebuilt.decode(rebuilt.encode(text)) == expected.decode(expected.encode(text))
+
+
 def test_old_checkpoints_store_the_embedding_once(source, imported):
     oracle = checkpoints.marian(source)
     tensors = load_file(source / "model.safetensors")
@@ -200,7 +219,7 @@ def test_a_mistyped_path_is_not_sent_to_the_hub(tmp_path):
 
 
 def test_fine_tuning_keeps_the_tokenizer_and_reports_before_and_after(
-    source, imported, tmp_path, capsys
+    source, imported, tmp_path, capsys, caplog
 ):
     checkpoints.marian(source, tags=True)
     start, corpus = (
@@ -211,7 +230,7 @@ def test_fine_tuning_keeps_the_tokenizer_and_reports_before_and_after(
     tuned = train(corpus, out=tmp_path / "tuned", settings={"learning_rate": 0.01}, **options)
     messages = capsys.readouterr().err
     assert "before fine-tuning: BLEU" in messages and "after fine-tuning: BLEU" in messages
-    assert "1 have characters that the vocabulary cannot spell" in messages
+    assert "1 pairs have characters that the vocabulary cannot spell" in caplog.text
     assert open_model(tuned)[0].tokenizer.files == open_model(start)[0].tokenizer.files
     assert (
         Translator(tuned).targets[0] == "yue" and "cc-by-4.0" in (tuned / "README.md").read_text()
@@ -246,4 +265,6 @@ def test_the_published_t5_small(tmp_path):
     translator = Translator(tmp_path / "t5")
     assert translator.translate("The house is small.") == "Das Haus ist klein."
     assert translator.translate("The house is small.", to="fr") == "La maison est petite."
+    assert "'²'" in next(translator.stream(["It is 10² high."])).warnings["unknown_source"]
+    assert translator.translate("Move %2$d crates to {dock}.").count("{dock}") == 1
     assert "apache-2.0" in (tmp_path / "t5/README.md").read_text()

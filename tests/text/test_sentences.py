@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zhuyi.text import sentences
-from zhuyi.text.languages import match_language
+from zhuyi.text.languages import join_sentences, match_language
 from zhuyi.text.sentences import cut_to_fit, split_sentences
 
 
@@ -16,6 +16,16 @@ from zhuyi.text.sentences import cut_to_fit, split_sentences
 )
 def test_three_sentences(language, parts):
     assert list(split_sentences("".join(parts), language)) == parts
+
+
+def test_typeset_spaces_do_not_upset_the_splitter(capfd):
+    parts = ["A dog barks. ", "So do I\u2009.\u2009.\u2009. We need plan B\xa0."]
+    found = list(split_sentences("".join(parts), "en"))
+    assert found[0] == parts[0] and "".join(found) == "".join(parts) and not capfd.readouterr().err
+
+
+def test_numbers_do_not_run_together_in_chinese():
+    assert join_sentences(["好。", "12.", "34.", "走。"], "zh") == "好。12. 34.走。"
 
 
 def test_a_long_line_is_split_the_same_through_a_small_window(monkeypatch):
@@ -31,7 +41,7 @@ def test_a_long_line_is_split_the_same_through_a_small_window(monkeypatch):
     assert max(sizes) <= sentences.WINDOW and sum(sizes) < 3 * len("".join(parts))
 
 
-@given(st.text('aB .?"(。门\n\u3000'), st.integers(1, 300))
+@given(st.text('aB .?"(。门\n\u3000\xa0é'), st.integers(1, 300))
 def test_splitting_loses_nothing(text, times):
     assert "".join(split_sentences(text * times, "en")) == text * times
 

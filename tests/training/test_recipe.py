@@ -52,6 +52,8 @@ def test_a_saved_recipe_is_taken_back_whole_and_can_be_overruled(tmp_path):
     changed = recipe(config=path, steps=7, d_model=256)
     assert (changed.steps, changed.epochs) == (7, 0)
     assert ModelConfig(9, **changed.model).d_k == 64
+    with pytest.raises(ZhuyiError, match="another preset"):
+        recipe(config=path, preset="base")
 
 
 @pytest.mark.parametrize(
@@ -66,6 +68,7 @@ def test_a_saved_recipe_is_taken_back_whole_and_can_be_overruled(tmp_path):
         ({"norm_first": 1}, "true or false"),
         ({"optimizer": "sgd"}, "adam, muon"),
         ({"heads": 5}, "does not divide"),
+        ({"warmup_steps": 5}, "does not read warmup_steps"),
         ({"save_every_steps": 0}, "save_every_steps"),
     ],
 )

@@ -11,7 +11,7 @@ from support import SOURCES, TEST_PAIRS, TINY, TRAINING_PAIRS, write_pairs
 
 from zhuyi import Translator, ZhuyiError, train
 from zhuyi.corpus.cleaning import Report
-from zhuyi.corpus.readers import Pair
+from zhuyi.corpus.pairs import Pair
 from zhuyi.evaluation import corpus_scores
 from zhuyi.training import loop
 from zhuyi.training.preparation import Text, hold_out
@@ -190,6 +190,13 @@ def test_many_infinite_gradients_stop_the_run_at_its_last_good_state(run, during
     with pytest.raises(ZhuyiError, match="diverged"):
         run(settings={"save_every_steps": 1})
     assert max(tmp_path.glob("model/run/checkpoint-*")).name == "checkpoint-2.safetensors"
+
+
+def test_a_run_that_ends_diverged_saves_no_model_and_can_be_tried_again(run, tmp_path):
+    with pytest.raises(ZhuyiError, match="diverged"):
+        run(steps=4, settings={"learning_rate": 1e9})
+    assert not (tmp_path / "model/config.json").exists()
+    assert (run() / "config.json").exists()
 
 
 def test_thirty_pairs_need_no_settings(tmp_path, capsys):

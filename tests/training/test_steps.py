@@ -5,8 +5,7 @@ import torch
 from support import TINY, TRAINING_PAIRS, tokenizer
 from torch.testing import assert_close
 
-from zhuyi.corpus.cleaning import Report
-from zhuyi.corpus.readers import Pair
+from zhuyi.corpus.pairs import Pair
 from zhuyi.corpus.tokens import tokenize
 from zhuyi.model import ModelConfig, Transformer
 from zhuyi.training.batches import Batches
@@ -19,7 +18,7 @@ PAIRS = TRAINING_PAIRS[:200]
 
 def batches(batch_tokens, micro_batch_tokens):
     pairs = [Pair(*pair, "", 0) for pair in PAIRS]
-    store = tokenize(pairs, tokenizer(), [], 256, Report("", read=len(pairs)))
+    store = tokenize(pairs, tokenizer())
     return Batches(store, batch_tokens, micro_batch_tokens, 1, 2, torch.device("cpu"))
 
 

@@ -3,6 +3,7 @@
 import io
 import logging
 import os
+import re
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -35,8 +36,12 @@ def main(argv: Sequence[str] | None = None) -> int:
         return _fail(str(error))
     except OSError as error:
         return _fail(f"{error.filename}: {error.strerror}." if error.filename else str(error))
-    except MemoryError:
-        return _fail("Out of memory. Try a smaller batch or model.")
+    except (MemoryError, RuntimeError) as error:  # PyTorch raises the second
+        if isinstance(error, RuntimeError) and not re.search(
+            "(allocate|out of) memory", str(error)
+        ):
+            raise
+        return _fail("Out of memory. Try a smaller --batch-size, micro_batch_tokens or model.")
     finally:
         log.removeHandler(handler)
     return 0

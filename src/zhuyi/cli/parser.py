@@ -6,8 +6,8 @@ from importlib import import_module
 from typing import Any, NoReturn
 
 CORPUS = (
-    "a prefix (data/train for data/train.en and data/train.de), two files joined by a comma, or "
-    "one file of tab-separated pairs; any may be gzipped"
+    "a prefix (data/train for data/train.en and data/train.de), two files joined by a comma, a "
+    "file of pairs (TSV, CSV, xlsx, JSON Lines, TMX, XLIFF or PO), or a folder; any may be gzipped"
 )
 
 
@@ -41,9 +41,10 @@ def build_parser() -> Parser:
     for name, module, summary, add_arguments in (
         ("demo", "training", "train and try a model on made-up text", _demo),
         ("train", "training", "train a model on parallel text", _train),
-        ("translate", "translating", "translate text, one line out for each line in", _translate),
+        ("translate", "translating", "translate lines of text, subtitles or a catalog", _translate),
         ("evaluate", "scoring", "BLEU and chrF of a model on parallel text", _evaluate),
         ("score", "scoring", "the log-probability of each pair, one a line", _score),
+        ("corpus", "corpus", "show what training would read, and what it would skip", _corpus),
         ("import", "interop", "bring in a published Marian (OPUS-MT) or T5 model", _import),
         ("export", "interop", "write a model for CTranslate2 or Transformers", _export),
     ):
@@ -61,13 +62,30 @@ def _demo(parser: Parser) -> None:
     parser.add_argument("--out", metavar="DIR", help="keep the corpus and the model in this folder")
 
 
-def _train(parser: Parser) -> None:
+def _pairs(parser: Parser) -> None:
     add = parser.add_argument
     add("corpus", nargs="+", metavar="CORPUS", help=CORPUS)
+    add("--columns", metavar="A,B", help="a table's source and target, by name or number")
+
+
+def _training_text(parser: Parser) -> None:
+    _pairs(parser)
+    add = parser.add_argument
     add("--from", dest="source", required=True, metavar="LANG", help="source language, such as en")
     add("--to", dest="target", required=True, metavar="LANG", help="target language, such as zh")
+    add("--valid", action="append", metavar="CORPUS", help="validation pairs; may be repeated")
+
+
+def _corpus(parser: Parser) -> None:
+    _training_text(parser)
+    parser.add_argument("-o", "--output", metavar="PAIRS.tsv", help="write the pairs that are kept")
+    _encoding(parser)
+
+
+def _train(parser: Parser) -> None:
+    _training_text(parser)
+    add = parser.add_argument
     add("--out", required=True, metavar="MODEL", help="a new folder, or a stopped run's to resume")
-    add("--valid", metavar="CORPUS", help="validation pairs (default: some are held out)")
     budget = parser.add_mutually_exclusive_group().add_argument
     budget("--minutes", type=float, metavar="N", help="train for this long")
     budget("--steps", type=int, metavar="N", help="or for this many updates")
@@ -85,6 +103,7 @@ def _translate(parser: Parser) -> None:
     add = parser.add_argument
     add("input", nargs="?", default="-", metavar="INPUT", help="default: standard input")
     add("-o", "--output", default="-", metavar="OUTPUT", help="default: standard output")
+    add("--format", choices=["text", "srt", "vtt", "po"], help="default: by INPUT's extension")
     add("--n-best", type=int, default=1, metavar="N", help="N translations a line, between tabs")
     add("--json", action="store_true", help="an object a line, with tokens and log-probabilities")
     _search(parser)
@@ -98,7 +117,7 @@ def _evaluate(parser: Parser) -> None:
 
 def _score(parser: Parser) -> None:
     _model(parser)
-    parser.add_argument("corpus", metavar="CORPUS", help=CORPUS)
+    _pairs(parser)
 
 
 def _import(parser: Parser) -> None:
@@ -138,8 +157,12 @@ def _model(parser: Parser) -> None:
     _common(parser)
 
 
+def _encoding(parser: Parser) -> None:
+    parser.add_argument("--encoding", default="utf-8", metavar="NAME", help="default: utf-8")
+
+
 def _common(parser: Parser) -> None:
+    _encoding(parser)
     add = parser.add_argument
-    add("--encoding", default="utf-8", metavar="NAME", help="of the input (default: utf-8)")
     add("--device", metavar="D", help="cpu (default), or a PyTorch device such as cuda")
     add("--threads", type=int, metavar="N", help="default: one for each core")

@@ -5,34 +5,39 @@ import logging
 from argparse import Namespace
 from collections.abc import Iterator
 
-from zhuyi.cli.translating import load_translator, search_options
-from zhuyi.corpus.readers import Pair, read_pairs
+from zhuyi.cli.translating import load_translator, search_options, translate_numbered
+from zhuyi.corpus.cleaning import Report, translations
+from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.readers import read_pairs
 from zhuyi.errors import require
-from zhuyi.translator import Translator, log_warnings
+from zhuyi.evaluation import corpus_scores
+from zhuyi.translator import Translator
+
+log = logging.getLogger("zhuyi")
 
 
-def _pairs(arguments: Namespace, translator: Translator) -> tuple[Iterator[Pair], str]:
+def _pairs(arguments: Namespace, translator: Translator) -> Iterator[Pair]:
+    """All that the files call translations: test text is not cleaned."""
     translator.stream([], to=arguments.to)  # refuses a language that the model lacks
-    language = arguments.to or translator.targets[0]
-    return read_pairs(arguments.corpus, translator.source, language, arguments.encoding), language
+    languages, report = (translator.source, arguments.to or translator.targets[0]), Report("Corpus")
+    reading = Reading(*languages, arguments.encoding, arguments.columns)
+    yield from translations(read_pairs(arguments.corpus, reading), report)
+    if report.skipped:
+        log.warning("%s", report)
 
 
 def run_evaluate(arguments: Namespace) -> None:
-    from zhuyi.evaluation import corpus_scores
-
     translator = load_translator(arguments)
-    found, language = _pairs(arguments, translator)
-    pairs = [pair for pair in found if pair.source.strip() or pair.target.strip()]
-    require(pairs, f"{arguments.corpus} has no pairs to evaluate on.")
-    if halves := [pair.line for pair in pairs if not (pair.source.strip() and pair.target.strip())]:
-        message = "%d pairs have a blank side and lower the scores; the first is line %d"
-        logging.getLogger("zhuyi").warning(message, len(halves), halves[0])
-    outputs = []
-    translations = translator.stream([pair.source for pair in pairs], **search_options(arguments))
-    for pair, translation in zip(pairs, translations, strict=True):
-        log_warnings(pair.line, translation)
-        outputs.append(translation.text)
-    scores = corpus_scores(outputs, [pair.target for pair in pairs], language)
+    pairs = [p for p in _pairs(arguments, translator) if p.source.strip() or p.target.strip()]
+    require(pairs, "The corpus has only blank lines.")
+    if halves := [pair for pair in pairs if not (pair.source.strip() and pair.target.strip())]:
+        message = "%d pairs have a blank side and lower the scores; the first is %s line %d"
+        log.warning(message, len(halves), halves[0].file, halves[0].line)
+    sources = [(pair.line, pair.source) for pair in pairs]
+    outputs = list(translate_numbered(translator, sources, search_options(arguments)))
+    scores = corpus_scores(
+        outputs, [pair.target for pair in pairs], arguments.to or translator.targets[0]
+    )
     if arguments.json:
         print(json.dumps(vars(scores) | {"engine": translator.engine}))
     else:
@@ -43,6 +48,6 @@ def run_evaluate(arguments: Namespace) -> None:
 
 def run_score(arguments: Namespace) -> None:
     translator = load_translator(arguments)
-    pairs = ((pair.source, pair.target) for pair in _pairs(arguments, translator)[0])
+    pairs = ((pair.source, pair.target) for pair in _pairs(arguments, translator))
     for log_probability in translator.score(pairs, to=arguments.to):
         print(f"{log_probability:.6f}")

@@ -1,7 +1,7 @@
 """zhuyi train and zhuyi demo."""
 
-import tomllib
 from argparse import Namespace
+from contextlib import suppress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -19,10 +19,10 @@ def run_train(arguments: Namespace) -> None:
 def _setting(assignment: str) -> tuple[str, Any]:
     key, equals, value = (part.strip() for part in assignment.partition("="))
     require(equals, f"--set takes KEY=VALUE, as in --set dropout=0.2, not '{assignment}'.")
-    try:
-        return key, tomllib.loads(f"value = {value.lower()}")["value"]
-    except tomllib.TOMLDecodeError:
-        return key, value  # a word needs no quotes
+    for number in int, float:
+        with suppress(ValueError):
+            return key, number(value)
+    return key, {"true": True, "false": False}.get(value.lower(), value.strip("\"'"))
 
 
 def run_demo(arguments: Namespace) -> None:

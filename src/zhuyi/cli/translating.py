@@ -1,19 +1,17 @@
 """zhuyi translate."""
 
-import io
 import json
 import os
-import stat
-import sys
 from argparse import Namespace
-from contextlib import AbstractContextManager, nullcontext
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import Any, BinaryIO, cast
+from typing import Any
 
+from zhuyi.cli.streams import open_input, open_output
+from zhuyi.documents import FORMATS, MAX_DOCUMENT
 from zhuyi.errors import require
-from zhuyi.files import replacing
 from zhuyi.results import Translation
-from zhuyi.text.lines import open_bytes, read_blocks
+from zhuyi.text.lines import extension, read_blocks
 from zhuyi.translator import Translator, log_warnings
 
 # JSON lets these stand in a string, but many readers take them for line ends.
@@ -33,11 +31,19 @@ def search_options(arguments: Namespace) -> dict[str, Any]:
 def run_translate(arguments: Namespace) -> None:
     options = search_options(arguments) | {"n_best": arguments.n_best}
     name = "standard input" if arguments.input == "-" else arguments.input
-    with _open_input(arguments.input) as source:
+    kind = arguments.format or FORMATS.get(extension(Path(arguments.input)), "text")
+    require(
+        kind == "text" or (arguments.n_best == 1 and not arguments.json),
+        f"--json and --n-best are for lines of text, and {name} is {kind}. Add --format text.",
+    )
+    with open_input(arguments.input) as source:
         translator = load_translator(arguments)
         translator.stream([], **options)  # a wrong flag shows now, not after the first line
-        with _open_output(arguments.output, source) as output:
+        with open_output(arguments.output, [os.fstat(source.fileno())]) as output:
             blocks = read_blocks(source, name, arguments.encoding)
+            if kind != "text":
+                output.write(_document(kind, name, blocks, translator, options).encode())
+                return
             translations = (t for block in blocks for t in translator.stream(block, **options))
             for number, translation in enumerate(translations, 1):
                 log_warnings(number, translation)
@@ -51,32 +57,51 @@ def run_translate(arguments: Namespace) -> None:
 def _plain(translation: Translation, n_best: int) -> str:
     if n_best == 1:
         return translation.text
-    return "\t".join(candidate.text.replace("\t", " ") for candidate in translation.candidates)
+    texts = [candidate.text.replace("\t", " ") for candidate in translation.candidates]
+    return "\t".join(texts + texts[-1:] * (n_best - len(texts)))  # every row has all its columns
 
 
 def _json(translation: Translation) -> str:
     best, *others = map(vars, translation.candidates)
-    record = {"source": translation.source, **best, "alternatives": others}
-    return json.dumps(record | {"warnings": translation.warnings}, ensure_ascii=False).translate(
-        _LINE_ENDS
-    )
+    record = {
+        "source": translation.source,
+        **best,
+        "alternatives": others,
+        "warnings": translation.warnings,
+    }
+    return json.dumps(record, ensure_ascii=False).translate(_LINE_ENDS)
 
 
-def _open_input(name: str) -> AbstractContextManager[io.BufferedIOBase]:
-    if name == "-":
-        return nullcontext(cast(io.BufferedIOBase, sys.stdin.buffer))
-    return open_bytes(Path(name))
+def _document(
+    kind: str,
+    name: str,
+    blocks: Iterable[list[str]],
+    translator: Translator,
+    options: dict[str, Any],
+) -> str:
+    def translate(texts: Sequence[tuple[int, str]]) -> list[str]:
+        return list(translate_numbered(translator, texts, options))
+
+    lines, size = [], 0
+    for block in blocks:
+        lines += block
+        size += sum(map(len, block)) + len(block)
+        require(size <= MAX_DOCUMENT, f"{name} has over {MAX_DOCUMENT:,} characters. Split it.")
+    if kind == "po":
+        from zhuyi.documents.catalogs import translate_catalog
+
+        return translate_catalog(lines, name, translate, options["to"] or translator.targets[0])
+
+    from zhuyi.documents.subtitles import translate_subtitles
+
+    return translate_subtitles(lines, name, translate, webvtt=kind == "vtt")
 
 
-def _open_output(name: str, source: io.BufferedIOBase) -> AbstractContextManager[BinaryIO]:
-    if name in ("-", "/dev/stdout"):
-        return nullcontext(sys.stdout.buffer)
-    path = Path(name)
-    if path.exists():
-        if not stat.S_ISREG(path.stat().st_mode):  # a pipe or a device cannot be replaced
-            return path.open("wb")
-        require(
-            not os.path.samestat(path.stat(), os.fstat(source.fileno())),
-            f"{name} is the input, and would be lost. Give -o another file.",
-        )
-    return replacing(path.resolve())
+def translate_numbered(
+    translator: Translator, texts: Sequence[tuple[int, str]], options: dict[str, Any]
+) -> Iterator[str]:
+    """Each text comes with the line that its warnings should name."""
+    translations = translator.stream([text for _, text in texts], **options)
+    for (line, _), translation in zip(texts, translations, strict=True):
+        log_warnings(line, translation)
+        yield translation.text

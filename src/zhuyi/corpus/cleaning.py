@@ -1,15 +1,15 @@
 """Skipping pairs that would harm training, and accounting for each."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
-from zhuyi.corpus.readers import Pair
+from zhuyi.corpus.pairs import Pair
 from zhuyi.errors import require
 from zhuyi.text.languages import DENSE
 from zhuyi.text.sentences import normalize
 
 BLANK, TOO_LONG, LOPSIDED = "with a blank side", "too long", "with an extreme length ratio"
-LONGEST_PIECE = 16  # characters, in SentencePiece
+MAX_LETTERS = 1000  # on a side
 EXAMPLES = 3
 
 
@@ -17,7 +17,6 @@ class Report:
     def __init__(self, name: str, read: int = 0) -> None:
         self.name, self.read = name, read
         self.skipped: Counter[str] = Counter()
-        self.unspelled: list[Pair] = []  # kept, though an imported vocabulary lacks a character
         self._examples: defaultdict[str, list[Pair]] = defaultdict(list)
 
     def skip(self, pair: Pair, reason: str) -> None:
@@ -34,38 +33,39 @@ class Report:
             places = ", ".join(f"{pair.file} line {pair.line}" for pair in self._examples[reason])
             more = ", ..." if count > EXAMPLES else ""
             lines.append(f"  Skipped {count:,} {reason}: {places}{more}")
-        if self.unspelled:
-            first = self.unspelled[0]
-            lines.append(
-                f"  {len(self.unspelled):,} have characters that the vocabulary cannot spell, so "
-                f"the model cannot learn them. The first is {first.file} line {first.line}."
-            )
         return "\n".join(lines)
 
 
 def letters(text: str) -> int:
     """A length that is comparable between scripts."""
-    return len(text) if text.isascii() else len(text) + 2 * len(DENSE.findall(text))
+    return len(text) if text.isascii() else len(text) + 2 * DENSE.subn("", text)[1]
 
 
-def fault(source: str, target: str, max_length: int) -> str | None:
-    if not source or not target:
-        return BLANK
-    for side in source, target:  # sure to be too many tokens, whatever the vocabulary
-        if len(side) > LONGEST_PIECE * max_length or side.count(" ") >= max_length:
-            return TOO_LONG
+def fault(source: str, target: str, max_letters: int) -> str | None:
+    """The rules look only at text, so that `zhuyi corpus` can apply them without a vocabulary."""
     shorter, longer = sorted([letters(source), letters(target)])
+    if not shorter:
+        return BLANK
+    if longer > max_letters:
+        return TOO_LONG
     return LOPSIDED if longer > 4 * shorter + 20 else None
 
 
-def clean(pairs: Iterable[Pair], max_length: int, report: Report) -> list[Pair]:
-    kept = []
+def translations(pairs: Iterable[Pair], report: Report) -> Iterator[Pair]:
+    """Those that their file does not mark as something else."""
     for pair in pairs:
         report.read += 1
+        if pair.skip:
+            report.skip(pair, pair.skip)
+        else:
+            yield pair
+    report.require_pairs()
+
+
+def clean(pairs: Iterable[Pair], report: Report, max_letters: int = MAX_LETTERS) -> Iterator[Pair]:
+    for pair in translations(pairs, report):
         source, target = normalize(pair.source), normalize(pair.target)
-        if reason := fault(source, target, max_length):
+        if reason := fault(source, target, max_letters):
             report.skip(pair, reason)
         else:
-            kept.append(Pair(source, target, pair.file, pair.line))
-    report.require_pairs()
-    return kept
+            yield Pair(source, target, pair.file, pair.line)

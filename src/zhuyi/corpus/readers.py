@@ -1,47 +1,115 @@
 """What a CORPUS argument names, and the pairs in it."""
 
+import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
 
+from zhuyi.corpus import catalogs, memories, records, tables
+from zhuyi.corpus.pairs import Corpora, CorpusName, MissingLanguageError, Pair, Reading
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.text.lines import read_lines
+from zhuyi.text.lines import extension, read_lines
 
-CorpusName = str | os.PathLike[str]
+READERS: dict[str, Callable[[Path, Reading], Iterator[Pair]]] = {
+    "tsv": tables.read_tsv,
+    "csv": tables.read_csv,
+    "xlsx": tables.read_xlsx,
+    **dict.fromkeys(["jsonl", "ndjson", "json"], records.read_json_lines),
+    "tmx": memories.read_tmx,
+    **dict.fromkeys(["xlf", "xliff", "sdlxliff", "mqxliff"], memories.read_xliff),
+    "po": catalogs.read_po,
+}
+SAVE_AS = {"xls": "xlsx", "ods": "xlsx", "numbers": "xlsx", "sdltm": "TMX", "mo": "PO"}
+
+Files = tuple[Path, ...]  # one file of pairs, or a file for each language
+
+log = logging.getLogger("zhuyi")
 
 
-class Pair(NamedTuple):
-    source: str
-    target: str
-    file: str
-    line: int
+def read_pairs(corpora: Corpora, reading: Reading) -> Iterator[Pair]:
+    """Every file is found, and line-aligned ones are counted, before the first pair is given."""
+    names = [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora)
+    require(names, "Name at least one corpus.")
+    return chain(*[_corpus(os.fspath(name), reading) for name in names])
 
 
-def read_pairs(corpus: CorpusName, source: str, target: str, encoding: str) -> Iterator[Pair]:
-    """One pair for each line. The files are checked through before the first is given."""
+def corpus_files(corpus: CorpusName, reading: Reading) -> list[Files]:
     name = os.fspath(corpus)
     if Path(name).is_file():
-        return _table(Path(name), encoding)
-    if name.count(",") == 1 and not _side(f"{name}.{source}"):
-        names = name.split(",")
+        return [(Path(name),)]
+    sides = [f"{name}.{reading.source}", f"{name}.{reading.target}"]
+    if not _side(sides[0]) and Path(name).is_dir():
+        return _folder(Path(name), reading)
+    if not _side(sides[0]) and name.count(",") == 1:
+        sides = name.split(",")
     else:
-        require(source != target, f"Both languages are '{source}', so name two files: A,B.")
-        names = [f"{name}.{source}", f"{name}.{target}"]
-    first, second = map(_side, names)
-    if first is None or second is None:
-        missing = " or ".join(n for n in names if not _side(n))
-        raise ZhuyiError(
-            f"There is no corpus '{name}': found no {missing}. Give a prefix (data/train for "
-            f"data/train.{source} and data/train.{target}), two files joined by a comma, or one "
-            "file of tab-separated pairs."
+        require(
+            sides[0] != sides[1], f"Both languages are '{reading.source}': name two files, A,B."
         )
-    return _aligned(first, second, encoding)
+    found = tuple(filter(None, map(_side, sides)))
+    require(
+        len(found) == 2,
+        f"There is no corpus '{name}': found no {' or '.join(s for s in sides if not _side(s))}. "
+        f"Give a prefix (data/train for data/train.{reading.source} and data/train."
+        f"{reading.target}), two files joined by a comma, one file of pairs, or a folder.",
+    )
+    return [found]
 
 
 def _side(name: str) -> Path | None:
     paths = (Path(os.path.expanduser(name + suffix)) for suffix in ("", ".gz"))  # noqa: PTH111
     return next((path for path in paths if path.is_file()), None)
+
+
+def _folder(folder: Path, reading: Reading) -> list[Files]:
+    # Office marks a file that is open with one named ~$...
+    paths = [
+        path
+        for path in sorted(folder.rglob("*"))
+        if path.is_file()
+        and not any(p.startswith((".", "~$")) for p in path.relative_to(folder).parts)
+    ]
+    found: list[Files] = []
+    for path in paths:
+        prefix = str(path).removesuffix(".gz").removesuffix(reading.source)
+        if extension(path) in READERS:
+            found.append((path,))
+        elif prefix.endswith(".") and (other := _side(prefix + reading.target)) and other != path:
+            found.append((path, other))
+    require(found, f"{folder} has no file of pairs ({', '.join(READERS)}), and no aligned files.")
+    if others := sorted(set(paths).difference(*found)):
+        log.warning("%d files are no corpus and were not read, such as %s", len(others), others[0])
+    return found
+
+
+def _corpus(name: str, reading: Reading) -> Iterator[Pair]:
+    found = corpus_files(name, reading)
+    readers = [_read(files, reading) for files in found]
+    return readers[0] if len(found) == 1 else _those_with_the_languages(readers)
+
+
+def _those_with_the_languages(readers: list[Iterator[Pair]]) -> Iterator[Pair]:
+    """A folder may hold files for other languages too."""
+    errors = []
+    for reader in readers:
+        try:
+            yield from reader
+        except MissingLanguageError as error:
+            errors.append(error)
+    if len(errors) == len(readers):
+        raise errors[0]
+    for passed_over in errors:
+        log.warning("%s", passed_over)
+
+
+def _read(files: Files, reading: Reading) -> Iterator[Pair]:
+    if len(files) == 2:
+        return _aligned(*files, reading.encoding)
+    kind = extension(files[0])
+    if kind in SAVE_AS:
+        raise ZhuyiError(f"Zhuyi cannot read {files[0]}. Save it as {SAVE_AS[kind]}.")
+    return READERS.get(kind, tables.read_tsv)(files[0], reading)
 
 
 def _aligned(first: Path, second: Path, encoding: str) -> Iterator[Pair]:
@@ -56,18 +124,3 @@ def _aligned(first: Path, second: Path, encoding: str) -> Iterator[Pair]:
         str(first),
     )
     return (Pair(source, target, name, number) for number, (source, target) in enumerate(lines, 1))
-
-
-def _table(path: Path, encoding: str) -> Iterator[Pair]:
-    """Source, tab, target. Quotes are text, and later columns are not read."""
-    filled = paired = 0
-    for line in read_lines(path, encoding):
-        filled += bool(line.strip())
-        paired += "\t" in line.strip()
-    require(
-        2 * paired >= filled,
-        f"{path} is not a file of pairs: most lines are not source, tab, target. For a file in "
-        "each language, give their common prefix, or both joined by a comma.",
-    )
-    rows, name = (f"{line}\t".split("\t", 2) for line in read_lines(path, encoding)), str(path)
-    return (Pair(row[0], row[1], name, number) for number, row in enumerate(rows, 1))

@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from zhuyi.corpus.cleaning import TOO_LONG, Report
-from zhuyi.corpus.readers import Pair
+from zhuyi.corpus.pairs import Pair
 from zhuyi.text.tokenizer import Tokenizer
 
 
@@ -23,9 +22,11 @@ class Sentences:
         """The ids of those sentences, [rows, longest], and a mask that is false at padding."""
         positions = np.arange(self.lengths[rows].max())
         mask = positions < self.lengths[rows, None]
-        return np.where(mask, self.ids[(self.starts[rows, None] + positions) * mask], 0).astype(
-            np.int64
-        ), mask
+        ids = self.ids[(self.starts[rows, None] + positions) * mask]
+        return (ids * mask).astype(np.int64), mask
+
+    def containing(self, token: int) -> NDArray[np.bool_]:
+        return np.logical_or.reduceat(self.ids == token, self.starts)
 
 
 class TokenStore(NamedTuple):
@@ -33,19 +34,11 @@ class TokenStore(NamedTuple):
     target: Sentences
 
 
-def tokenize(
-    pairs: Iterable[Pair], tokenizer: Tokenizer, prefix: list[int], max_length: int, report: Report
-) -> TokenStore:
+def tokenize(pairs: Iterable[Pair], tokenizer: Tokenizer, prefix: Sequence[int] = ()) -> TokenStore:
     sides = [(array("i"), array("i")) for _ in range(2)]
     for pair in pairs:
         encoded = tokenizer.encode_source(pair.source, prefix), tokenizer.encode_target(pair.target)
-        if max(map(len, encoded)) > max_length:
-            report.skip(pair, TOO_LONG)
-            continue
-        if tokenizer.source.unknown in encoded[0] or tokenizer.target.unknown in encoded[1]:
-            report.unspelled.append(pair)
         for (ids, lengths), sentence in zip(sides, encoded, strict=True):
             ids.extend(sentence)
             lengths.append(len(sentence))
-    report.require_pairs()
     return TokenStore(*(Sentences(*side) for side in sides))

@@ -9,6 +9,7 @@ from zhuyi.config import ModelConfig
 from zhuyi.errors import require
 from zhuyi.interop.checkpoint import Checkpoint
 from zhuyi.interop.plain import source_limit
+from zhuyi.interop.unigram import sentencepiece_model
 from zhuyi.store import Description, Task
 from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
 from zhuyi.weights import Floats
@@ -101,7 +102,12 @@ def _describe(checkpoint: Checkpoint, config: ModelConfig) -> Description:
     pad, end = saved["pad_token_id"], saved["eos_token_id"]
     start = saved.get("decoder_start_token_id") or pad
     special = TokenizerConfig(file, file, start, end, end, banned=[pad])
-    tokenizer = Tokenizer(special, {file: checkpoint.bytes(file)})
+    if checkpoint.find(file) or not checkpoint.find("tokenizer.json"):
+        tokenizer = Tokenizer(special, {file: checkpoint.bytes(file)})
+    else:
+        tokenizer = Tokenizer(
+            special, {file: sentencepiece_model(checkpoint.json("tokenizer.json"))}
+        )
 
     tasks = [
         (found[1], found[2], tokenizer.source.encode(task.get("prefix", "").strip()))

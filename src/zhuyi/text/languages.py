@@ -1,7 +1,10 @@
 """What differs between languages and scripts."""
 
 import re
-from collections.abc import Collection
+import unicodedata
+from collections import Counter
+from collections.abc import Collection, Sequence
+from itertools import pairwise
 
 from zhuyi.errors import require
 
@@ -21,6 +24,12 @@ HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
 KANA = re.compile("[\u3040-\u30ff]")
 # A character of these scripts says about as much as three letters.
 DENSE = re.compile(f"{HAN.pattern}|{KANA.pattern}|[\uac00-\ud7af]")
+# Characters that need no space beside them.
+UNSPACED = re.compile(f"{HAN.pattern}|[\u3000-\u30ff\uff01-\uff65]")
+
+_SCRIPTS = {"Han": " ".join(CHINESE), "Japanese": "ja", "Hangul": "ko", "Thai": "th", "Greek": "el"}
+_SCRIPTS |= {"Cyrillic": "ru uk be bg mk sr kk ky mn", "Arabic": "ar fa ur ug", "Hebrew": "he"}
+_SCRIPTS |= {"Devanagari": "hi mr ne", "Bengali": "bn", "Tamil": "ta", "Tibetan": "bo"}
 
 
 def check_code(code: str) -> None:
@@ -36,23 +45,50 @@ def base_language(code: str) -> str:
     return _ALIASES.get(base, base)
 
 
-def match_language(code: str, choices: Collection[str]) -> str | None:
-    """The choice that is `code`, or failing that the same language in the same script."""
-    for key in (lambda code: code.lower().replace("_", "-"), _written_language):
-        for choice in choices:
-            if key(choice) == key(code):
-                return choice
-    return None
+def same_language(first: str, second: str) -> bool:
+    """en is en-US, and zh is zh-Hans. But en-US is not en-GB, and zh-TW is not zh-CN."""
+    parts = zip(_subtags(first), _subtags(second), strict=True)
+    return all(one == other or None in (one, other) for one, other in parts)
 
 
-def _written_language(code: str) -> tuple[str, set[str]]:
-    base, subtags = base_language(code), set(re.split("[-_]", code.lower())[1:])
+def _subtags(code: str) -> tuple[str, str | None, str | None]:
+    """The language, and its script and region where those are given."""
+    base, tags = base_language(code), re.split("[-_]", code.lower())[1:]
     if base in CHINESE:
-        traditional = "hans" not in subtags and subtags & {"hant", "tw", "hk", "mo"}
-        return base, {"hant"} if traditional else set()
-    return base, {subtag for subtag in subtags if len(subtag) == 4}  # scripts, not regions
+        traditional = "hans" not in tags and {"hant", "tw", "hk", "mo"}.intersection(tags)
+        return base, "hant" if traditional else "hans", None
+    script = next((tag for tag in tags if len(tag) == 4), None)
+    return base, script, next((tag for tag in tags if len(tag) != 4), None)
 
 
-def sentence_gap(code: str) -> str:
-    """What goes between two sentences."""
-    return "" if base_language(code) in CHINESE | {"ja"} else " "
+def match_language(code: str, choices: Collection[str]) -> str | None:
+    """The choice that is `code`, or failing that the first of the same language."""
+    spelled = code.lower().replace("_", "-")
+    exact = (choice for choice in choices if choice.lower().replace("_", "-") == spelled)
+    return next(exact, None) or next((c for c in choices if same_language(c, code)), None)
+
+
+def usual_script(code: str) -> str:
+    """As `main_script` names it."""
+    base = base_language(code)
+    return next((script for script, codes in _SCRIPTS.items() if base in codes.split()), "Latin")
+
+
+def main_script(text: str) -> str:
+    """The first word of the Unicode names of most of its letters."""
+    scripts: Counter[str] = Counter()
+    for letter, count in Counter(filter(str.isalpha, text)).items():
+        scripts[unicodedata.name(letter, "?").split()[0].title()] += count * (
+            3 if DENSE.match(letter) else 1
+        )
+    if 10 * (scripts["Hiragana"] + scripts["Katakana"]) > scripts.total():
+        return "Japanese"
+    return max(scripts, key=scripts.__getitem__, default="").replace("Cjk", "Han")
+
+
+def join_sentences(sentences: Sequence[str], code: str) -> str:
+    """With a space, or in Chinese and Japanese only where Latin text would run together."""
+    if len(sentences) == 1 or base_language(code) not in CHINESE | {"ja"}:
+        return " ".join(sentences)
+    gaps = [" " * (one[-1:] + other[:1]).isascii() for one, other in pairwise(sentences)]
+    return "".join(text + gap for text, gap in zip(sentences, [*gaps, ""], strict=True))

@@ -19,6 +19,11 @@ def open_bytes(path: Path) -> io.BufferedIOBase:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
+def extension(path: Path) -> str:
+    """`tsv` for Pairs.TSV.gz."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
+
+
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
     with open_bytes(path) as stream:
         for block in read_blocks(stream, str(path), encoding):

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
+from itertools import accumulate, pairwise
 
 import sentencex
 
@@ -30,9 +31,7 @@ def split_sentences(text: str, language: str) -> Iterator[str]:
     start, head = 0, ""  # `head` is the part of a long sentence that lies before the window
     while start < len(text):
         window = text[start : start + WINDOW]
-        sentences = sentencex.segment(base_language(language), window)
-        if "".join(sentences) != window:
-            sentences = [window]
+        sentences = _segment(window, language)
         if start + WINDOW < len(text):  # the last sentence may go on, so it is looked at again
             sentences.pop()
             if not sentences:
@@ -41,6 +40,20 @@ def split_sentences(text: str, language: str) -> Iterator[str]:
         for sentence in sentences:
             yield head + sentence
             start, head = start + len(sentence), ""
+
+
+def _segment(text: str, language: str) -> list[str]:
+    # sentencex panics on some spaces that take more than a byte, so it sees plain ones.
+    plain = text if text.isascii() else re.sub(r"\s", " ", text)
+    try:
+        sentences = sentencex.segment(base_language(language), plain)
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
+            raise
+        return [text]
+    if "".join(sentences) != plain:
+        return [text]
+    return [text[start:end] for start, end in pairwise([0, *accumulate(map(len, sentences))])]
 
 
 def cut_to_fit(text: str, count_tokens: Callable[[str], int], limit: int) -> Iterator[str]:

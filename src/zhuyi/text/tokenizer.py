@@ -1,6 +1,7 @@
 """Text to token ids and back."""
 
 import json
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,6 +14,7 @@ from zhuyi.options import check_types
 from zhuyi.text.sentences import normalize
 
 UNKNOWN = "\ufffd"  # stands for the unknown token, and for bytes that spell no character
+_RAISED = re.compile("[²³¹¼-¾\u2070-\u209c\u2150-\u215f]")  # and lowered, and fractions
 
 
 @dataclass(frozen=True)
@@ -81,6 +83,10 @@ class Vocabulary:
             elif foreign:
                 spans += run
         return spans
+
+    def flattened(self, text: str) -> list[str]:
+        """The characters whose meaning the vocabulary's normalisation changes: 10² reads as 102."""
+        return [c for c in _RAISED.findall(text) if c not in self._model.normalize(c)]
 
     @cached_property
     def blanks(self) -> list[int]:

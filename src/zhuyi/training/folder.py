@@ -36,9 +36,9 @@ class RunFolder:
         finished = (self.out / CONFIG).exists()
         require(not finished, f"{self.out} already holds a finished model. {ANOTHER_FOLDER}")
         if not self._record.exists():
-            # A run that is only beginning, or was stopped then, has no record yet.
+            # A run that is only beginning, or failed then, has no record.
             names = {path.name for path in self.path.glob("*") if path.suffix != PARTIAL}
-            beginning = self.path.is_dir() and names <= {"lock", "model"}
+            beginning = self.path.is_dir() and names <= {"lock", "model", "log.jsonl"}
             require_empty(self.out, *["run"] * beginning)
 
     def resume(self, request: Request) -> tuple[Recipe, Description] | None:
@@ -85,4 +85,11 @@ class RunFolder:
             for partial in [*self.out.glob(f".*{PARTIAL}"), *self.path.rglob(f".*{PARTIAL}")]:
                 partial.unlink()
             write_whole(self.out / RECIPE, recipe.to_toml())
-            yield
+            try:
+                yield
+            except Exception:
+                # With nothing to resume, the next try may have other settings.
+                if not any(self.path.glob("checkpoint-*")):
+                    for path in self._record, self.out / RECIPE, *self.path.glob("weights-*"):
+                        path.unlink()
+                raise

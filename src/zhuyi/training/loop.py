@@ -106,10 +106,7 @@ class Loop:
         self.progress.record("skip", step=state.step + 1)
         self.progress.say(f"Skipped step {state.step + 1}: its gradient is not finite.")
         if self._skipped_in_a_row == MAX_SKIPPED_IN_A_ROW:
-            raise ZhuyiError(
-                f"Training diverged: {MAX_SKIPPED_IN_A_ROW} gradients in a row were not finite. "
-                "The last good checkpoint is kept. Start a new run with a lower learning_rate."
-            )
+            raise _diverged(f"{MAX_SKIPPED_IN_A_ROW} gradients in a row were not finite")
 
     def _report(self, rate: float) -> None:
         state, spent = self.state, min(self._spent(), 1)
@@ -135,6 +132,8 @@ class Loop:
 
     def _validate(self) -> None:
         state, loss = self.state, validation_loss(self.model, self.valid)
+        if not math.isfinite(loss):
+            raise _diverged(f"the validation loss is {loss}")
         if not state.best_step or loss < state.best_loss:
             state.best_step, state.best_loss = state.step, loss
         state.recent_steps = [*state.recent_steps, state.step][-self.recipe.average_checkpoints :]
@@ -146,3 +145,8 @@ class Loop:
         if not self._skipped_in_a_row:  # otherwise these weights may be what is wrong
             self.checkpoints.save(self.state, self.model, self.optimizer)
             self._saved_at = self.state.seconds
+
+
+def _diverged(sign: str) -> ZhuyiError:
+    cure = "Any earlier checkpoint is kept. Start a new run with a lower learning_rate."
+    return ZhuyiError(f"Training diverged: {sign}. {cure}")

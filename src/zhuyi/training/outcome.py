@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from zhuyi.corpus.readers import Pair
+from zhuyi.corpus.pairs import Pair
 from zhuyi.evaluation import Scores, corpus_scores
 from zhuyi.store import WEIGHTS, save_weights
 from zhuyi.training.checkpoints import Checkpoints, State

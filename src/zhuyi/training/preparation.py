@@ -1,17 +1,19 @@
 """From raw pairs to all that the loop needs: a recipe, a tokenizer and token ids."""
 
 import hashlib
+import logging
 import random
-from collections.abc import Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from itertools import chain
 
 from zhuyi.config import ModelConfig
 from zhuyi.corpus.cleaning import Report, clean, letters
-from zhuyi.corpus.readers import CorpusName, Pair, read_pairs
+from zhuyi.corpus.pairs import Corpora, Pair, Reading
+from zhuyi.corpus.readers import read_pairs
+from zhuyi.corpus.survey import Survey
 from zhuyi.corpus.tokens import TokenStore, tokenize
 from zhuyi.errors import require
-from zhuyi.store import Description, Task
+from zhuyi.store import MAX_LENGTH, Description, Task
 from zhuyi.text.learning import learn_tokenizer, minimum_size
 from zhuyi.training.presets import CorpusSize, resolve
 from zhuyi.training.recipe import Recipe, Settings
@@ -32,16 +34,34 @@ class Text:
             digest.update(f"{pair.source}\t{pair.target}\n".encode())
         return digest.hexdigest()
 
-    def tokenize(self, description: Description, max_length: int) -> TokenStore:
-        prefix = description.task.targets[description.task.target]
-        return tokenize(self.pairs, description.tokenizer, prefix, max_length, self.report)
+    def tokenize(self, description: Description) -> TokenStore:
+        tokenizer, task = description.tokenizer, description.task
+        store = tokenize(self.pairs, tokenizer, task.targets[task.target])
+        unspelled = store.source.containing(tokenizer.source.unknown)
+        unspelled |= store.target.containing(tokenizer.target.unknown)
+        if unspelled.any():
+            first = self.pairs[unspelled.argmax()]
+            logging.getLogger("zhuyi").warning(
+                f"{unspelled.sum():,} pairs have characters that the vocabulary cannot spell, so "
+                f"the model cannot learn them. The first is {first.file} line {first.line}"
+            )
+        return store
 
 
-def read_text(
-    name: str, corpora: Sequence[CorpusName], languages: tuple[str, str], encoding: str, limit: int
-) -> Text:
-    readers, report = [read_pairs(corpus, *languages, encoding) for corpus in corpora], Report(name)
-    return Text(clean(chain(*readers), limit, report), report)
+def read_texts(
+    corpus: Corpora, valid: Corpora | None, reading: Reading, max_letters: int
+) -> tuple[Text, Text | None]:
+    def read(name: str, pairs: Iterable[Pair]) -> Text:
+        report = Report(name)
+        return Text(list(clean(pairs, report, max_letters)), report)
+
+    pairs = read_pairs(corpus, reading)
+    held = None if valid is None else read("Validation", read_pairs(valid, reading))
+    text, survey = read("Corpus", pairs), Survey(reading, held.pairs if held else [])
+    for pair in text.pairs:
+        survey.add(pair)
+    survey.warn()
+    return text, held
 
 
 def hold_out(text: Text, recipe: Recipe) -> tuple[Text, Text]:
@@ -73,7 +93,7 @@ def describe_new(recipe: Recipe, text: Text, source: str, target: str, threads: 
     longest = sorted((pair.source for pair in text.pairs), key=len)[-100:]
     seen = max(len(tokenizer.source.encode(sentence)) for sentence in longest)
     return Description(
-        config, tokenizer, Task(source, {target: []}, min(max(64, seen), recipe.max_length))
+        config, tokenizer, Task(source, {target: []}, min(max(64, seen), MAX_LENGTH // 2))
     )
 
 

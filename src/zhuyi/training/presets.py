@@ -35,6 +35,11 @@ def resolve(given: Settings, corpus: CorpusSize, init: ModelConfig | None = None
     else:
         chosen = _paper(given, PAPER[preset])
     recipe = Recipe.from_settings(chosen | given)
+    used, unused = ("warmup_share", "warmup_steps")[:: 1 if recipe.schedule == "linear" else -1]
+    require(
+        unused not in given or used in given,
+        f"The {recipe.schedule} schedule does not read {unused}. Set {used}, or another schedule.",
+    )
     vocab_size = max(recipe.vocab_size, 2)
     model = (
         replace(init, **recipe.model) if init else ModelConfig(vocab_size, **recipe.model)

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from zhuyi.config import ModelConfig
+from zhuyi.corpus.cleaning import MAX_LETTERS
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.options import check_keys, check_range, check_types, check_value, field_names
-from zhuyi.store import MAX_LENGTH
 
 Settings = dict[str, Any]
 
@@ -27,7 +27,7 @@ class Recipe:
     epochs: float = 0.0
 
     vocab_size: int = 37_000  # a ceiling
-    max_length: int = 256
+    max_letters: int = MAX_LETTERS
     held_out_pairs: int = 1000
     batch_tokens: int = 25_000
     micro_batch_tokens: int = 2048
@@ -57,7 +57,7 @@ class Recipe:
         check_range(self, 0, 10**9, *BUDGETS, "learning_rate", "weight_decay", "clip_norm")
         check_range(self, 0, 2**63 - 1, "seed")
         check_range(self, 1, 1_000_000, "vocab_size", "held_out_pairs", "average_checkpoints")
-        check_range(self, 8, MAX_LENGTH // 2, "max_length")
+        check_range(self, 1, 4000, "max_letters")
         check_range(self, 1, 10**9, "batch_tokens", "micro_batch_tokens", "warmup_steps")
         check_range(self, 1, 10**9, "validate_every_steps", "save_every_steps", "log_every_steps")
         check_range(self, 0, 0.9999, "adam_beta1", "adam_beta2", "muon_momentum")
@@ -97,6 +97,8 @@ def gather_settings(config: str | os.PathLike[str] | None, given: Mapping[str, A
             count = sum(bool(layer.get(key)) for key in BUDGETS)
             require(count == 1, "Give one budget above zero: minutes, steps or epochs.")
             layer = dict.fromkeys(BUDGETS, 0) | layer
+        presets = {part["preset"] for part in (settings, layer) if "preset" in part}
+        require(len(presets) < 2, f"{config} is a recipe for another preset. Drop it, or --preset.")
         settings |= layer
     Recipe.from_settings(settings)  # mistakes show before the corpus is read
     return settings

@@ -3,7 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -11,9 +11,9 @@ from typing import Any
 import torch
 
 from zhuyi.cards import model_card, quoted_card
-from zhuyi.corpus.readers import CorpusName
+from zhuyi.corpus.pairs import Corpora, Reading
 from zhuyi.corpus.tokens import TokenStore
-from zhuyi.errors import require
+from zhuyi.evaluation import Scores
 from zhuyi.hardware import thread_count
 from zhuyi.model import Transformer
 from zhuyi.runtime import find_device, set_weights, torch_threads, weights_of
@@ -47,12 +47,12 @@ class Job:
 
 
 def train(
-    corpus: CorpusName | Sequence[CorpusName],
+    corpus: Corpora,
     *,
     source: str,
     target: str,
     out: PathLike,
-    valid: CorpusName | None = None,
+    valid: Corpora | None = None,
     minutes: float | None = None,
     steps: int | None = None,
     epochs: float | None = None,
@@ -64,6 +64,7 @@ def train(
     device: str | None = None,
     threads: int | None = None,
     encoding: str = "utf-8",
+    columns: str | None = None,
 ) -> Path:
     """Train a translator from `source` to `target`, and return its folder, `out`.
 
@@ -82,11 +83,10 @@ def train(
     progress = Progress(folder.path / "log.jsonl")
     start, init = (None, None) if init is None else (open_model(init)[0], Path(init))
 
-    corpora = [corpus] if isinstance(corpus, str | os.PathLike) else corpus
-    require(corpora, "Name at least one corpus.")
-    reading = languages, encoding, given.get("max_length", Recipe.max_length)
-    text = preparation.read_text("Corpus", corpora, *reading)
-    held = None if valid is None else preparation.read_text("Validation", [valid], *reading)
+    reading = Reading(source, target, encoding, columns)
+    text, held = preparation.read_texts(
+        corpus, valid, reading, given.get("max_letters", Recipe.max_letters)
+    )
     request = Request(_inputs(languages, text, held, init), given)
 
     recipe, description = folder.resume(request) or (
@@ -98,7 +98,7 @@ def train(
     if description is None and start is not None:
         description = preparation.describe_tuned(recipe, start, *languages)
     description = description or preparation.describe_new(recipe, text, *languages, threads)
-    stores = [part.tokenize(description, recipe.max_length) for part in (text, held)]
+    stores = [part.tokenize(description) for part in (text, held)]
     progress.say(f"{text.report}\n{held.report}")
     if not has_budget(given):
         reason = "from the corpus's size" if recipe.preset == "auto" else "as in the paper"
@@ -114,7 +114,7 @@ def train(
         torch.random.fork_rng(devices=[]),
         torch.enable_grad(),
     ):
-        _finish(job, _fit(job, folder, place, progress, started), folder.out)
+        _finish(job, *_fit(job, folder, place, progress, started), folder.out)
     return folder.out
 
 
@@ -141,7 +141,8 @@ def _budget(recipe: Recipe) -> str:
 
 def _fit(
     job: Job, folder: RunFolder, device: torch.device, progress: Progress, started: float
-) -> Loop:
+) -> tuple[Loop, Scores | None]:
+    """Also returns the validation scores before any fine-tuning."""
     recipe, start_token = job.recipe, job.description.tokenizer.config.start
     torch.manual_seed(recipe.seed)
     model = Transformer(job.description.config).to(device)
@@ -154,6 +155,7 @@ def _fit(
     batches, valid = (
         Batches(s, *sizes, recipe.seed, start_token, device) for s in (job.train, job.valid)
     )
+    before = None
     if job.init is not None:
         set_weights(model, open_model(job.init)[1].read)
         before = job.judge.scores(weights_of(model))
@@ -164,10 +166,10 @@ def _fit(
     if loop.state.step:
         progress.say(f"Resuming after step {loop.state.step}.")
     loop.run(overhead=time.monotonic() - started + FINISHING_SECONDS)
-    return loop
+    return loop, before
 
 
-def _finish(job: Job, loop: Loop, out: Path) -> None:
+def _finish(job: Job, loop: Loop, before: Scores | None, out: Path) -> None:
     state, progress = loop.state, loop.progress
     outcome = choose_weights(state, loop.checkpoints, job.judge)
     facts = {
@@ -187,3 +189,7 @@ def _finish(job: Job, loop: Loop, out: Path) -> None:
     progress.record("finish", kept=outcome.steps, skipped=state.skipped, **vars(outcome.scores))
     after = " after fine-tuning" if job.init else ""
     progress.say(f"Validation{after}: {summary(outcome.scores)}.\nSaved {outcome} in {out}.")
+    if before and outcome.scores.chrf < before.chrf:
+        progress.say(
+            f"That is worse than {job.init} was. Try a lower learning_rate, or more pairs."
+        )

@@ -1,0 +1,79 @@
+"""What a corpus looks like, found in one pass that keeps only numbers and a sample."""
+
+import logging
+import random
+from array import array
+from collections.abc import Iterable
+
+import numpy as np
+
+from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.text.languages import main_script, usual_script
+
+SAMPLE, SHOWN = 500, 5
+
+log = logging.getLogger("zhuyi")
+
+
+class Survey:
+    def __init__(self, reading: Reading, valid: Iterable[Pair] = ()) -> None:
+        self._reading, self._random = reading, random.Random(0)
+        self._lengths, self._hashes = (array("i"), array("i")), (array("q"), array("q"))
+        self._sample: list[Pair] = []
+        self._copies = 0
+        self._valid = {pair.source: pair for pair in valid}
+        self._leaked: dict[str, Pair] = {}
+
+    def add(self, pair: Pair) -> None:
+        self._lengths[0].append(len(pair.source))
+        self._lengths[1].append(len(pair.target))
+        self._hashes[0].append(hash(pair.source))
+        self._hashes[1].append(hash(pair[:2]))
+        self._copies += pair.source == pair.target
+        if pair.source in self._valid:
+            self._leaked.setdefault(pair.source, pair)
+        if len(self._sample) < SAMPLE:
+            self._sample.append(pair)
+        elif (place := self._random.randrange(len(self._lengths[0]))) < SAMPLE:
+            self._sample[place] = pair
+
+    def warn(self) -> None:
+        source, target = self._reading.source, self._reading.target
+        found = [main_script("".join(pair[side] for pair in self._sample)) for side in (0, 1)]  # type: ignore[misc]
+        usual = [usual_script(source), usual_script(target)]
+        if found == usual[::-1] != usual:
+            log.warning(
+                f"the sides look swapped: '{source}' is in {found[0]} script and '{target}' in "
+                f"{found[1]}. Swap --from and --to, or give --columns 2,1"
+            )
+        if self._leaked:
+            first = next(iter(self._leaked.values()))
+            log.warning(
+                f"{len(self._leaked):,} of {len(self._valid):,} validation sentences also occur in "
+                f"training, which flatters the scores. The first is {first.file} line {first.line}"
+            )
+
+    def __str__(self) -> str:
+        lines, total = [], len(self._lengths[0])
+        for language, lengths in zip(self._reading[:2], self._lengths, strict=True):
+            median, most, longest = np.percentile(lengths, [50, 95, 100], method="nearest")
+            lines.append(
+                f"Characters in {language}: median {median}, 95% within {most}, longest {longest}."
+            )
+        sources, pairs = (len(np.unique(hashes)) for hashes in self._hashes)
+        lines.append(
+            f"Duplicates (kept): {total - pairs:,} repeat a pair, {pairs - sources:,} more "
+            f"repeat a source, and {self._copies:,} have the same text on both sides."
+        )
+        lines.append("Samples:")
+        for pair in random.Random(0).sample(self._sample, min(SHOWN, len(self._sample))):
+            lines += [
+                f"  {pair.file} line {pair.line}",
+                *(f"    {_printable(side)}" for side in pair[:2]),
+            ]
+        return "\n".join(lines)
+
+
+def _printable(text: str) -> str:
+    """A terminal would obey control characters."""
+    return "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c < "\xa0" else c for c in text)

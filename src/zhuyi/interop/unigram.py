@@ -1,0 +1,46 @@
+"""A SentencePiece model from tokenizer.json, which is all that Transformers 5 saves for T5."""
+
+import base64
+import struct
+from typing import Any
+
+from zhuyi.errors import require
+
+NORMAL, UNKNOWN, CONTROL = 1, 2, 3  # kinds of piece in sentencepiece_model.proto
+
+
+def sentencepiece_model(saved: dict[str, Any]) -> bytes:
+    model = saved["model"]
+    require(model["type"] == "Unigram", f"T5's tokenizer is Unigram, and this is {model['type']}.")
+    kinds = {token["id"]: CONTROL for token in saved["added_tokens"] if token["special"]}
+    kinds[model["unk_id"]] = UNKNOWN
+    added = [
+        t["content"]
+        for t in saved["added_tokens"]
+        if t["id"] >= len(model["vocab"]) and not t["special"]
+    ]
+    require(not added, f"Tokens were added to the tokenizer, and cannot be imported: {added[:3]}.")
+    pieces = b"".join(
+        # ModelProto.pieces: the text, then a float score (field 2) and the kind (field 3).
+        _field(
+            1,
+            _field(1, piece.encode())
+            + struct.pack("<BfBB", 0x15, score, 0x18, kinds.get(i, NORMAL)),
+        )
+        for i, (piece, score) in enumerate(model["vocab"])
+    )
+    normalizer = saved.get("normalizer") or {}
+    tables = [
+        step.get("precompiled_charsmap") for step in normalizer.get("normalizers", [normalizer])
+    ]
+    table = base64.b64decode(next(filter(None, tables), ""))
+    return pieces + _field(3, _field(2, table))  # ModelProto.normalizer_spec.precompiled_charsmap
+
+
+def _field(number: int, content: bytes) -> bytes:
+    """Protocol Buffers' length-delimited field."""
+    head, length = bytearray([number << 3 | 2]), len(content)
+    while length > 0x7F:
+        head.append(length & 0x7F | 0x80)
+        length >>= 7
+    return bytes([*head, length]) + content

@@ -1,0 +1,26 @@
+"""What users stored with any release still opens. The fixtures are never made again."""
+
+import shutil
+
+import pytest
+from support import FIXTURES
+
+from zhuyi import Translator, train
+
+V1 = FIXTURES / "format-1"
+PAIRS = [("The red cup.", "红杯子。"), ("The blue hat.", "蓝帽子。")]
+
+
+@pytest.mark.parametrize("precision", ["int8", "float32"])
+def test_a_model_folder_of_format_1(precision):
+    translator = Translator(V1 / "model", precision=precision)
+    assert translator.translate([source for source, _ in PAIRS]) == [target for _, target in PAIRS]
+
+
+def test_a_stopped_run_of_format_1_resumes(tmp_path, capsys):
+    out = shutil.copytree(V1 / "stopped", tmp_path / "model")
+    corpus = V1 / "pairs.tsv"
+    train(corpus, valid=corpus, source="en", target="zh", out=out, config=V1 / "model/recipe.toml")
+    assert "Resuming after step 190" in capsys.readouterr().err
+    finished, resumed = (list(Translator(folder).score(PAIRS)) for folder in (V1 / "model", out))
+    assert resumed == pytest.approx(finished, abs=0.05)

@@ -1,0 +1,25 @@
+import pytest
+
+from zhuyi.text.numbers import lost_numbers
+
+
+@pytest.mark.parametrize(
+    ("source", "output", "lost"),
+    [
+        ("Order 80417 weighs 12.75 kg.", "Bestellung 80417 wiegt 12,75 kg.", []),
+        ("Order 80417 weighs 12.75 kg.", "订单８０４１７重１２．７５公斤。", []),
+        ("Order 80417 weighs 12.75 kg.", "Bestellung 80.417 wiegt 127,5 kg.", ["12.75"]),
+        ("Order 80417 weighs 12.75 kg.", "Bestellung 80471 wiegt 12,75 kg.", ["80417"]),
+        ("1,234,567.50 euros", "1\u202f234\u202f567,5 euros", []),
+        ("12,34,567 rupees", "1.234.567 Rupien", []),
+        ("At 9:05 on 3/10/2014", "Am 10.03.2014 um 09.05 Uhr", []),
+        ("room 12 300 times", "300 Mal Raum 12", []),
+        ("100 cups", "10 Tassen", ["100"]),
+        ("40 cups", "Tassen", ["40"]),
+        ("2 cups", "zwei Tassen", []),
+        ("2 cups", "3 Tassen", ["2"]),
+        ("two cups", "2 Tassen", []),
+    ],
+)
+def test_changed_digits_are_found_and_local_forms_allowed(source, output, lost):
+    assert lost_numbers(source, output) == lost
