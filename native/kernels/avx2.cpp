@@ -25,7 +25,8 @@ inline void finish(const Product& p, int row, int panel, __m256i left, __m256i r
 
 // `Rows` rows times one panel. Meanwhile it asks for `Lines` cache lines a group, from `ahead` on.
 template <int Rows, int Lines>
-void tile(const Product& p, int row, int panel, uintptr_t ahead) {
+void tile(const Product& given, int row, int panel, uintptr_t ahead) {
+  const Product p = given;  // a copy, which stores cannot alias, stays in registers
   const int8_t* x = p.rows + size_t(row) * p.depth;
   const auto* weights = reinterpret_cast<const __m256i*>(panel_at(p, panel));
   __m256i sums[Rows][2];

@@ -30,6 +30,15 @@ inline void store_up_to(float* x, int i, int n, Floats v) {
   for (int j = 0; i + j < n; ++j) x[i + j] = tail[j];
 }
 
+// Calls body(i, end) for each `Step` values of n. For all but the last few, `end` is visibly far enough
+// that the compiler drops the checks in load_up_to and store_up_to.
+template <int Step, class Body>
+__attribute__((flatten)) inline void each(int n, const Body& body) {
+  int i = 0;
+  for (; i + Step <= n; i += Step) body(i, i + Step);
+  if (i < n) body(i, n);
+}
+
 // exp(x) = 2^n exp(r) with |r| <= ln(2) / 2, by Taylor's series: relative error under 4e-6.
 // For x up to 88; below -87 it gives exp(-87).
 inline Floats exponential(Floats x) {
@@ -52,57 +61,58 @@ inline RowScale round_row(const float* x, int n, float extent, float poison, flo
   if (extent < 1e-30f) extent = 1e-30f;
   const Floats factor = splat(limit / extent);
   Floats sum = splat(0);  // whole numbers below 2^24, so exact
-  for (int i = 0; i < n; i += 16) {
-    const Floats low = nearest(load_up_to(x, i, n, 0) * factor);
-    const Floats high = nearest(load_up_to(x, i + 8, n, 0) * factor);
+  each<16>(n, [&](int i, int end) {
+    const Floats low = nearest(load_up_to(x, i, end, 0) * factor);
+    const Floats high = nearest(load_up_to(x, i + 8, end, 0) * factor);
     sum = sum + (low + high);
     store_bytes(out + i, low, high);
-  }
+  });
   return {extent / limit, int32_t(total(sum))};
 }
 
 RowScale quantize(const float* x, int n, int8_t* out) {
   Floats extent = splat(0), poison = splat(0);
-  for (int i = 0; i < n; i += 2 * kGroup) {
-    const Floats a = load_up_to(x, i, n, 0), b = load_up_to(x, i + 8, n, 0);
-    const Floats c = load_up_to(x, i + 16, n, 0), d = load_up_to(x, i + 24, n, 0);
+  each<2 * kGroup>(n, [&](int i, int end) {
+    const Floats a = load_up_to(x, i, end, 0), b = load_up_to(x, i + 8, end, 0);
+    const Floats c = load_up_to(x, i + 16, end, 0), d = load_up_to(x, i + 24, end, 0);
     const Floats sizes = lane_sums(magnitude(a) + magnitude(b), magnitude(c) + magnitude(d));
     extent = max(extent, sizes + magnitude(lane_sums(a + b, c + d)));
     poison = poison + sizes * splat(0);
-  }
+  });
   return round_row(x, n, largest(extent) / 2, total(poison), kLaneLimit, out);
 }
 
 RowScale quantize_weights(const float* x, int n, int8_t* out) {
   Floats extent = splat(0), poison = splat(0);
-  for (int i = 0; i < n; i += 16) {
-    const Floats a = load_up_to(x, i, n, 0), b = load_up_to(x, i + 8, n, 0);
+  each<16>(n, [&](int i, int end) {
+    const Floats a = load_up_to(x, i, end, 0), b = load_up_to(x, i + 8, end, 0);
     extent = max(extent, max(magnitude(a), magnitude(b)));
     poison = poison + (a * splat(0) + b * splat(0));
-  }
+  });
   return round_row(x, n, largest(extent), total(poison), 127, out);
 }
 
-void normalize(const float* x, const Normalization& norm, float* out) {
+void normalize(const float* x, const Normalization& given, float* out) {
+  const Normalization norm = given;
   const int n = norm.size;
   float mean = 0;
   if (norm.bias) {
     Floats sum = splat(0);
-    for (int i = 0; i < n; i += 8) sum = sum + load_up_to(x, i, n, 0);
+    each<8>(n, [&](int i, int end) { sum = sum + load_up_to(x, i, end, 0); });
     mean = total(sum) / n;
   }
   Floats squares = splat(0);
-  for (int i = 0; i < n; i += 8) {
-    const Floats centred = load_up_to(x, i, n, mean) - splat(mean);
+  each<8>(n, [&](int i, int end) {
+    const Floats centred = load_up_to(x, i, end, mean) - splat(mean);
     squares = squares + centred * centred;
-  }
+  });
   const float variance = total(squares) / n;
   const Floats factor = splat(1 / sqrtf(variance + norm.epsilon) + 0 * variance);  // NaN if that overflowed
-  for (int i = 0; i < n; i += 8) {
-    const Floats unit = (load_up_to(x, i, n, 0) - splat(mean)) * factor;
-    const Floats bias = norm.bias ? load_up_to(norm.bias, i, n, 0) : splat(0);
-    store_up_to(out, i, n, fused(unit, load_up_to(norm.gain, i, n, 0), bias));
-  }
+  each<8>(n, [&](int i, int end) {
+    const Floats unit = (load_up_to(x, i, end, 0) - splat(mean)) * factor;
+    const Floats bias = norm.bias ? load_up_to(norm.bias, i, end, 0) : splat(0);
+    store_up_to(out, i, end, fused(unit, load_up_to(norm.gain, i, end, 0), bias));
+  });
 }
 
 void to_bfloat16(const float* __restrict x, int n, uint16_t* __restrict out) {
@@ -159,10 +169,12 @@ inline void mix_values(const Attention& a, size_t offset, Floats factor, float* 
   for (int v = 0; v < Vectors; ++v) store(out + 8 * v, sums[v] * factor);
 }
 
-void attend(const Attention& a) {
+void attend(const Attention& given) {
+  const Attention a = given;  // a copy, which stores cannot alias, stays in registers
   static const float kPastTheEnd[16] = {0,       0,       0,       0,       0,       0,       0,       0,
                                         kLowest, kLowest, kLowest, kLowest, kLowest, kLowest, kLowest, kLowest};
   const Floats scale = splat(1 / sqrtf(float(a.d_k)));
+  const bool wide = a.heads * a.d_k >= 256;
   // The last position stands in past the end.
   const int whole = a.count / 8 * 8;
   const uint16_t* last_entries[8];
@@ -173,9 +185,10 @@ void attend(const Attention& a) {
     Floats top = splat(kLowest), sum = splat(0);
     for (int j = 0; j < a.count; j += 8) {
       const uint16_t* const* entries = j < whole ? a.entries + j : last_entries;
-      // The weights have pushed the entries out of the cache, and they lie too far apart for the CPU to foresee.
-      prefetch(entries, values, a.d_v);
-      if (head + 1 < a.heads) prefetch(entries, keys + a.d_k, a.d_k);
+      // A wide model's weights have pushed the entries out of the cache, and they lie too far apart for the CPU to
+      // foresee.
+      if (wide) prefetch(entries, values, a.d_v);
+      if (wide && head + 1 < a.heads) prefetch(entries, keys + a.d_k, a.d_k);
       Floats scores = score_eight(query, entries, keys, a.d_k);
       if (a.d_k % 8) scores = scores + score_tails(query, entries, keys, a.d_k);
       scores = scores * scale;
@@ -206,17 +219,17 @@ void attend(const Attention& a) {
 }
 
 void swish(float* x, int n) {
-  for (int i = 0; i < n; i += 8) {
-    const Floats v = load_up_to(x, i, n, 0);
-    store_up_to(x, i, n, v / (splat(1) + exponential(splat(0) - max(splat(-87.0f), v))));
-  }
+  each<8>(n, [&](int i, int end) {
+    const Floats v = load_up_to(x, i, end, 0);
+    store_up_to(x, i, end, v / (splat(1) + exponential(splat(0) - max(splat(-87.0f), v))));
+  });
 }
 
 ExpSum exp_sum(const float* x, int n) {
   Floats top = splat(kLowest), sum = splat(0);
-  for (int i = 0; i < n; i += 8) top = max(top, load_up_to(x, i, n, kLowest));
+  each<8>(n, [&](int i, int end) { top = max(top, load_up_to(x, i, end, kLowest)); });
   const float most = largest(top);
-  for (int i = 0; i < n; i += 8) sum = sum + exponential(load_up_to(x, i, n, kLowest) - splat(most));
+  each<8>(n, [&](int i, int end) { sum = sum + exponential(load_up_to(x, i, end, kLowest) - splat(most)); });
   return {most, total(sum)};
 }
 

@@ -136,7 +136,7 @@ class Translator:
         require(not isinstance(lines, str), "stream takes a list of lines. Use translate for one.")
         beam = max(4, check_value("n_best", n_best, int)) if beam is None else beam
         options = SearchOptions(beam, n_best, length_penalty, exact)
-        batch_size = self._batch_size or max(1, ROWS // options.beam)
+        batch_size = self._batch_size or ROWS // max(2, options.beam)
         require(
             batch_size * options.beam <= MAX_ROWS,
             f"The batch size times the beam must be at most {MAX_ROWS:,}. Lower either.",

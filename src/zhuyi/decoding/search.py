@@ -21,7 +21,7 @@ Key = TypeVar("Key")
 
 MAX_BEAM = 256
 EXTRA_LENGTH = 50  # an output is at most this many tokens longer than its source
-PRUNING_MARGIN = 2.0  # nats
+PRUNING_MARGIN = 1.5  # nats; docs/benchmarks.md gives what it costs
 
 
 @dataclass(frozen=True)

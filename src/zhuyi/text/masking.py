@@ -65,7 +65,7 @@ class Masked:
         return has_words(self.prose(text))
 
     def prose(self, text: str) -> str:
-        return " ".join(self.split(text)[::2])
+        return " ".join(self.split(text)[::2]) if self.spans else text
 
     def _kind(self, name: str) -> str:
         return self.spans[name].kind if name in self.spans else ""

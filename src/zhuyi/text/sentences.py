@@ -19,6 +19,8 @@ _CUTS = [re.compile(p) for p in (r"[.!?]\s|[。！？]", r"[,;:]\s|[，；：、
 
 def normalize(text: str) -> str:
     """All that the model does not see of a text: how accents are composed, and kinds of blank."""
+    if text.isprintable() and "  " not in text:  # the usual case, and much faster
+        return unicodedata.normalize("NFC", text).strip()
     return _SPACE.sub(" ", unicodedata.normalize("NFC", text)).strip()
 
 

@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import groupby
 
 from sentencepiece import SentencePieceProcessor
@@ -44,6 +44,7 @@ class Vocabulary:
             raise ZhuyiError("the tokenizer is not a SentencePiece model.") from error
         self.unknown: int = self._model.unk_id()
         self._size: int = self._model.get_piece_size()
+        self.piece = cache(self._piece)
         first_byte = self._model.piece_to_id("<0x00>")
         self._bytes = range(first_byte, first_byte + 256 * self._model.is_byte(first_byte))
         self._foreign = frozenset([self.unknown, *self._bytes])
@@ -57,7 +58,7 @@ class Vocabulary:
     def id_of(self, piece: str) -> int:
         return self._model.piece_to_id(piece)
 
-    def piece(self, token: int) -> str:
+    def _piece(self, token: int) -> str:
         # A model may have more rows than the tokenizer has pieces.
         return self._model.id_to_piece(token if token < self._size else self.unknown)
 
@@ -113,7 +114,7 @@ class RenumberedVocabulary(Vocabulary):
     def id_of(self, piece: str) -> int:
         return self._ids.get(piece, self.unknown)
 
-    def piece(self, token: int) -> str:
+    def _piece(self, token: int) -> str:
         return self._pieces.get(token, "<unk>")
 
     def decode(self, ids: Sequence[int]) -> str:
