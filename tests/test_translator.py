@@ -90,6 +90,12 @@ def test_accents_composed_or_not_translate_alike(translator):
     assert one.candidates == two.candidates
 
 
+def test_typeset_spaces_are_spaces(translator, capfd):
+    line = "The cook\xa0sold hats. So do I\u2009.\u2009.\u2009. We need plan B\u3000."
+    assert translator.translate(line) == translator.translate(" ".join(line.split()))
+    assert "panic" not in capfd.readouterr().err
+
+
 def test_unseen_characters_leave_no_marks_and_are_reported(translator):
     [result] = translator.stream(["𠮷野 bought crème brûlée 🪁"])
     assert result.text.endswith("🪁")

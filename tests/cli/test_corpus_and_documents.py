@@ -44,6 +44,11 @@ def test_corpus_warns_of_swapped_sides_and_of_validation_text_in_training(capsys
     )
 
 
+def test_corpus_warns_of_a_tsv_that_a_spreadsheet_put_in_quotes(capsys, pairs):
+    write_pairs(pairs, [(f'"{en}"', f'"{zh}"') for en, zh in TEST_PAIRS])
+    assert "in quotes" in run_main(capsys, "corpus", pairs, *LANGUAGES)[2]
+
+
 def test_corpus_does_not_write_over_its_input(capsys, pairs):
     before = pairs.read_bytes()
     for corpus in pairs, pairs.parent:

@@ -56,10 +56,11 @@ def test_other_encodings_are_read_when_named_and_never_guessed(text, encoding, s
         ("ok\n雨".encode()[:-1], "utf-8", "line 2"),
         ("plain\n".encode("utf-16-le"), "utf-8", "line 1: a zero byte"),
         (b"ok\n" + b"x" * (MAX_LINE + 1), "utf-8", "line 2: over 1,000,000 characters"),
+        (b"one\rtwo\rthree", "utf-8", "as old Macs did"),
         (b"ok\n", "utf-9", "Unknown encoding"),
         (b"ok\n", "base64", "Unknown encoding"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_what_cannot_be_read_is_refused_with_its_place(content, encoding, message):
     with pytest.raises(ZhuyiError, match=message):

@@ -18,12 +18,6 @@ def test_three_sentences(language, parts):
     assert list(split_sentences("".join(parts), language)) == parts
 
 
-def test_typeset_spaces_do_not_upset_the_splitter(capfd):
-    parts = ["A dog barks. ", "So do I\u2009.\u2009.\u2009. We need plan B\xa0."]
-    found = list(split_sentences("".join(parts), "en"))
-    assert found[0] == parts[0] and "".join(found) == "".join(parts) and not capfd.readouterr().err
-
-
 def test_numbers_do_not_run_together_in_chinese():
     assert join_sentences(["好。", "12.", "34.", "走。"], "zh") == "好。12. 34.走。"
 

@@ -55,7 +55,7 @@ def _units(path: Path, root: str, *tags: str) -> Iterator[Element]:
                 while element.getprevious() is not None:
                     del element.getparent()[0]
     except etree.XMLSyntaxError as error:
-        cause = re.sub(r", line \d+, column \d+.*", "", error.msg)
+        cause = re.sub(r", line \d+, column \d+.*", "", " ".join(error.msg.split()))
         message = (
             f"{path}, line {max(error.lineno, 1)}: not whole, valid XML ({cause}). Export it again."
         )

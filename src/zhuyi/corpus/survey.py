@@ -46,6 +46,9 @@ class Survey:
                 f"the sides look swapped: '{source}' is in {found[0]} script and '{target}' in "
                 f"{found[1]}. Swap --from and --to, or give --columns 2,1"
             )
+        quoted = [p for p in self._sample if p.source[0] + p.source[-1] + p.target[0] == '"""']
+        if 2 * len(quoted) > len(self._sample):
+            log.warning("most pairs are in quotes, which count as text except in a .csv file")
         if self._leaked:
             first = next(iter(self._leaked.values()))
             log.warning(

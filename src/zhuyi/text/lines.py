@@ -49,6 +49,10 @@ def read_blocks(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterator
                 message = f"{name}, line {number}: over {MAX_LINE:,} characters. Break it up."
                 raise ZhuyiError(message)
         if final and valid and rest.removeprefix("\ufeff"):
+            require(
+                done or rest.count("\r") < 2,
+                f"{name} ends its lines with \\r alone, as old Macs did. Save it with \\n or \\r\\n.",
+            )
             lines.append(rest)
         done += len(lines)
         if lines:  # files joined by `cat` have byte-order marks in the middle too

@@ -6,7 +6,7 @@ from itertools import count
 from typing import NamedTuple
 
 from zhuyi.text.languages import UNSPACED
-from zhuyi.text.sentences import has_words, normalize
+from zhuyi.text.sentences import has_words, normalize, normalize_source
 from zhuyi.text.spans import find_spans, same_spans, without_spans
 
 DECORATIONS = ("tag", "emoji")  # no part of the sentence's grammar
@@ -27,7 +27,7 @@ class Masked:
     def __init__(self, line: str) -> None:
         self.line = line
         self.spans: dict[str, Span] = {}
-        matches, seen = find_spans(line), normalize(line)
+        matches, seen = find_spans(line), normalize_source(line)
         if not matches:
             self.text = seen
             return
@@ -55,7 +55,7 @@ class Masked:
                 " " * (right not in _CLOSING),
             ]
             end = match.end()
-        self.text = normalize("".join(parts) + line[end:])
+        self.text = normalize_source("".join(parts) + line[end:])
 
     def split(self, text: str) -> list[str]:
         """Text and stand-ins in turn, with text at both ends."""

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterator
-from itertools import accumulate, pairwise
 
 import sentencex
 
@@ -24,12 +23,17 @@ def normalize(text: str) -> str:
     return _SPACE.sub(" ", unicodedata.normalize("NFC", text)).strip()
 
 
+def normalize_source(text: str) -> str:
+    """A no-break or thin space is worth writing in a translation, but means nothing in a source."""
+    return normalize(text if text.isascii() else re.sub(r"\s", " ", text))
+
+
 def has_words(text: str) -> bool:
     return any(map(str.isalpha, text))
 
 
 def split_sentences(text: str, language: str) -> Iterator[str]:
-    """Joined again, they are `text`."""
+    """Joined again, they are `text`. Normalise it first: sentencex panics on typeset spaces."""
     start, head = 0, ""  # `head` is the part of a long sentence that lies before the window
     while start < len(text):
         window = text[start : start + WINDOW]
@@ -45,17 +49,13 @@ def split_sentences(text: str, language: str) -> Iterator[str]:
 
 
 def _segment(text: str, language: str) -> list[str]:
-    # sentencex panics on some spaces that take more than a byte, so it sees plain ones.
-    plain = text if text.isascii() else re.sub(r"\s", " ", text)
     try:
-        sentences = sentencex.segment(base_language(language), plain)
+        sentences = sentencex.segment(base_language(language), text)
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
             raise
         return [text]
-    if "".join(sentences) != plain:
-        return [text]
-    return [text[start:end] for start, end in pairwise([0, *accumulate(map(len, sentences))])]
+    return sentences if "".join(sentences) == text else [text]
 
 
 def cut_to_fit(text: str, count_tokens: Callable[[str], int], limit: int) -> Iterator[str]:

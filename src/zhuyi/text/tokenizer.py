@@ -11,7 +11,7 @@ from sentencepiece import SentencePieceProcessor
 
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.options import check_types
-from zhuyi.text.sentences import normalize
+from zhuyi.text.sentences import normalize, normalize_source
 
 UNKNOWN = "\ufffd"  # stands for the unknown token, and for bytes that spell no character
 _RAISED = re.compile("[²³¹¼-¾\u2070-\u209c\u2150-\u215f]")  # and lowered, and fractions
@@ -136,7 +136,7 @@ class Tokenizer:
         self.target = self.source if source == target else load(*target)
 
     def encode_source(self, text: str, prefix: Sequence[int] = ()) -> list[int]:
-        return [*prefix, *self.source.encode(normalize(text)), self.config.source_end]
+        return [*prefix, *self.source.encode(normalize_source(text)), self.config.source_end]
 
     def encode_target(self, text: str) -> list[int]:
         return [*self.target.encode(normalize(text)), self.config.end]
