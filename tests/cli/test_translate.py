@@ -87,6 +87,15 @@ def test_a_reader_that_leaves_early_causes_no_traceback(trained, tmp_path):
         assert (process.wait(60), process.stderr.read()) == (141, b"")
 
 
+def test_ctrl_c_stops_a_long_file_part_of_the_way(trained, tmp_path):
+    (tmp_path / "in.txt").write_bytes(TEXT * 50_000)
+    with start("translate", trained, tmp_path / "in.txt") as process:
+        assert process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        out, err = process.communicate(timeout=60)
+    assert (process.returncode, err) == (130, b"") and out.count(b"\n") < 100_000
+
+
 def test_the_input_cannot_be_the_output(trained, tmp_path):
     path, link = tmp_path / "in.txt", tmp_path / "link.txt"
     path.write_bytes(TEXT)

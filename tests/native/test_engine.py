@@ -1,5 +1,7 @@
 """The extension as a whole. Nothing here imports PyTorch, so that it runs under sanitizers."""
 
+import multiprocessing
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -9,6 +11,7 @@ from support import ODD, SOURCES, VARIANTS, ids, random_model
 
 from zhuyi import Translator, ZhuyiError, _native
 from zhuyi.decoding.native import NativeBackend
+from zhuyi.hardware import thread_count
 from zhuyi.store import MAX_LENGTH, open_model
 
 
@@ -56,6 +59,35 @@ def test_every_instruction_set_runs_the_same_model(tmp_path, monkeypatch, kernel
     translator = Translator(folder)
     assert kernels in translator.engine
     assert_allclose(list(translator.score(pairs)), expected, rtol=5e-3)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_forked_process_makes_its_own_threads(tmp_path):
+    translator = Translator(random_model(tmp_path, d_model=256, heads=4), threads=2)
+    expected, context = translator.translate(SOURCES[0]), multiprocessing.get_context("fork")
+    results = context.Queue()
+    child = context.Process(target=lambda: results.put(translator.translate(SOURCES[0])))
+    child.start()
+    assert results.get(timeout=60) == expected
+    child.join()
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_setaffinity"), reason="needs CPU affinity")
+def test_threads_follow_the_affinity():
+    allowed = os.sched_getaffinity(0)
+    try:
+        os.sched_setaffinity(0, {min(allowed)})
+        assert (thread_count(None), thread_count(3)) == (1, 3)
+    finally:
+        os.sched_setaffinity(0, allowed)
+
+
+def test_two_lanes_give_the_same_bits(tmp_path):
+    folder = random_model(tmp_path)
+    one, two = (
+        list(Translator(folder, threads=n, batch_size=8).stream(SOURCES[:40])) for n in (1, 4)
+    )
+    assert one == two
 
 
 def test_candidates_are_the_whole_distribution_in_order(stepper):

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from filelock import FileLock
 from safetensors.numpy import load_file
-from support import SOURCES, TEST_PAIRS, TINY, TRAINING_PAIRS, write_pairs
+from support import SOURCES, TEST_PAIRS, TINY, TRAINING_PAIRS, VARIANTS, write_pairs
 
 from zhuyi import Translator, ZhuyiError, train
 from zhuyi.corpus.cleaning import Report
@@ -114,6 +114,15 @@ def test_a_run_stopped_mid_epoch_resumes_bit_for_bit(run, during, tmp_path, pres
     resumed = run(**options)
     assert [record["step"] for record in log(resumed, "start")] == [0, 5]
     assert weights(resumed) == weights(unbroken)
+
+
+@pytest.mark.parametrize("variant", ["marian", "t5"])
+def test_the_variations_of_published_models_train_from_scratch(run, variant):
+    settings = {k: v for k, v in VARIANTS[variant].items() if k != "source_vocab_size"}
+    folder = run(steps=60, settings=settings | {"dropout": 0})
+    steps = log(folder, "train")
+    assert steps[-1]["loss"] < 0.8 * steps[0]["loss"]
+    assert Translator(folder).translate(SOURCES[0])
 
 
 def test_a_torn_checkpoint_is_passed_over(run, stopped, capsys):

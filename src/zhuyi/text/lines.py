@@ -51,7 +51,7 @@ def read_blocks(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterator
         if final and valid and rest.removeprefix("\ufeff"):
             require(
                 done or rest.count("\r") < 2,
-                f"{name} ends its lines with \\r alone, as old Macs did. Save it with \\n or \\r\\n.",
+                f"{name} ends its lines with \\r alone, as old Macs did. Save it with \\n.",
             )
             lines.append(rest)
         done += len(lines)
