@@ -52,17 +52,17 @@ def greedy(work: Work, checkpoint: str | None, scratch: Path) -> None:
             print(f"  line {number} {list(mine.warnings)}\n    {mine.text}\n    {other}")
 
 
-def int8(work: Work, scratch: Path) -> None:
-    for name, engine in {
-        "Zhuyi int8, --exact --no-split": engines.zhuyi(
-            work.model, {"exact": True, "split": False}
-        ),
-        "Zhuyi int8, default settings": engines.zhuyi(work.model, {}),
-        "CTranslate2 int8": engines.ctranslate2(
-            work.export(scratch), work.prefix, 4, work.alpha, 2, 32
-        ),
-    }.items():
-        print(f"{name}, beam 4: BLEU {work.bleu(engine(work.sources)):.2f}", flush=True)
+def int8(work: Work, beam: int, scratch: Path) -> None:
+    peer = engines.ctranslate2(work.export(scratch), work.prefix, beam, work.alpha, 2, 32)
+    runners = {
+        "CTranslate2 int8": peer,
+        "Zhuyi int8, default settings": engines.zhuyi(work.model, {"beam": beam}),
+    }
+    if beam > 1:  # greedy search has nothing to prune
+        exact = {"beam": beam, "exact": True, "split": False}
+        runners["Zhuyi int8, --exact --no-split"] = engines.zhuyi(work.model, exact)
+    for name, engine in runners.items():
+        print(f"{name}, beam {beam}: BLEU {work.bleu(engine(work.sources)):.2f}", flush=True)
 
 
 def main() -> None:
@@ -71,13 +71,14 @@ def main() -> None:
     parser.add_argument("model", type=Path)
     parser.add_argument("corpus")
     parser.add_argument("--checkpoint", help="what an imported model was imported from")
+    parser.add_argument("--beam", type=int, default=4, help="for the int8 check")
     arguments = parser.parse_args()
     work = Work.load(arguments.model, arguments.corpus)
     with TemporaryDirectory() as scratch:
         if arguments.check == "greedy":
             greedy(work, arguments.checkpoint, Path(scratch))
         else:
-            int8(work, Path(scratch))
+            int8(work, arguments.beam, Path(scratch))
 
 
 if __name__ == "__main__":
