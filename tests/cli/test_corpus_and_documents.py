@@ -56,6 +56,15 @@ def test_corpus_does_not_write_over_its_input(capsys, pairs):
     assert pairs.read_bytes() == before
 
 
+def test_corpus_does_not_write_over_a_prefix_that_is_also_a_folder(capsys, tmp_path):
+    (tmp_path / "text").mkdir()
+    for language in "en", "zh":
+        (tmp_path / f"text.{language}").write_text("cup\n")
+    output = tmp_path / "text.en"
+    messages = run_main(capsys, "corpus", tmp_path / "text", *LANGUAGES, "-o", output)[2]
+    assert "is the input" in messages and output.read_text() == "cup\n"
+
+
 def test_evaluate_and_score_read_every_format_and_several_at_once(capsys, trained, tmp_path):
     catalog = polib.POFile()
     catalog.extend(

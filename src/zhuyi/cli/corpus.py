@@ -8,7 +8,7 @@ from pathlib import Path
 from zhuyi.cli.streams import open_output
 from zhuyi.corpus.cleaning import Report, clean
 from zhuyi.corpus.pairs import Reading
-from zhuyi.corpus.readers import corpus_files, read_pairs
+from zhuyi.corpus.readers import corpus_files, means_folder, read_pairs
 from zhuyi.corpus.survey import Survey
 from zhuyi.text.languages import check_code
 
@@ -20,15 +20,11 @@ def run_corpus(arguments: Namespace) -> None:
     report, valid_report, valid = Report("Corpus"), Report("Validation"), arguments.valid or []
     survey = Survey(reading, clean(read_pairs(valid, reading), valid_report) if valid else [])
     pairs, inputs = read_pairs(arguments.corpus, reading), list[Path]()
-    for name in filter(lambda name: not Path(name).is_dir(), [*arguments.corpus, *valid]):
-        inputs += corpus_files(name, reading)[0]
-    inputs += [
-        p
-        for name in [*arguments.corpus, *valid]
-        if Path(name).is_dir()
-        for p in Path(name).rglob("*")
-        if p.is_file()
-    ]
+    for name in [*arguments.corpus, *valid]:
+        if Path(name).is_dir():
+            inputs += [path for path in Path(name).rglob("*") if path.is_file()]
+        if not means_folder(name, reading):
+            inputs += corpus_files(name, reading)[0]
 
     writing = arguments.output is not None
     with (

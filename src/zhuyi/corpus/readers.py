@@ -39,7 +39,7 @@ def corpus_files(corpus: CorpusName, reading: Reading) -> list[Files]:
     if Path(name).is_file():
         return [(Path(name),)]
     sides = [f"{name}.{reading.source}", f"{name}.{reading.target}"]
-    if not _side(sides[0]) and Path(name).is_dir():
+    if means_folder(name, reading):
         return _folder(Path(name), reading)
     if not _side(sides[0]) and name.count(",") == 1:
         sides = name.split(",")
@@ -55,6 +55,11 @@ def corpus_files(corpus: CorpusName, reading: Reading) -> list[Files]:
         f"{reading.target}), two files joined by a comma, one file of pairs, or a folder.",
     )
     return [found]
+
+
+def means_folder(name: str, reading: Reading) -> bool:
+    """Where data/train is both a folder and a prefix, it means the prefix."""
+    return Path(name).is_dir() and not _side(f"{name}.{reading.source}")
 
 
 def _side(name: str) -> Path | None:
