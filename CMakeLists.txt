@@ -20,6 +20,7 @@ nanobind_add_module(_native NOMINSIZE
   native/model.cpp
   native/pool.cpp
   native/stepper.cpp
+  native/training/bindings.cpp
   native/vocabulary.cpp
 )
 target_link_libraries(_native PRIVATE zhuyi_kernels Threads::Threads)

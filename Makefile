@@ -2,16 +2,20 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/python -m pip install --quiet
-NATIVE := CMakeLists.txt $(wildcard native/*.* native/kernels/*.*)
+NATIVE := CMakeLists.txt $(wildcard native/*.* native/*/*.*)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint sanitize install-check
+.PHONY: demo test lint sanitize install-check gpu
 
 demo: .venv/.zhuyi
 	$(BIN)/zhuyi demo
 
 test: .venv/.zhuyi .venv/.dev
 	$(BIN)/pytest
+
+gpu: .venv/.zhuyi .venv/.dev
+	$(BIN)/pytest tests/gpu
+	$(BIN)/python benchmarks/gpu.py
 
 lint: .venv/.zhuyi .venv/.dev
 	$(BIN)/ruff check .

@@ -32,5 +32,6 @@ auto copy_of(const Array& array) {
 }
 
 void bind_kernels(nb::module_& module);
+void bind_training(nb::module_& module);
 
 }  // namespace zhuyi

@@ -139,4 +139,5 @@ NB_MODULE(_native, m) {
   bind_model(m);
   bind_stepper(m);
   bind_kernels(m);
+  bind_training(m);
 }

@@ -13,7 +13,7 @@ from zhuyi.corpus.cleaning import Report, clean
 from zhuyi.corpus.pairs import Reading
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.demo.grammar import generate
-from zhuyi.store import Description, Task, save_model
+from zhuyi.store import Description, Task, open_model, save_model
 from zhuyi.text.learning import learn_tokenizer
 from zhuyi.weights import weight_shapes
 
@@ -93,3 +93,30 @@ def zhuyi(*arguments, stdin=b"", **options):
 
 def ids(*values):
     return np.array(values, np.int32)
+
+
+def plain_attention(folder, inspection):
+    """Each view's weights and each token's probability, from equation 1 in an ordinary pass."""
+    from unittest.mock import patch
+
+    import torch
+
+    from zhuyi.model import attention
+    from zhuyi.runtime import load_transformer
+
+    def equation_1(*arguments):
+        output, weights = attention.scaled_dot_product_attention(*arguments)
+        heard.append(weights[0].numpy())
+        return output
+
+    (description, weights), heard = open_model(folder), []
+    pieces, model = description.tokenizer, load_transformer(description.config, weights.read)
+    source = [*map(pieces.source.id_of, inspection.source_tokens)]
+    target = [*map(pieces.target.id_of, inspection.target_tokens)]
+    with torch.no_grad(), patch.object(attention, "fused_attention", equation_1):
+        logits = model(torch.tensor([source]), torch.tensor([[pieces.config.start, *target[:-1]]]))
+    logits[0, :, pieces.config.banned] = -torch.inf
+    n = description.config.encoder_layers
+    views = {"encoder": heard[:n], "decoder": heard[n::2], "cross": heard[n + 1 :: 2]}
+    probabilities = logits[0].softmax(-1)[range(len(target)), target].numpy()
+    return {view: np.array(layers) for view, layers in views.items()}, probabilities

@@ -24,6 +24,15 @@ std::vector<const Kernels*> supported_kernels() {
   return found;
 }
 
+const TrainingKernels* training_kernels() {
+#if defined(ZHUYI_X86)
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) return &kAvx2Training;
+#elif defined(ZHUYI_ARM)
+  return &kNeonTraining;
+#endif
+  return nullptr;
+}
+
 const Kernels& find_kernels(const std::string& name) {
   for (const Kernels* kernels : supported_kernels())
     if (name == kernels->name) return *kernels;

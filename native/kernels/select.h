@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "../training/kernels.h"
 #include "kernels.h"
 
 namespace zhuyi {
@@ -11,5 +12,8 @@ namespace zhuyi {
 // The fastest first.
 std::vector<const Kernels*> supported_kernels();
 const Kernels& find_kernels(const std::string& name);
+
+// Null on a CPU that has none. It then trains with PyTorch alone.
+const TrainingKernels* training_kernels();
 
 }  // namespace zhuyi

@@ -1,4 +1,4 @@
-// What the int8 products of all instruction sets share. The rules of vector.h hold here too.
+// What the int8 products of all instruction sets share. The rules of lanes.h hold here too.
 #pragma once
 
 #include "vector.h"

@@ -1,56 +1,11 @@
-// The float kernels, written once for any `Floats`: a vector of eight, defined by the including file.
-//
-// Each instruction set compiles this with its own flags. Everything here has internal linkage and
-// instantiates nothing from the standard library, or the linker could hand the result to code that
-// runs on a CPU without those instructions.
+// The engine's float kernels, written once for all instruction sets. The rules of lanes.h hold here too.
 #pragma once
 
-#include <math.h>
-#include <string.h>
-
 #include "kernels.h"
+#include "lanes.h"
 
 namespace zhuyi {
 namespace {
-
-constexpr float kLowest = -3e38f;
-
-// Eight values from x[i], with `fill` past the end.
-inline Floats load_up_to(const float* x, int i, int n, float fill) {
-  if (i + 8 <= n) return load(x + i);
-  float tail[8];
-  for (int j = 0; j < 8; ++j) tail[j] = i + j < n ? x[i + j] : fill;
-  return load(tail);
-}
-
-inline void store_up_to(float* x, int i, int n, Floats v) {
-  if (i + 8 <= n) return store(x + i, v);
-  float tail[8];
-  store(tail, v);
-  for (int j = 0; i + j < n; ++j) x[i + j] = tail[j];
-}
-
-// Calls body(i, end) for each `Step` values of n. For all but the last few, `end` is visibly far enough
-// that the compiler drops the checks in load_up_to and store_up_to.
-template <int Step, class Body>
-__attribute__((flatten)) inline void each(int n, const Body& body) {
-  int i = 0;
-  for (; i + Step <= n; i += Step) body(i, i + Step);
-  if (i < n) body(i, n);
-}
-
-// exp(x) = 2^n exp(r) with |r| <= ln(2) / 2, by Taylor's series: relative error under 4e-6.
-// For x up to 88; below -87 it gives exp(-87).
-inline Floats exponential(Floats x) {
-  x = max(splat(-87.0f), x);
-  const Floats n = nearest(x * splat(1.44269504f));
-  const Floats r = fused(n, splat(-0.693147181f), x);
-  Floats y = fused(r, splat(1.0f / 120), splat(1.0f / 24));
-  y = fused(y, r, splat(1.0f / 6));
-  y = fused(y, r, splat(0.5f));
-  y = fused(y, r, splat(1.0f));
-  return fused(y, r, splat(1.0f)) * power_of_two(n);
-}
 
 // `extent` maps to `limit`. `poison` is zero unless some value was not finite.
 inline RowScale round_row(const float* x, int n, float extent, float poison, float limit, int8_t* out) {

@@ -77,3 +77,54 @@ class Stepper:
     def admit(self, sources: Sequence[Sequence[int]], /) -> None: ...
     def step(self, tokens: _Ids, parents: _Ids, count: int, /) -> tuple[_Ids, _Floats]: ...
     def score(self, tokens: _Ids, parents: _Ids, following: _Ids, /) -> _Floats: ...
+
+class TrainingKernels:
+    @property
+    def has_int16(self) -> bool: ...
+    def multiply(
+        self,
+        left: _Floats,
+        right: _Floats,
+        out: _Floats,
+        bias: _Floats | None = None,
+        beta: float = 0,
+        relu: bool = False,
+    ) -> None: ...
+    def normalize(
+        self, x: _Floats, gain: _Floats, bias: _Floats, eps: float, y: _Floats, moments: _Floats, /
+    ) -> None: ...
+    def normalize_back(
+        self,
+        dy: _Floats,
+        x: _Floats,
+        moments: _Floats,
+        gain: _Floats,
+        dx: _Floats,
+        d_gain: _Floats,
+        d_bias: _Floats,
+    ) -> None: ...
+    def drop(
+        self, x: _Floats, residual: _Floats | None, rate: float, key: int, out: _Floats
+    ) -> None: ...
+    def relu_back(self, dy: _Floats, y: _Floats) -> None: ...
+    def add_rows(self, x: _Floats, sums: _Floats) -> None: ...
+    def cross_entropy(
+        self, logits: _Floats, labels: _Ids, smoothing: float, scale: float
+    ) -> float: ...
+
+class Attended:
+    def __init__(
+        self,
+        kernels: TrainingKernels,
+        query: _Floats,
+        key: _Floats,
+        value: _Floats,
+        query_lengths: _Ids,
+        key_lengths: _Ids,
+        heads: int,
+        causal: bool,
+        out: _Floats,
+    ) -> None: ...
+    def back(self, d_out: _Floats, d_query: _Floats, d_key: _Floats, d_value: _Floats) -> None: ...
+
+def training_kernels() -> TrainingKernels | None: ...

@@ -98,10 +98,12 @@ def from_fragments(masked: Masked, pieces: Sequence[str], drafts: Iterator[Draft
             # Models finish a fragment as if it were a sentence.
             text = (text if source[-1] in FULL_STOPS else text.rstrip(FULL_STOPS)) or source
             texts[i] = " " * (text[0].isalnum() or pieces[i][0] == " ") + text + " "
-    warnings = {code: text for draft in used for code, text in draft.warnings.items()}
-    return Draft(
-        normalize("".join(texts)), _joined(used), warnings | {"fragments": WARNINGS["fragments"]}
-    )
+    warnings = _warnings(used) | {"fragments": WARNINGS["fragments"]}
+    return Draft(normalize("".join(texts)), _joined(used), warnings)
+
+
+def _warnings(drafts: Sequence[Draft]) -> dict[str, str]:
+    return {code: text for draft in drafts for code, text in draft.warnings.items()}
 
 
 def _joined(drafts: Sequence[Draft]) -> Hypothesis:
@@ -141,7 +143,7 @@ def assemble(
         if masked.spans and not same_spans(masked.line, text):
             continue  # something that the model wrote has run together with a span
         if not candidates:
-            warnings = {code: text for draft in drafts for code, text in draft.warnings.items()}
+            warnings = _warnings(drafts)
             if lost := lost_numbers(masked.prose(masked.text), masked.prose(joined)):
                 warnings["numbers"] = f"{WARNINGS['numbers']}: {', '.join(lost)}"
         score, tokens, log_probs = _joined(drafts)

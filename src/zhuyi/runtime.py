@@ -11,6 +11,10 @@ from zhuyi.model import Transformer
 from zhuyi.weights import Floats
 
 
+def best_device() -> str:
+    return "cuda" if torch.cuda.is_available() else "cpu"
+
+
 def find_device(name: str) -> torch.device:
     try:
         device = torch.device(name)

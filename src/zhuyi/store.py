@@ -21,6 +21,7 @@ from zhuyi.weights import Floats, WeightFile, weight_shapes
 
 FORMAT = 1
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
+STARTERS = "en-de", "en-zh", "zh-en"
 MAX_LENGTH = 1024  # tokens on either side, for any model
 
 
@@ -91,13 +92,26 @@ class Description:
         )
 
 
+def find_model(model: str | os.PathLike[str]) -> Path:
+    """A folder, or the name of a starter. A model folder of that name comes first."""
+    folder = Path(model)
+    if model in STARTERS and not (folder / CONFIG).exists() and not (folder / "run").is_dir():
+        return Path(__file__).parent / "starters" / model
+    return folder
+
+
 def open_model(model: str | os.PathLike[str]) -> tuple[Description, WeightFile]:
-    description = read_description(Path(model))
-    return description, WeightFile(Path(model) / WEIGHTS, description.config)
+    folder = find_model(model)
+    description = read_description(folder)
+    return description, WeightFile(folder / WEIGHTS, description.config)
 
 
 def read_description(folder: Path) -> Description:
-    require(folder.exists(), f"There is no model at {folder}. Make one with `zhuyi train`.")
+    require(
+        folder.exists(),
+        f"There is no model at {folder}. Make one with `zhuyi train`, or name a starter: "
+        f"{', '.join(STARTERS)}.",
+    )
     require(folder.is_dir(), f"{folder} is a file. Name the folder that holds the model.")
     if not (folder / CONFIG).exists():
         unfinished = (folder / "run").is_dir()

@@ -3,16 +3,17 @@
 import logging
 import os
 from collections.abc import Iterable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
-from pathlib import Path
-from typing import Any, overload
+from typing import TYPE_CHECKING, Any, overload
 
 from zhuyi.decoding.backends import load_backend
 from zhuyi.decoding.scheduler import search_in_order
 from zhuyi.decoding.scoring import score_batch
 from zhuyi.decoding.search import EXTRA_LENGTH, BeamSearch, Hypothesis, SearchOptions, SpecialTokens
 from zhuyi.errors import ZhuyiError, require
+from zhuyi.explorer.alignment import Alignment, align
+from zhuyi.explorer.inspection import Inspection, check_size
 from zhuyi.hardware import thread_count
 from zhuyi.options import check_value
 from zhuyi.planning import Plan, Segment, choose_target, plan_line
@@ -25,8 +26,12 @@ from zhuyi.results import (
     from_fragments,
     spell,
 )
-from zhuyi.store import MAX_LENGTH, open_model
+from zhuyi.store import MAX_LENGTH, find_model, open_model
 from zhuyi.text.lines import MAX_LINE
+from zhuyi.text.sentences import normalize, normalize_source
+
+if TYPE_CHECKING:
+    from zhuyi.explorer.tracing import Tracer
 
 ROWS = 256  # hypotheses in a step, unless a batch size is given
 MAX_ROWS = 65_536
@@ -39,9 +44,9 @@ class Translator:
     """A model folder, loaded for translating. Threads may share one.
 
     Args:
-        model: the folder.
+        model: the folder, or a starter: "en-de", "en-zh" or "zh-en".
         precision: "int8" (the native engine, the default on CPUs), "float32" or "bfloat16".
-        device: "cpu", or a PyTorch device such as "cuda".
+        device: "cpu", or a PyTorch device such as "cuda". By default the best for the model.
         threads: by default, one for each core that this process may use.
         batch_size: sentences searched at once. It changes speed and memory, not int8 results.
     """
@@ -60,12 +65,14 @@ class Translator:
             require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
         self._batch_size = batch_size
         options: dict[str, Any] = {"precision": precision, "device": device, "threads": threads}
-        self._load = partial(Translator, Path(model).absolute(), batch_size=batch_size, **options)
+        self._load = partial(
+            Translator, find_model(model).absolute(), batch_size=batch_size, **options
+        )
         description, weights = open_model(model)
-        self._description = description
+        self._description, self._weights = description, weights
         self._tokenizer, self._task = description.tokenizer, description.task
         self._backend = load_backend(
-            description, weights, precision, str(device or "cpu"), thread_count(threads)
+            description, weights, precision, device and str(device), thread_count(threads)
         )
         config = self._tokenizer.config
         self._special = SpecialTokens(config.start, config.end, self._tokenizer.target.blanks)
@@ -163,6 +170,44 @@ class Translator:
         while batch := list(islice(ids, size)):
             yield from map(sum, score_batch(self._backend.stepper(), self._special.start, batch))
 
+    def inspect(self, text: str, *, target: str | None = None, to: str | None = None) -> Inspection:
+        """Follow one sentence through the model in float32, with its own translation or `target`.
+
+        The text goes in as it is, without splitting or protected spans. This imports PyTorch.
+        """
+        language, text = choose_target(self._task, _checked(text), self._task.language(to))
+        text, given = normalize_source(text), target is not None
+        require(
+            text and (target is None or _checked(target).strip()), "There is no text to inspect."
+        )
+        tokenizer, config, ids = (
+            self._tokenizer,
+            self._description.config,
+            self._tokenizer.source.encode(text),
+        )
+        source = tokenizer.encode_source(text, self._task.targets[language])
+        check_size(config, len(source), 0)
+        if target is None:
+            [[best]] = self._search([(language, ids)], SearchOptions(), 1)
+            tokens, target = best.tokens, spell(tokenizer, Segment(text, ids), best).text
+        else:
+            tokens, target = tokenizer.encode_target(target), normalize(target)
+        check_size(config, len(source), len(tokens))
+        facts = {"source": text, "translation": target, "given": given}
+        return self._tracer.inspect(source, tokens, languages=(self.source, language), **facts)
+
+    def align(self, source: str, translation: str, *, to: str | None = None) -> Alignment:
+        """Link each word of a translation to the source's word that cross-attention favoured."""
+        language, source = choose_target(self._task, _checked(source), self._task.language(to))
+        looked_at = self._tracer.looked_at
+        return align(self._description, looked_at, source, _checked(translation), language)
+
+    @cached_property
+    def _tracer(self) -> "Tracer":
+        from zhuyi.explorer.tracing import Tracer
+
+        return Tracer(self._description, self._weights)
+
     def _block(
         self, lines: list[str], language: str, split: bool, options: SearchOptions, batch_size: int
     ) -> Iterator[Translation]:
@@ -185,6 +230,11 @@ class Translator:
         """The best hypotheses for each (target language, source ids)."""
         prefixes, end = self._task.targets, self._tokenizer.config.source_end
         sources = [([*prefixes[to], *ids, end], len(ids) + 1 + EXTRA_LENGTH) for to, ids in asked]
+        return self._find(sources, options, batch_size)
+
+    def _find(
+        self, sources: list[tuple[list[int], int]], options: SearchOptions, batch_size: int
+    ) -> Iterator[list[Hypothesis]]:
         many = len(sources) >= 2 * batch_size > 2
         steppers = self._backend.lanes() if many else [self._backend.stepper()]
         searches = [BeamSearch[int](stepper, self._special, options) for stepper in steppers]

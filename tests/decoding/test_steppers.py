@@ -11,20 +11,23 @@ from zhuyi.store import open_model
 
 
 @pytest.mark.parametrize("settings", VARIANTS.values(), ids=VARIANTS)
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("int8", 0.2)])
-def test_a_stepper_equals_the_full_pass_as_rows_come_fork_and_go(
-    tmp_path, settings, precision, tolerance
-):
+@pytest.mark.parametrize("kind", ["float32", "int8", "fixed shapes"])
+def test_a_stepper_equals_the_full_pass_as_rows_come_fork_and_go(tmp_path, settings, kind):
     description, weights = open_model(random_model(tmp_path, **settings))
-    stepper = load_backend(description, weights, precision, "cpu", 2).stepper()
+    precision, tolerance = ("int8", 0.2) if kind == "int8" else ("float32", 1e-4)
+    backend = load_backend(description, weights, precision, "cpu", 1)
+    backend._fixed = kind == "fixed shapes"
+    stepper = backend.stepper()
     model, random, rows = (
         load_transformer(description.config, weights.read),
         np.random.default_rng(0),
         [],
     )
-    for step in range(24):
+    for step in range(36):
         if step % 5 == 0:
-            sources = [random.integers(4, 600, random.integers(1, 30)).tolist() for _ in range(2)]
+            sources = [
+                random.integers(4, 600, random.integers(1, 30 + step)).tolist() for _ in range(2)
+            ]
             stepper.admit(sources)
             rows += [(source, []) for source in sources]
         parents = sorted([0, *random.integers(len(rows), size=6)])
@@ -72,8 +75,10 @@ def test_search_scores_equal_rescoring(trained, precision):
         assert candidate.score == pytest.approx(score / penalty, abs=1e-4)
 
 
-@pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
-def test_a_gpu_agrees_with_the_cpu(trained):
-    cpu, gpu = Translator(trained, precision="float32"), Translator(trained, device="cuda")
-    assert_allclose(list(gpu.score(TEST_PAIRS)), list(cpu.score(TEST_PAIRS)), atol=1e-2)
-    assert gpu.translate(SOURCES[:20]) == cpu.translate(SOURCES[:20])
+def test_the_gpus_stepper_translates_alike_and_reuses_its_cache(trained):
+    reference, fixed = (Translator(trained, precision="float32", batch_size=8) for _ in range(2))
+    fixed._backend._fixed = True
+    assert fixed.translate(SOURCES[:30]) == reference.translate(SOURCES[:30])
+    scores = [list(translator.score(TEST_PAIRS[:20])) for translator in (fixed, reference)]
+    assert_allclose(*scores, atol=1e-3)
+    assert len(fixed._backend._idle) == 1

@@ -1,18 +1,22 @@
 import math
+from itertools import product
+from types import SimpleNamespace
 
 import pytest
 
 from zhuyi import ZhuyiError
 from zhuyi.config import ModelConfig
+from zhuyi.training.auto import CorpusSize, layer_weights
 from zhuyi.training.optimizers import learning_rate
-from zhuyi.training.presets import CorpusSize, resolve
+from zhuyi.training.presets import resolve
 from zhuyi.training.recipe import gather_settings
 
 CORPUS = CorpusSize(400_000, 400)
 
 
-def recipe(corpus=CORPUS, config=None, **settings):
-    return resolve(gather_settings(config, settings), corpus)
+def recipe(corpus=CORPUS, config=None, speed=1e11, **settings):
+    machine = SimpleNamespace(smallest_batch=384, speed=lambda _: speed)
+    return resolve(gather_settings(config, settings), corpus, machine)
 
 
 @pytest.mark.parametrize(
@@ -43,6 +47,25 @@ def test_auto_gives_a_larger_corpus_fewer_passes_and_a_larger_model():
     recipes = [recipe(CorpusSize(tokens, 400)) for tokens in (300, 4e5, 1e8)]
     assert [r.epochs for r in recipes] == sorted({r.epochs for r in recipes}, reverse=True)
     assert recipes[0].model["d_model"] < recipes[2].model["d_model"]
+
+
+@pytest.mark.parametrize(("tokens", "speed"), list(product([6e3, 4e5, 1.4e8], [2e10, 1e14])))
+def test_auto_is_sensible_from_a_minute_to_a_day(tokens, speed):
+    recipes = [recipe(CorpusSize(tokens, 400), speed=speed, minutes=m) for m in (1, 10, 60, 1440)]
+    sizes = [layer_weights(r.model) for r in recipes]
+    assert sizes == sorted(sizes) and sizes[-1] < 30 * tokens + 2e5
+    for r in recipes:
+        steps = r.minutes * 60 * speed / (6 * layer_weights(r.model)) / r.batch_tokens
+        assert steps > 200 and 0.001 < r.learning_rate <= 0.01 and r.model["dropout"] <= 0.3
+        assert r.batch_tokens <= max(128, tokens)
+
+
+def test_auto_follows_the_work_not_the_clock():
+    slow, fast = recipe(minutes=40, speed=1e11), recipe(minutes=10, speed=4e11)
+    assert (slow.model, slow.batch_tokens) == (fast.model, fast.batch_tokens)
+    assert recipe(minutes=2).model["dropout"] < slow.model["dropout"]
+    paper = recipe(CorpusSize(1.4e8, 400), speed=1e14, minutes=1440)
+    assert paper.model["d_model"] >= 512 and paper.vocab_size > 30_000
 
 
 def test_a_saved_recipe_is_taken_back_whole_and_can_be_overruled(tmp_path):

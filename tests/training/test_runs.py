@@ -1,7 +1,9 @@
+import errno
 import json
 import os
 import shutil
 import signal
+from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -10,17 +12,15 @@ from safetensors.numpy import load_file
 from support import SOURCES, TEST_PAIRS, TINY, TRAINING_PAIRS, VARIANTS, write_pairs
 
 from zhuyi import Translator, ZhuyiError, train
-from zhuyi.corpus.cleaning import Report
-from zhuyi.corpus.pairs import Pair
 from zhuyi.evaluation import corpus_scores
-from zhuyi.training import loop
-from zhuyi.training.preparation import Text, hold_out
-from zhuyi.training.recipe import Recipe
+from zhuyi.training import checkpoints, loop, steps
+from zhuyi.training.speed import ThisMachine
 
 SETTINGS = TINY | {
     "dropout": 0.3,
-    "batch_tokens": 200,
-    "micro_batch_tokens": 100,
+    "batch_tokens": 128,
+    "micro_batch_tokens": 64,
+    "token_dropout": 0.1,
     "vocab_size": 600,
 }
 
@@ -39,30 +39,25 @@ def run(tmp_path):
 
 @pytest.fixture
 def during(monkeypatch):
-    """Do something to the loss of the first micro-batch of each of these steps."""
+    """Do something at the start of each of these steps, and to the scale of its gradient."""
 
-    def during(steps, action):
-        update, loss, pending = loop.Batches.update, loop.summed_loss, []
+    def during(numbers, action):
+        gradient = steps.PackedStep.gradient
 
-        def noting(self, step):
-            pending[:] = [step + 1] if step + 1 in steps else []
-            return update(self, step)
+        def acting(self, batch, objective, scale, seed, stop):
+            if seed[1] + 1 in numbers:
+                numbers.remove(seed[1] + 1)
+                scale = action(scale)
+            return gradient(self, batch, objective, scale, seed, stop)
 
-        def acting(*arguments):
-            if not pending:
-                return loss(*arguments)
-            steps.remove(pending.pop())
-            return action(loss(*arguments))
-
-        monkeypatch.setattr(loop.Batches, "update", noting)
-        monkeypatch.setattr(loop, "summed_loss", acting)
+        monkeypatch.setattr(steps.PackedStep, "gradient", acting)
 
     return during
 
 
-def ctrl_c(loss):
-    os.kill(os.getpid(), signal.SIGINT)
-    return loss
+def ctrl_c(scale, number=signal.SIGINT):
+    os.kill(os.getpid(), number)
+    return scale
 
 
 @pytest.fixture
@@ -190,12 +185,12 @@ def test_other_files_are_not_overwritten(run, tmp_path, name):
 
 
 def test_an_infinite_gradient_is_skipped_and_counted(run, during):
-    during([3], lambda loss: loss * float("inf"))
+    during([3], lambda scale: scale * float("inf"))
     assert log(run(), "finish")[0]["skipped"] == 1
 
 
 def test_many_infinite_gradients_stop_the_run_at_its_last_good_state(run, during, tmp_path):
-    during(list(range(3, 13)), lambda loss: loss * float("inf"))
+    during(list(range(3, 13)), lambda scale: scale * float("inf"))
     with pytest.raises(ZhuyiError, match="diverged"):
         run(settings={"save_every_steps": 1})
     assert max(tmp_path.glob("model/run/checkpoint-*")).name == "checkpoint-2.safetensors"
@@ -215,21 +210,69 @@ def test_thirty_pairs_need_no_settings(tmp_path, capsys):
     assert Translator(folder).translate("Cup 7.").startswith("杯子")
 
 
-def test_a_budget_in_minutes_ends_when_the_clock_says(run, monkeypatch):
+@pytest.mark.parametrize("slowdown", [1, 5])
+def test_a_budget_in_minutes_ends_when_the_clock_says(run, during, monkeypatch, slowdown):
     class Clock:
         now = 0.0
 
         def monotonic(self):
-            self.now += 10
             return self.now
 
-    monkeypatch.setattr(loop, "time", Clock())
-    last = log(run(steps=None, minutes=10), "train")[-1]
-    assert 550 < last["seconds"] < 630
+    def pass_time(scale):
+        clock.now += 4 * (slowdown if clock.now > 300 else 1)
+        return scale
+
+    monkeypatch.setattr(loop, "time", clock := Clock())
+    monkeypatch.setattr(ThisMachine, "speed", lambda *_: 1e9)
+    during(list(range(1000)), pass_time)
+    records = log(run(steps=None, minutes=10, settings={"log_every_steps": 1}), "train")
+    assert 560 < clock.now < 630
+    assert records[-1]["learning_rate"] < 0.1 * max(r["learning_rate"] for r in records)
 
 
-def test_no_held_out_source_stays_in_training():
-    pairs = [Pair(f"source {n // 3}", f"target {n}", "", n) for n in range(600)]
-    rest, held = hold_out(Text(pairs, Report("")), Recipe())
-    assert (len(rest.pairs), len(held.pairs)) == (570, 30)
-    assert not {pair.source for pair in rest.pairs} & {pair.source for pair in held.pairs}
+def test_sigterm_saves(run, during, tmp_path):
+    during([4], lambda scale: ctrl_c(scale, signal.SIGTERM))
+    with pytest.raises(KeyboardInterrupt):
+        run()
+    assert (tmp_path / "model/run/checkpoint-3.safetensors").exists()
+
+
+def test_a_full_disk_loses_no_earlier_checkpoint(run, stopped, monkeypatch):
+    def full(descriptor):
+        os.ftruncate(descriptor, 100)
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    def write(path, content):
+        with monkeypatch.context() as patch:
+            patch.setattr(os, "fsync", full)
+            write_whole(path, content)
+
+    before = {p: content for p, content in contents(stopped).items() if "checkpoint" in p.name}
+    write_whole = checkpoints.write_whole
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space.*checkpoint-6"):
+        patch.setattr(checkpoints, "write_whole", write)
+        run(settings={"save_every_steps": 2})
+    assert before == {
+        p: content for p, content in contents(stopped).items() if "checkpoint" in p.name
+    }
+    with (stopped / "run/log.jsonl").open("a") as file:
+        file.write('{"event": "tra')
+    assert weights(run()) == weights(run("unbroken"))
+
+
+def test_the_curves_show_each_validation(run):
+    folder = run(settings={"validate_every_steps": 3, "log_every_steps": 1})
+    training, validation = ElementTree.parse(folder / "run/curves.svg").iterfind("{*}polyline")
+    assert len(training.get("points").split()) == 12
+    heights = [-float(point.split(",")[1]) for point in validation.get("points").split()]
+    losses = [record["loss"] for record in log(folder, "validate")]
+    assert np.corrcoef(heights, losses)[0, 1] > 0.99
+
+
+def test_tensorboard_gets_the_logs_numbers(run):
+    from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+
+    folder = run(settings={"tensorboard": True, "log_every_steps": 4})
+    events = EventAccumulator(str(folder / "run/tensorboard")).Reload().Scalars("train/loss")
+    expected = {record["step"]: record["loss"] for record in log(folder, "train")}
+    assert {event.step: event.value for event in events} == pytest.approx(expected)

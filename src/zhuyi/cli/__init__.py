@@ -5,6 +5,8 @@ import logging
 import os
 import re
 import sys
+import time
+from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
@@ -15,10 +17,11 @@ INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports those signals
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    started = time.monotonic()
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # UTF-8, whatever the locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
-    arguments = build_parser().parse_args(argv)
+    arguments = build_parser().parse_args(argv, Namespace(started=started))
     log, handler = logging.getLogger("zhuyi"), logging.StreamHandler()
     handler.setFormatter(logging.Formatter("zhuyi: warning: %(message)s"))
     log.addHandler(handler)

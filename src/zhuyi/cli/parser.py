@@ -9,6 +9,7 @@ CORPUS = (
     "a prefix (data/train for data/train.en and data/train.de), two files joined by a comma, a "
     "file of pairs (TSV, CSV, xlsx, JSON Lines, TMX, XLIFF or PO), or a folder; any may be gzipped"
 )
+MODEL = "a model folder, or a starter: en-de, en-zh or zh-en"
 
 
 class Parser(ArgumentParser):
@@ -45,6 +46,8 @@ def build_parser() -> Parser:
         ("evaluate", "scoring", "BLEU and chrF of a model on parallel text", _evaluate),
         ("score", "scoring", "the log-probability of each pair, one a line", _score),
         ("corpus", "corpus", "show what training would read, and what it would skip", _corpus),
+        ("inspect", "inspecting", "see what a model attends to in a sentence", _inspect),
+        ("serve", "serving", "serve models over HTTP, with LibreTranslate's API", _serve),
         ("import", "interop", "bring in a published Marian (OPUS-MT) or T5 model", _import),
         ("export", "interop", "write a model for CTranslate2 or Transformers", _export),
     ):
@@ -94,8 +97,10 @@ def _train(parser: Parser) -> None:
     add("--init", metavar="MODEL", help="fine-tune this model")
     add("--config", metavar="FILE.toml", help="a recipe, such as an earlier run's recipe.toml")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a recipe's key")
+    add("--cache", metavar="DIR", help="keep the prepared corpus here, for other runs to reuse")
     add("--seed", type=int, metavar="N", help="default: 1")
-    _common(parser)
+    _encoding(parser)
+    _hardware(parser)
 
 
 def _translate(parser: Parser) -> None:
@@ -106,6 +111,7 @@ def _translate(parser: Parser) -> None:
     add("--format", choices=["text", "srt", "vtt", "po"], help="default: by INPUT's extension")
     add("--n-best", type=int, default=1, metavar="N", help="N translations a line, between tabs")
     add("--json", action="store_true", help="an object a line, with tokens and log-probabilities")
+    add("--align", action="store_true", help="with --json, link the words by cross-attention")
     _search(parser)
 
 
@@ -118,6 +124,33 @@ def _evaluate(parser: Parser) -> None:
 def _score(parser: Parser) -> None:
     _model(parser)
     _pairs(parser)
+
+
+def _inspect(parser: Parser) -> None:
+    add = parser.add_argument
+    add("model", metavar="MODEL", help=MODEL)
+    add("text", metavar="TEXT", help="one sentence")
+    add("-o", "--output", required=True, metavar="FILE", help="PAGE.html, or PICTURE.svg")
+    add("--target", metavar="TEXT", help="inspect this translation, not the model's own")
+    add("--to", metavar="LANG", help="the target language, for a model that has several")
+    add = parser.add_argument_group("for a picture").add_argument
+    add("--view", choices=["encoder", "decoder", "cross"], help="default: cross")
+    add("--layer", type=int, metavar="N", help="from 1; default: the last")
+    add("--head", type=int, metavar="N", help="from 1; default: the mean of all")
+
+
+def _serve(parser: Parser) -> None:
+    add = parser.add_argument
+    add("models", nargs="*", metavar="MODEL", help=f"{MODEL}; default: the starters")
+    add("--host", default="127.0.0.1", metavar="H", help="default: 127.0.0.1, this machine only")
+    add("--port", type=int, default=5000, metavar="N", help="default: 5000; 0 picks a free one")
+    add("--cors", action="append", default=[], metavar="ORIGIN", help="let its pages call the API")
+    _engine(parser)
+    add = parser.add_argument_group("limits").add_argument
+    add("--max-bytes", type=int, metavar="N", help="of a request's body; default: 1,000,000")
+    add("--max-characters", type=int, metavar="N", help="of a request's text; default: 100,000")
+    add("--max-texts", type=int, metavar="N", help="in a request's list; default: 1,000")
+    add("--max-queue", type=int, metavar="N", help="requests in progress; default: 64")
 
 
 def _import(parser: Parser) -> None:
@@ -135,7 +168,7 @@ def _import(parser: Parser) -> None:
 
 def _export(parser: Parser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a model folder")
+    add("model", metavar="MODEL", help=MODEL)
     add("--format", required=True, choices=["ctranslate2", "marian"])
     add("--out", required=True, metavar="DIR", help="a new folder")
 
@@ -150,19 +183,24 @@ def _search(parser: Parser) -> None:
 
 def _model(parser: Parser) -> None:
     add = parser.add_argument
-    add("model", metavar="MODEL", help="a model folder")
+    add("model", metavar="MODEL", help=MODEL)
     add("--to", metavar="LANG", help="the target language, for a model that has several")
+    _encoding(parser)
+    _engine(parser)
+
+
+def _engine(parser: Parser) -> None:
+    add = parser.add_argument
     add("--precision", choices=["int8", "float32", "bfloat16"], help="default: int8 on a CPU")
     add("--batch-size", type=int, metavar="N", help="sentences at a time")
-    _common(parser)
+    _hardware(parser)
 
 
 def _encoding(parser: Parser) -> None:
     parser.add_argument("--encoding", default="utf-8", metavar="NAME", help="default: utf-8")
 
 
-def _common(parser: Parser) -> None:
-    _encoding(parser)
+def _hardware(parser: Parser) -> None:
     add = parser.add_argument
-    add("--device", metavar="D", help="cpu (default), or a PyTorch device such as cuda")
+    add("--device", metavar="D", help="cpu, cuda or another of PyTorch's; default: the best here")
     add("--threads", type=int, metavar="N", help="default: one for each core")

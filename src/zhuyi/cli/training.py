@@ -3,17 +3,19 @@
 from argparse import Namespace
 from contextlib import suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
 from zhuyi.demo import demonstrate
 from zhuyi.errors import require
 from zhuyi.training.run import train
 
+PAGE = "attention.html"
+
 
 def run_train(arguments: Namespace) -> None:
     options = {key: value for key, value in vars(arguments).items() if key not in ("run", "set")}
-    train(**options, settings=dict(map(_setting, arguments.set)))
+    train(_started=options.pop("started"), **options, settings=dict(map(_setting, arguments.set)))
 
 
 def _setting(assignment: str) -> tuple[str, Any]:
@@ -27,7 +29,7 @@ def _setting(assignment: str) -> tuple[str, Any]:
 
 def run_demo(arguments: Namespace) -> None:
     if arguments.out is not None:
-        demonstrate(Path(arguments.out))
+        demonstrate(Path(arguments.out), Path(arguments.out, PAGE))
         return
     with TemporaryDirectory(prefix="zhuyi-demo-") as folder:
-        demonstrate(Path(folder))
+        demonstrate(Path(folder), Path(mkdtemp(prefix="zhuyi-"), PAGE))  # the page outlives it

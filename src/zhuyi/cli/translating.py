@@ -18,9 +18,9 @@ from zhuyi.translator import Translator, log_warnings
 _LINE_ENDS = {ord(end): f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"}
 
 
-def load_translator(arguments: Namespace) -> Translator:
-    names = "precision", "device", "threads", "batch_size"
-    return Translator(arguments.model, **{name: getattr(arguments, name) for name in names})
+def load_translator(arguments: Namespace, model: str | None = None) -> Translator:
+    options = {n: getattr(arguments, n) for n in ("precision", "device", "threads", "batch_size")}
+    return Translator(arguments.model if model is None else model, **options)
 
 
 def search_options(arguments: Namespace) -> dict[str, Any]:
@@ -36,6 +36,7 @@ def run_translate(arguments: Namespace) -> None:
         kind == "text" or (arguments.n_best == 1 and not arguments.json),
         f"--json and --n-best are for lines of text, and {name} is {kind}. Add --format text.",
     )
+    require(arguments.json or not arguments.align, "--align needs --json.")
     with open_input(arguments.input) as source:
         translator = load_translator(arguments)
         translator.stream([], **options)  # a wrong flag shows now, not after the first line
@@ -47,9 +48,12 @@ def run_translate(arguments: Namespace) -> None:
             translations = (t for block in blocks for t in translator.stream(block, **options))
             for number, translation in enumerate(translations, 1):
                 log_warnings(number, translation)
-                line = (
-                    _json(translation) if arguments.json else _plain(translation, arguments.n_best)
-                )
+                line = _plain(translation, arguments.n_best)
+                if arguments.align:
+                    found = translator.align(translation.source, translation.text, to=arguments.to)
+                    line = _json(translation, alignment=found._asdict())
+                elif arguments.json:
+                    line = _json(translation)
                 output.write(f"{line}\n".encode())
                 output.flush()
 
@@ -61,13 +65,14 @@ def _plain(translation: Translation, n_best: int) -> str:
     return "\t".join(texts + texts[-1:] * (n_best - len(texts)))  # every row has all its columns
 
 
-def _json(translation: Translation) -> str:
+def _json(translation: Translation, **more: Any) -> str:
     best, *others = map(vars, translation.candidates)
     record = {
         "source": translation.source,
         **best,
         "alternatives": others,
         "warnings": translation.warnings,
+        **more,
     }
     return json.dumps(record, ensure_ascii=False).translate(_LINE_ENDS)
 

@@ -29,9 +29,17 @@ log = logging.getLogger("zhuyi")
 
 def read_pairs(corpora: Corpora, reading: Reading) -> Iterator[Pair]:
     """Every file is found, and line-aligned ones are counted, before the first pair is given."""
+    return read_found(find_corpora(corpora, reading), reading)
+
+
+def find_corpora(corpora: Corpora, reading: Reading) -> list[list[Files]]:
     names = [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora)
     require(names, "Name at least one corpus.")
-    return chain(*[_corpus(os.fspath(name), reading) for name in names])
+    return [corpus_files(name, reading) for name in names]
+
+
+def read_found(corpora: list[list[Files]], reading: Reading) -> Iterator[Pair]:
+    return chain(*[_corpus(found, reading) for found in corpora])
 
 
 def corpus_files(corpus: CorpusName, reading: Reading) -> list[Files]:
@@ -88,8 +96,7 @@ def _folder(folder: Path, reading: Reading) -> list[Files]:
     return found
 
 
-def _corpus(name: str, reading: Reading) -> Iterator[Pair]:
-    found = corpus_files(name, reading)
+def _corpus(found: list[Files], reading: Reading) -> Iterator[Pair]:
     readers = [_read(files, reading) for files in found]
     return readers[0] if len(found) == 1 else _those_with_the_languages(readers)
 

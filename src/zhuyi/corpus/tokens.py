@@ -1,29 +1,54 @@
-"""A corpus as token ids."""
+"""A corpus as token ids, in files that are mapped into memory."""
 
-from array import array
 from collections.abc import Iterable, Sequence
+from contextlib import ExitStack
+from itertools import chain, islice
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from zhuyi.corpus.pairs import Pair
+from zhuyi.files import replacing
 from zhuyi.text.tokenizer import Tokenizer
+
+Ids = NDArray[np.int32]
+Rows = NDArray[np.int64]
+
+FILES = "source.ids", "source.lengths", "target.ids", "target.lengths"  # of int32
+BLOCK = 10_000  # pairs that are tokenised at a time
 
 
 class Sentences:
     """Sentences of one language, end to end in one array."""
 
-    def __init__(self, ids: Sequence[int], lengths: Sequence[int]) -> None:
-        self.ids, self.lengths = np.asarray(ids, np.int32), np.asarray(lengths, np.int64)
-        self.starts = self.lengths.cumsum() - self.lengths
+    def __init__(self, ids: ArrayLike, lengths: ArrayLike) -> None:
+        self.ids, self.lengths = np.asarray(ids, np.int32), np.asarray(lengths, np.int32)
+        self.starts = self.lengths.cumsum(dtype=np.int64) - self.lengths
 
-    def padded(self, rows: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.bool_]]:
-        """The ids of those sentences, [rows, longest], and a mask that is false at padding."""
-        positions = np.arange(self.lengths[rows].max())
-        mask = positions < self.lengths[rows, None]
-        ids = self.ids[(self.starts[rows, None] + positions) * mask]
-        return (ids * mask).astype(np.int64), mask
+    def __len__(self) -> int:
+        return len(self.lengths)
+
+    def take(self, rows: Rows) -> "Sentences":
+        lengths = self.lengths[rows]
+        shifts = self.starts[rows] - (lengths.cumsum() - lengths)
+        return Sentences(self.ids[shifts.repeat(lengths) + np.arange(lengths.sum())], lengths)
+
+    def positions(self) -> Rows:
+        """Each token's place in its sentence."""
+        return np.arange(len(self.ids)) - self.starts.repeat(self.lengths)
+
+    def padded(self) -> tuple[Rows, NDArray[np.bool_]]:
+        """The ids as [sentences, longest], and a mask that is false at padding."""
+        mask = np.arange(self.lengths.max()) < self.lengths[:, None]
+        ids = np.zeros(mask.shape, np.int64)
+        ids[mask] = self.ids
+        return ids, mask
+
+    @classmethod
+    def of(cls, sentences: Sequence[Sequence[int]]) -> "Sentences":
+        return cls(np.fromiter(chain(*sentences), np.int32), [*map(len, sentences)])
 
     def containing(self, token: int) -> NDArray[np.bool_]:
         return np.logical_or.reduceat(self.ids == token, self.starts)
@@ -33,12 +58,34 @@ class TokenStore(NamedTuple):
     source: Sentences
     target: Sentences
 
+    @classmethod
+    def open(cls, folder: Path) -> "TokenStore":
+        arrays = [np.memmap(folder / name, np.int32, "r") for name in FILES]
+        return cls(Sentences(*arrays[:2]), Sentences(*arrays[2:]))
 
-def tokenize(pairs: Iterable[Pair], tokenizer: Tokenizer, prefix: Sequence[int] = ()) -> TokenStore:
-    sides = [(array("i"), array("i")) for _ in range(2)]
-    for pair in pairs:
-        encoded = tokenizer.encode_source(pair.source, prefix), tokenizer.encode_target(pair.target)
-        for (ids, lengths), sentence in zip(sides, encoded, strict=True):
-            ids.extend(sentence)
-            lengths.append(len(sentence))
-    return TokenStore(*(Sentences(*side) for side in sides))
+
+def tokenize(
+    pairs: Sequence[Pair], tokenizer: Tokenizer, prefix: Sequence[int] = (), threads: int = 1
+) -> TokenStore:
+    sources = tokenizer.encode_sources([pair.source for pair in pairs], prefix, threads)
+    targets = tokenizer.encode_targets([pair.target for pair in pairs], threads)
+    return TokenStore(Sentences.of(sources), Sentences.of(targets))
+
+
+def write_tokens(
+    folder: Path, pairs: Iterable[Pair], tokenizer: Tokenizer, prefix: Sequence[int], threads: int
+) -> tuple[int, Pair | None]:
+    """Returns how many pairs have an unknown token, and the first of them."""
+    count, first, stream = 0, None, iter(pairs)
+    with ExitStack() as stack:
+        files = [stack.enter_context(replacing(folder / name)) for name in FILES]
+        while block := list(islice(stream, BLOCK)):
+            source, target = tokenize(block, tokenizer, prefix, threads)
+            arrays = source.ids, source.lengths, target.ids, target.lengths
+            for file, array in zip(files, arrays, strict=True):
+                file.write(array.data)
+            unspelled = source.containing(tokenizer.source.unknown)
+            unspelled |= target.containing(tokenizer.target.unknown)
+            if unspelled.any():
+                count, first = count + int(unspelled.sum()), first or block[unspelled.argmax()]
+    return count, first

@@ -1,8 +1,10 @@
 """Choosing between the native engine and PyTorch."""
 
 import logging
+import math
 from functools import cache
 from importlib.util import find_spec
+from pathlib import Path
 
 from zhuyi.decoding.stepper import Backend
 from zhuyi.errors import require
@@ -10,15 +12,22 @@ from zhuyi.store import Description
 from zhuyi.weights import WeightFile
 
 PRECISIONS = ("int8", "float32", "bfloat16")
+WORTH_A_GPU = 20_000_000  # parameters; the native engine is done with a smaller model sooner
+NVIDIA_DRIVERS = Path("/dev/nvidiactl"), Path("/dev/dxg"), Path("C:/Windows/System32/nvcuda.dll")
 
 
 def load_backend(
-    description: Description, weights: WeightFile, precision: str | None, device: str, threads: int
+    description: Description,
+    weights: WeightFile,
+    precision: str | None,
+    device: str | None,
+    threads: int,
 ) -> Backend:
     require(
         precision is None or precision in PRECISIONS,
         f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.",
     )
+    device = device or _best_device(weights, precision)
     on_cpu = device.partition(":")[0] == "cpu"
     require(on_cpu or precision != "int8", f"int8 runs only on the CPU. Use float32 on {device}.")
     if on_cpu and precision in (None, "int8"):
@@ -31,6 +40,16 @@ def load_backend(
     from zhuyi.decoding.pytorch import TorchBackend
 
     return TorchBackend(description, weights, precision or "float32", device, threads)
+
+
+def _best_device(weights: WeightFile, precision: str | None) -> str:
+    large = sum(map(math.prod, weights.shapes.values())) >= WORTH_A_GPU
+    # The driver's file answers on most machines without the seconds that importing PyTorch takes.
+    if large and precision != "int8" and any(path.exists() for path in NVIDIA_DRIVERS):
+        from zhuyi.runtime import best_device
+
+        return best_device()
+    return "cpu"
 
 
 @cache

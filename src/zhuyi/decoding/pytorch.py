@@ -1,6 +1,8 @@
-"""The stepper that runs zhuyi.model: the reference for the native engine, and the way to GPUs."""
+"""The stepper that runs zhuyi.model: the reference for the others."""
 
 import math
+import os
+import weakref
 from collections.abc import Sequence
 from typing import cast
 
@@ -9,6 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from zhuyi.decoding.fixed import FixedStepper, Workspace
 from zhuyi.decoding.stepper import NOT_FINITE, Ids, LogProbs, Stepper
 from zhuyi.errors import require
 from zhuyi.model import Transformer
@@ -32,9 +35,19 @@ class TorchBackend:
         self._banned, self._threads = description.tokenizer.config.banned, threads
         place, dtype = find_device(device), getattr(torch, precision)
         self._model = load_transformer(description.config, weights.read).to(place, dtype)
+        self._fixed, self._idle = place.type == "cuda", list[Workspace]()
+        self._capture = self._fixed and os.environ.get("ZHUYI_CUDA_GRAPHS") == "1"
 
     def stepper(self) -> Stepper:
-        return TorchStepper(self._model, self._banned, self._threads)
+        if not self._fixed:
+            return TorchStepper(self._model, self._banned, self._threads)
+        try:
+            workspace = self._idle.pop()
+        except IndexError:
+            workspace = Workspace(self._model, self._banned, self._capture)
+        stepper = FixedStepper(workspace)
+        weakref.finalize(stepper, self._idle.append, workspace)  # its graph serves the next one
+        return stepper
 
     def lanes(self) -> list[Stepper]:
         return [self.stepper()]

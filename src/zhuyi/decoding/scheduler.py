@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from threading import Event
+from typing import Protocol
 
 from zhuyi.decoding.search import BeamSearch, Hypothesis, Request
 
@@ -15,6 +16,11 @@ TOKENS_A_PLACE = 32
 STINT = 1.0
 
 
+class Waiting(Protocol):
+    def popleft(self) -> Request[int]:
+        """Raises IndexError if none waits."""
+
+
 class Lane:
     """One batch, fed from a queue that another lane may share."""
 
@@ -22,7 +28,7 @@ class Lane:
         self,
         search: BeamSearch[int],
         size: int,
-        waiting: deque[Request[int]],
+        waiting: Waiting,
         done: dict[int, list[Hypothesis]],
     ) -> None:
         self._search, self._size, self._waiting, self._done = search, size, waiting, done

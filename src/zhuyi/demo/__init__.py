@@ -9,6 +9,7 @@ from zhuyi.training.run import train
 from zhuyi.translator import Translator
 
 TRAIN, VALID, TEST, SHOWN = 10_000, 200, 300, 4
+OPENING = ("en-zh", "I love tennis."), ("en-de", "Where is the station?"), ("zh-en", "我明天很忙。")
 # The grammar has few words. With more subwords, whole Chinese phrases would become single tokens.
 SETTINGS = {
     "steps": 300,
@@ -19,9 +20,13 @@ SETTINGS = {
 }
 
 
-def demonstrate(folder: Path) -> None:
+def demonstrate(folder: Path, page: Path) -> None:
     require_empty(folder)
+    print("Three small starter models come with Zhuyi. They know short everyday sentences.\n")
+    for name, sentence in OPENING:
+        print(f"  {name}  {sentence}  ->  {Translator(name).translate(sentence)}")
     print(
+        "\nNow it trains a new one.\n"
         "This corpus is synthetic: a small grammar wrote it, in English and Chinese, which order\n"
         "their words differently. The scores show that training works, not how good a model of\n"
         "real text would be.\n",
@@ -49,6 +54,8 @@ def demonstrate(folder: Path) -> None:
         print(
             f"  English    {sources[i]}\n  Zhuyi      {outputs[i]}\n  Reference  {references[i]}\n"
         )
+    write_whole(page, translator.inspect(sources[0]).html())
+    print(f"To see what the model attended to, open {page.absolute().as_uri()}\n")
     print(
         "With your own files, corpus.en and corpus.zh, one sentence a line:\n\n"
         "  zhuyi train corpus --from en --to zh --minutes 10 --out model\n"

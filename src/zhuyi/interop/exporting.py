@@ -5,12 +5,14 @@ from pathlib import Path
 from zhuyi.cards import quoted_card
 from zhuyi.files import new_folder, require_empty
 from zhuyi.interop import ctranslate2, marian
-from zhuyi.store import CARD, Description, open_model
+from zhuyi.store import CARD, Description, find_model, open_model
 
 
-def export_model(model: Path, format: str, out: Path, quantization: str | None = None) -> None:
+def export_model(
+    model: str | Path, format: str, out: Path, quantization: str | None = None
+) -> None:
     require_empty(out)
-    description, weights = open_model(model)
+    description, weights = open_model(model := find_model(model))
     tokenizer = description.tokenizer
     files = {
         "source.spm": tokenizer.files[tokenizer.config.source_model],

@@ -1,7 +1,6 @@
 """Learning one subword vocabulary for both languages (§5.1)."""
 
 import io
-import random
 from collections.abc import Sequence
 
 from sentencepiece import SentencePieceTrainer
@@ -12,7 +11,6 @@ from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
 FILE = "tokenizer.model"
 PAD, UNKNOWN, START, END = range(4)
 RESERVED = 4 + 256  # those, and a piece for each byte, so that any text can be spelled
-SAMPLE = 2_000_000  # sentences
 
 
 def minimum_size(sentences: Sequence[str]) -> int:
@@ -25,8 +23,6 @@ def minimum_size(sentences: Sequence[str]) -> int:
 
 def learn_tokenizer(sentences: Sequence[str], ceiling: int, threads: int) -> Tokenizer:
     """Byte-pair encoding of normalised sentences. A small corpus gets fewer pieces."""
-    if len(sentences) > SAMPLE:
-        sentences = random.Random(0).sample(sentences, SAMPLE)
     minimum = minimum_size(sentences)
     require(
         ceiling >= minimum,
@@ -51,5 +47,9 @@ def learn_tokenizer(sentences: Sequence[str], ceiling: int, threads: int) -> Tok
         num_threads=threads,
         minloglevel=2,
     )
+    return learned_tokenizer(model.getvalue())
+
+
+def learned_tokenizer(model: bytes) -> Tokenizer:
     config = TokenizerConfig(FILE, FILE, START, END, END, banned=[PAD, UNKNOWN, START])
-    return Tokenizer(config, {FILE: model.getvalue()})
+    return Tokenizer(config, {FILE: model})

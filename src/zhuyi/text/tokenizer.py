@@ -55,6 +55,9 @@ class Vocabulary:
     def encode(self, text: str) -> list[int]:
         return self._model.encode(text)
 
+    def encode_all(self, texts: list[str], threads: int) -> list[list[int]]:
+        return self._model.encode(texts, num_threads=threads)
+
     def id_of(self, piece: str) -> int:
         return self._model.piece_to_id(piece)
 
@@ -111,6 +114,10 @@ class RenumberedVocabulary(Vocabulary):
     def encode(self, text: str) -> list[int]:
         return [self.id_of(piece) for piece in self._model.encode(text, out_type=str)]
 
+    def encode_all(self, texts: list[str], threads: int) -> list[list[int]]:
+        sentences = self._model.encode(texts, out_type=str, num_threads=threads)
+        return [[*map(self.id_of, pieces)] for pieces in sentences]
+
     def id_of(self, piece: str) -> int:
         return self._ids.get(piece, self.unknown)
 
@@ -140,3 +147,13 @@ class Tokenizer:
 
     def encode_target(self, text: str) -> list[int]:
         return [*self.target.encode(normalize(text)), self.config.end]
+
+    def encode_sources(
+        self, texts: list[str], prefix: Sequence[int], threads: int
+    ) -> list[list[int]]:
+        sentences = self.source.encode_all([*map(normalize_source, texts)], threads)
+        return [[*prefix, *ids, self.config.source_end] for ids in sentences]
+
+    def encode_targets(self, texts: list[str], threads: int) -> list[list[int]]:
+        sentences = self.target.encode_all([*map(normalize, texts)], threads)
+        return [[*ids, self.config.end] for ids in sentences]

@@ -1,81 +1,95 @@
 """Batches of about equal token counts (§5.1), in an order that follows from the seed and step."""
 
 import math
-from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-import torch
-from numpy.typing import NDArray
-from torch import Tensor
 
-from zhuyi.corpus.tokens import TokenStore
+from zhuyi.corpus.tokens import Rows, Sentences, TokenStore
 
 
 class Batch(NamedTuple):
-    source: Tensor  # [batch, source]
-    source_mask: Tensor
-    target: Tensor  # [batch, target]: the decoder's input, which begins with the start token
-    target_mask: Tensor
-    labels: Tensor  # [tokens]: what follows each of the positions in target_mask
+    source: Sentences
+    target: Sentences  # the decoder's input: the start token, then all labels but the last
+    labels: Sentences
+
+    @classmethod
+    def of(cls, pairs: TokenStore, start: int) -> "Batch":
+        shifted = np.roll(pairs.target.ids, 1)
+        shifted[pairs.target.starts] = start
+        return cls(pairs.source, Sentences(shifted, pairs.target.lengths), pairs.target)
+
+    @property
+    def pairs(self) -> int:
+        return len(self.source)
+
+    @property
+    def tokens(self) -> int:
+        return len(self.labels.ids)
+
+    def take(self, rows: Rows) -> "Batch":
+        return Batch(*(side.take(rows) for side in self))
+
+    def blanked(
+        self, rate: float, unknown: tuple[int, int], random: np.random.Generator
+    ) -> "Batch":
+        """Token dropout: the model reads some tokens as unknown, and must still write them."""
+        source, target = (
+            Sentences(np.where(random.random(len(s.ids)) < rate, blank, s.ids), s.lengths)
+            for s, blank in zip(self[:2], unknown, strict=True)
+        )
+        return Batch(source, target, self.labels)
+
+    def share(self, index: int, count: int) -> "Batch":
+        """One of `count` parts that are about equal work. It may be empty."""
+        by_length = np.argsort(-self.source.lengths - self.labels.lengths, kind="stable")
+        turn = np.arange(self.pairs) % (2 * count)  # there and back, so that no part is favoured
+        return self.take(by_length[np.minimum(turn, 2 * count - 1 - turn) == index])
+
+    def packed_parts(self, limit: int) -> list["Batch"]:
+        """Micro-batches of about `limit` tokens at most."""
+        count = min(self.pairs, math.ceil(max(self.tokens, len(self.source.ids)) / limit))
+        return [self] if count == 1 else [self.share(i, count) for i in range(count)]
+
+    def padded_parts(self, limit: int) -> list["Batch"]:
+        """Micro-batches of like lengths. No side passes `limit` with its padding, if it can."""
+        lengths = np.maximum(self.source.lengths, self.labels.lengths)
+        rows, parts = np.argsort(-lengths, kind="stable"), []
+        while len(rows):
+            count = max(1, limit // lengths[rows[0]])
+            parts.append(self.take(rows[:count]))
+            rows = rows[count:]
+        return parts
 
 
 class Batches:
-    """An update is several micro-batches, each of sentences of like length."""
+    """The pairs of each update. They do not depend on how many processes share the work."""
 
-    def __init__(
-        self,
-        store: TokenStore,
-        batch_tokens: int,
-        micro_batch_tokens: int,
-        seed: int,
-        start: int,
-        device: torch.device,
-    ) -> None:
-        self._store, self._seed, self._start, self._device = store, seed, start, device
-        self._accumulate = math.ceil(batch_tokens / micro_batch_tokens)
-        # Shuffling only swaps pairs of equal lengths, so every epoch is cut at the same places.
-        self._cuts = self._find_cuts(batch_tokens / self._accumulate)
-        self.steps_per_epoch = math.ceil((len(self._cuts) + 1) / self._accumulate)
+    def __init__(self, store: TokenStore, batch_tokens: int, seed: int, by_length: bool) -> None:
+        """`by_length` puts pairs of like length together, for a step that has to pad."""
+        self._store, self._seed, self._by_length = store, seed, by_length
+        steps = round(len(store.target.ids) / batch_tokens)
+        self.steps_per_epoch = min(max(1, steps), len(store.target))
         self._epoch = -1
-        self._plan: list[NDArray[np.int64]] = []
 
-    def _by_length(self, rows: NDArray[np.int64]) -> NDArray[np.int64]:
-        return rows[
-            np.lexsort((self._store.source.lengths[rows], self._store.target.lengths[rows]))
-        ]
-
-    def _find_cuts(self, limit: float) -> list[int]:
-        """No side of a micro-batch, with its padding, passes `limit` unless one sentence does."""
-        lengths = np.maximum(self._store.source.lengths, self._store.target.lengths)
-        cuts, first, longest = [], 0, 0
-        for i, length in enumerate(lengths[self._by_length(np.arange(len(lengths)))].tolist()):
-            longest = max(longest, length)
-            if i > first and (i - first + 1) * longest > limit:
-                cuts.append(i)
-                first, longest = i, length
-        return cuts
-
-    def update(self, step: int) -> list[Batch]:
-        """The micro-batches of a step, counted from 0."""
+    def pairs(self, step: int) -> TokenStore:
+        """Steps count from 0."""
         epoch, index = divmod(step, self.steps_per_epoch)
         if epoch != self._epoch:
-            random = np.random.default_rng([self._seed, epoch])
-            rows = self._by_length(random.permutation(len(self._store.source.lengths)))
-            groups = np.split(rows, self._cuts)
-            self._epoch, self._plan = epoch, [groups[i] for i in random.permutation(len(groups))]
-        # Spread evenly, so that an epoch does not end on a tiny update.
-        first, last = (i * len(self._plan) // self.steps_per_epoch for i in (index, index + 1))
-        return [self._collate(rows) for rows in self._plan[first:last]]
+            self._plan(epoch)
+        batch = self._order[index]
+        rows = self._rows[self._cuts[batch] : self._cuts[batch + 1]]
+        return TokenStore(*(side.take(rows) for side in self._store))
 
-    def __iter__(self) -> Iterator[Batch]:
-        """One epoch."""
-        for step in range(self.steps_per_epoch):
-            yield from self.update(step)
-
-    def _collate(self, rows: NDArray[np.int64]) -> Batch:
-        source, source_mask = self._store.source.padded(rows)
-        labels, target_mask = self._store.target.padded(rows)
-        target = np.insert(labels[:, :-1], 0, self._start, axis=1)  # shifted right
-        arrays = source, source_mask, target, target_mask, labels[target_mask]
-        return Batch(*(torch.from_numpy(array).to(self._device) for array in arrays))
+    def _plan(self, epoch: int) -> None:
+        (source, target), steps = self._store, self.steps_per_epoch
+        random = np.random.default_rng([self._seed, epoch])
+        rows = random.permutation(len(target))
+        if self._by_length:
+            rows = rows[np.maximum(source.lengths, target.lengths)[rows].argsort(kind="stable")]
+        ends, place = target.lengths[rows].cumsum(dtype=np.int64), np.arange(steps + 1)
+        cuts = ends.searchsorted(place * ends[-1] / steps, side="right")
+        # Each batch keeps at least one pair, however long its neighbours' are.
+        cuts = np.maximum.accumulate(np.minimum(cuts - place, len(rows) - steps)) + place
+        self._epoch, self._rows, self._cuts = epoch, rows, cuts
+        self._order = random.permutation(steps)

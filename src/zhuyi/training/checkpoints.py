@@ -7,7 +7,6 @@ from pathlib import Path
 
 import numpy as np
 import safetensors.numpy
-import safetensors.torch
 from safetensors import SafetensorError, safe_open
 
 from zhuyi.errors import ZhuyiError, require
@@ -57,8 +56,11 @@ class Checkpoints:
         if state.step in self._saved_steps:
             return
         tensors = {f"weights/{name}": p.detach() for name, p in model.named_parameters()}
+        tensors |= optimizer.state()
         metadata = {"state": json.dumps(asdict(state))}
-        content = safetensors.torch.save(tensors | optimizer.state(), metadata)
+        content = safetensors.numpy.save(
+            {name: x.cpu().numpy() for name, x in tensors.items()}, metadata
+        )
         write_whole(self._path("checkpoint", state.step), content)
         self._remember(state)
         self._prune("checkpoint", set(self._saved_steps))

@@ -1,8 +1,9 @@
 """The folder that a run writes to: whose it is, and whether it may be used."""
 
 import json
+import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
@@ -15,8 +16,9 @@ from zhuyi.training.recipe import Recipe, Settings
 
 FORMAT = 1
 RECIPE = "recipe.toml"
+LOGS = LOG, CURVES, TENSORBOARD = "log.jsonl", "curves.svg", "tensorboard"
 # These may change when a run is resumed, as they do not affect the weights.
-FREE_KEYS = {"save_every_steps", "log_every_steps"}
+FREE_KEYS = {"save_every_steps", "log_every_steps", "tensorboard"}
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,7 @@ class Request:
 class RunFolder:
     def __init__(self, out: Path) -> None:
         self.out, self.path = out, out / "run"
-        self._record = self.path / "run.json"
+        self._record, self.cache = self.path / "run.json", self.path / "cache"
 
     def check_usable(self) -> None:
         finished = (self.out / CONFIG).exists()
@@ -38,7 +40,7 @@ class RunFolder:
         if not self._record.exists():
             # A run that is only beginning, or failed then, has no record.
             names = {path.name for path in self.path.glob("*") if path.suffix != PARTIAL}
-            beginning = self.path.is_dir() and names <= {"lock", "model", "log.jsonl"}
+            beginning = self.path.is_dir() and names <= {"lock", "cache", "model", *LOGS}
             require_empty(self.out, *["run"] * beginning)
 
     def resume(self, request: Request) -> tuple[Recipe, Description] | None:
@@ -56,6 +58,7 @@ class RunFolder:
         changes = [
             name for name, value in request.inputs.items() if before.inputs.get(name) != value
         ]
+        recipe = Recipe.from_settings(recipe).settings()  # with any keys that are newer than it
         for key in sorted((before.settings.keys() | request.settings.keys()) - FREE_KEYS):
             was, now = before.settings.get(key, "not given"), request.settings.get(key, "not given")
             if was != now and recipe[key] != now:
@@ -69,8 +72,10 @@ class RunFolder:
         return Recipe.from_settings(recipe | free), read_description(self.path / "model")
 
     @contextmanager
-    def claim(self, request: Request, recipe: Recipe, description: Description) -> Iterator[None]:
-        """Hold the folder for this run alone."""
+    def claim(self) -> Iterator[None]:
+        """Hold the folder for this run alone. One that fails early leaves it as it was."""
+        self.check_usable()
+        made = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
         self.path.mkdir(parents=True, exist_ok=True)
         try:
             lock = FileLock(self.path / "lock").acquire(blocking=False)
@@ -78,18 +83,31 @@ class RunFolder:
             raise ZhuyiError(f"Another process is training in {self.out}. Stop it first.") from None
         with lock:
             self.check_usable()  # again: another run may have come and gone meanwhile
-            if self.resume(request) is None:
-                save_description(self.path / "model", description)
-                record = {"format": FORMAT, "request": asdict(request), "recipe": recipe.settings()}
-                write_whole(self._record, json.dumps(record, indent=2))
-            for partial in [*self.out.glob(f".*{PARTIAL}"), *self.path.rglob(f".*{PARTIAL}")]:
-                partial.unlink()
-            write_whole(self.out / RECIPE, recipe.to_toml())
+            cached, self._begun = set(self.cache.glob("*")), False
             try:
                 yield
             except Exception:
-                # With nothing to resume, the next try may have other settings.
-                if not any(self.path.glob("checkpoint-*")):
+                if not self._begun:
+                    for path in set(self.cache.glob("*")) - cached:
+                        shutil.rmtree(path) if path.is_dir() else path.unlink()
+                    if made:
+                        shutil.rmtree(self.path, ignore_errors=True)
+                    for folder in made[1:]:
+                        with suppress(OSError):
+                            folder.rmdir()
+                elif not any(self.path.glob("checkpoint-*")):
+                    # With nothing to resume, the next try may have other settings.
                     for path in self._record, self.out / RECIPE, *self.path.glob("weights-*"):
                         path.unlink()
                 raise
+
+    def begin(self, request: Request, recipe: Recipe, description: Description) -> None:
+        if not self._record.exists():
+            save_description(self.path / "model", description)
+            record = {"format": FORMAT, "request": asdict(request), "recipe": recipe.settings()}
+            write_whole(self._record, json.dumps(record, indent=2))
+        for folder in self.out, self.path, self.path / "model":
+            for partial in folder.glob(f".*{PARTIAL}"):
+                partial.unlink()
+        write_whole(self.out / RECIPE, recipe.to_toml())
+        self._begun = True

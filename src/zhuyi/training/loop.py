@@ -5,58 +5,55 @@ import time
 from threading import Event
 
 import numpy as np
-import torch
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.model import Transformer
-from zhuyi.training.batches import Batches
 from zhuyi.training.checkpoints import Checkpoints
-from zhuyi.training.loss import summed_loss, validation_loss
-from zhuyi.training.optimizers import Optimizer, learning_rate
+from zhuyi.training.learner import Learner
+from zhuyi.training.optimizers import learning_rate
 from zhuyi.training.process import stop_requests
 from zhuyi.training.progress import Progress, duration
-from zhuyi.training.recipe import Recipe
 
 MAX_SKIPPED_IN_A_ROW = 10
 SAVE_INTERVAL = 600  # seconds; slow steps are saved this often, whatever save_every_steps says
+FINISHING_SECONDS = 2  # to choose the weights, save them and exit, besides translating
 
 
 class Loop:
-    def __init__(
-        self,
-        model: Transformer,
-        recipe: Recipe,
-        batches: Batches,
-        valid: Batches,
-        checkpoints: Checkpoints,
-        progress: Progress,
-    ) -> None:
-        self.model, self.recipe, self.batches, self.valid = model, recipe, batches, valid
-        self.checkpoints, self.progress = checkpoints, progress
-        self.optimizer = Optimizer(model, recipe)
-        self.state = checkpoints.restore(model, self.optimizer, progress.say)
-        self.total_steps = recipe.steps or math.ceil(recipe.epochs * batches.steps_per_epoch)
+    """Every process runs it. Whatever steers it is summed over them first, so they keep in step."""
+
+    def __init__(self, learner: Learner, checkpoints: Checkpoints, progress: Progress) -> None:
+        self.learner, self.checkpoints, self.progress = learner, checkpoints, progress
+        self.recipe, self._team = learner.recipe, learner.team
+        self.state = checkpoints.restore(learner.model, learner.optimizer, progress.say)
+        self._team.follow_leader(learner.step.flat.weights)
+        self._epoch = learner.batches.steps_per_epoch
+        self.total_steps = self.recipe.steps or math.ceil(self.recipe.epochs * self._epoch)
         self._total_seconds = self._origin = self._saved_at = 0.0
-        self._skipped_in_a_row = 0
+        self._skipped_in_a_row, self._stopping = 0, False
         self._unlogged: list[tuple[float, int, float]] = []  # each step's loss, tokens and seconds
 
     def run(self, overhead: float) -> None:
-        """Of a budget in minutes, `overhead` seconds are left to the rest of the command."""
+        """Of a budget in minutes, `overhead` seconds went to the rest of the command."""
         state, recipe, budget = self.state, self.recipe, 60 * self.recipe.minutes
-        self._total_seconds = max(budget - overhead, budget / 2)
+        [overhead] = self._team.totals([overhead * self._team.leads])
+        self._total_seconds = max(budget - overhead - FINISHING_SECONDS, budget / 4)
+        if budget and overhead > 0.75 * budget:
+            self.progress.say(
+                f"Preparing took {duration(overhead)}, so the run will pass its budget. "
+                "With --cache, the next one need not prepare again."
+            )
         self._origin, self._saved_at = time.monotonic() - state.seconds, state.seconds
-        self.model.train()
         with stop_requests() as stop:
-            while self._spent() < 1 and self._step(stop):
+            while not self._stopping and self._spent() < 1 and self._step(stop):
                 if state.step % recipe.validate_every_steps == 0:
                     self._validate()
                 overdue = state.seconds - self._saved_at > SAVE_INTERVAL
                 if state.step % recipe.save_every_steps == 0 or overdue:
                     self._save()
-            if not stop.is_set() and state.step not in state.recent_steps:
+            if not self._stopping and state.step not in state.recent_steps:
                 self._validate()
             self._save()
-        if stop.is_set():
+        if self._stopping or stop.is_set():
             self.progress.record("stop", step=state.step)
             self.progress.say(f"Stopped and saved at step {state.step}. The same command resumes.")
             raise KeyboardInterrupt
@@ -66,37 +63,30 @@ class Loop:
         state = self.state
         if self.total_steps:
             return (state.step + ahead) / self.total_steps
-        return state.seconds * (1 + ahead / max(state.step, 1)) / self._total_seconds
+        # The last validation and translations take about as long as training on as many tokens.
+        ending = state.seconds * self.learner.valid_tokens / max(state.tokens, 1)
+        seconds = max(self._total_seconds - ending, self._total_seconds / 2)
+        return state.seconds * (1 + ahead / max(state.step, 1)) / seconds
 
     def _step(self, stop: Event) -> bool:
         """One update. If told to stop part of the way, it changes nothing and returns False."""
-        state, recipe, started = self.state, self.recipe, time.monotonic()
-        torch.manual_seed(
-            int(np.random.SeedSequence([recipe.seed, state.step]).generate_state(1)[0])
+        state, started, spent = self.state, time.monotonic(), self._spent(0.5)
+        rate = learning_rate(self.recipe, state.step + 1, spent)
+        update = self.learner.update(state.step, spent, rate, stop)
+        seconds = (time.monotonic() - self._origin) * self._team.leads
+        loss, abandoned, stopping, seconds = self._team.totals(
+            [update.loss, update.abandoned, stop.is_set(), seconds]
         )
-        update = self.batches.update(state.step)
-        tokens, losses = sum(len(batch.labels) for batch in update), []
-        self.model.zero_grad()
-        for batch in update:
-            if stop.is_set():
-                return False
-            loss = summed_loss(self.model, batch, recipe.label_smoothing) / tokens
-            loss.backward()
-            losses.append(loss.detach())
-
-        parameters = list(self.model.parameters())
-        norm = torch.nn.utils.get_total_norm([p.grad for p in parameters if p.grad is not None])
-        rate = learning_rate(recipe, state.step + 1, self._spent(0.5))
-        if norm.isfinite():
-            if recipe.clip_norm:
-                torch.nn.utils.clip_grads_with_norm_(parameters, recipe.clip_norm, norm)
-            self.optimizer.step(rate)
+        self._stopping = bool(stopping)
+        if abandoned:
+            return False
+        if update.finite:
             self._skipped_in_a_row = 0
         else:
             self._skip()
-        state.step, state.tokens = state.step + 1, state.tokens + tokens
-        state.seconds = time.monotonic() - self._origin
-        self._unlogged.append((float(sum(losses)), tokens, time.monotonic() - started))
+        state.step, state.seconds = state.step + 1, seconds
+        state.tokens += update.tokens
+        self._unlogged.append((loss / update.tokens, update.tokens, time.monotonic() - started))
         self._report(rate)
         return True
 
@@ -112,7 +102,7 @@ class Loop:
         state, spent = self.state, min(self._spent(), 1)
         losses, tokens, seconds = np.array(self._unlogged).T
         loss, speed = float(np.average(losses, weights=tokens)), float(tokens.sum() / seconds.sum())
-        epoch = state.step / self.batches.steps_per_epoch
+        epoch = state.step / self._epoch
         self.progress.show(
             f"{spent:4.0%}  step {state.step}  epoch {epoch:.1f}  loss {loss:.2f}  "
             f"{speed:,.0f} tokens/s  {duration(state.seconds * (1 - spent) / spent)} left"
@@ -131,19 +121,22 @@ class Loop:
             )
 
     def _validate(self) -> None:
-        state, loss = self.state, validation_loss(self.model, self.valid)
+        state, loss = self.state, self.learner.validation_loss()
         if not math.isfinite(loss):
             raise _diverged(f"the validation loss is {loss}")
         if not state.best_step or loss < state.best_loss:
             state.best_step, state.best_loss = state.step, loss
         state.recent_steps = [*state.recent_steps, state.step][-self.recipe.average_checkpoints :]
-        self.checkpoints.save_snapshot(state, self.model)
+        if self._team.leads:
+            self.checkpoints.save_snapshot(state, self.learner.model)
         self.progress.record("validate", step=state.step, loss=loss)
         self.progress.say(f"Step {state.step}: validation loss {loss:.3f}")
+        self.progress.draw()
 
     def _save(self) -> None:
         if not self._skipped_in_a_row:  # otherwise these weights may be what is wrong
-            self.checkpoints.save(self.state, self.model, self.optimizer)
+            if self._team.leads:
+                self.checkpoints.save(self.state, self.learner.model, self.learner.optimizer)
             self._saved_at = self.state.seconds
 
 

@@ -1,6 +1,5 @@
 """Choosing the weights that a run ends with, and describing the result."""
 
-import random
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,12 +22,13 @@ class Judge:
     folder: Path  # a model folder but for its weights
     pairs: Sequence[Pair]
     threads: int
+    device: str
 
     def scores(self, weights: Mapping[str, Floats]) -> Scores:
         save_weights(self.folder, weights)
-        translator = Translator(self.folder, threads=self.threads)
+        translator = Translator(self.folder, threads=self.threads, device=self.device)
         (self.folder / WEIGHTS).unlink()
-        pairs = random.Random(0).sample(self.pairs, min(len(self.pairs), MAX_JUDGED))
+        pairs = self.pairs
         outputs = [t.text for t in translator.stream([pair.source for pair in pairs], beam=1)]
         return corpus_scores(outputs, [pair.target for pair in pairs], translator.targets[0])
 

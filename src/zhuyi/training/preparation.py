@@ -2,101 +2,159 @@
 
 import hashlib
 import logging
-import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from zhuyi.config import ModelConfig
-from zhuyi.corpus.cleaning import Report, clean, letters
+from zhuyi.corpus.cache import cached, file_digest
+from zhuyi.corpus.cleaning import Report
 from zhuyi.corpus.pairs import Corpora, Pair, Reading
-from zhuyi.corpus.readers import read_pairs
-from zhuyi.corpus.survey import Survey
-from zhuyi.corpus.tokens import TokenStore, tokenize
+from zhuyi.corpus.readers import find_corpora
+from zhuyi.corpus.spool import Spool, spool
+from zhuyi.corpus.tokens import TokenStore, write_tokens
 from zhuyi.errors import require
-from zhuyi.store import MAX_LENGTH, Description, Task
-from zhuyi.text.learning import learn_tokenizer, minimum_size
-from zhuyi.training.presets import CorpusSize, resolve
+from zhuyi.files import write_whole
+from zhuyi.store import MAX_LENGTH, WEIGHTS, Description, Task, read_description
+from zhuyi.text.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
+from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.training.auto import CorpusSize, Machine
+from zhuyi.training.folder import Request, RunFolder
+from zhuyi.training.outcome import MAX_JUDGED
+from zhuyi.training.presets import resolve
 from zhuyi.training.recipe import Recipe, Settings
 
 LETTERS_A_TOKEN = 4.5
+SAMPLE = 20_000_000  # letters that the vocabulary is learned from
 
 
-@dataclass
-class Text:
-    """Cleaned pairs, and the account of those that were skipped."""
+@dataclass(frozen=True)
+class Order:
+    """What the user asked for."""
 
-    pairs: list[Pair]
-    report: Report
-
-    def digest(self) -> str:
-        digest = hashlib.sha256()
-        for pair in self.pairs:
-            digest.update(f"{pair.source}\t{pair.target}\n".encode())
-        return digest.hexdigest()
-
-    def tokenize(self, description: Description) -> TokenStore:
-        tokenizer, task = description.tokenizer, description.task
-        store = tokenize(self.pairs, tokenizer, task.targets[task.target])
-        unspelled = store.source.containing(tokenizer.source.unknown)
-        unspelled |= store.target.containing(tokenizer.target.unknown)
-        if unspelled.any():
-            first = self.pairs[unspelled.argmax()]
-            logging.getLogger("zhuyi").warning(
-                f"{unspelled.sum():,} pairs have characters that the vocabulary cannot spell, so "
-                f"the model cannot learn them. The first is {first.file} line {first.line}"
-            )
-        return store
+    corpus: Corpora
+    valid: Corpora | None
+    reading: Reading
+    settings: Settings
+    init: Path | None
+    cache: Path
 
 
-def read_texts(
-    corpus: Corpora, valid: Corpora | None, reading: Reading, max_letters: int
-) -> tuple[Text, Text | None]:
-    def read(name: str, pairs: Iterable[Pair]) -> Text:
-        report = Report(name)
-        return Text(list(clean(pairs, report, max_letters)), report)
+@dataclass(frozen=True)
+class Job:
+    """What every process of a run needs. Its description is in the run's folder."""
 
-    pairs = read_pairs(corpus, reading)
-    held = None if valid is None else read("Validation", read_pairs(valid, reading))
-    text, survey = read("Corpus", pairs), Survey(reading, held.pairs if held else [])
-    for pair in text.pairs:
-        survey.add(pair)
-    survey.warn()
-    return text, held
+    recipe: Recipe
+    train: Path  # token stores
+    valid: Path
+    judged: list[Pair]
 
 
-def hold_out(text: Text, recipe: Recipe) -> tuple[Text, Text]:
-    """A twentieth at most. Every translation of a chosen source goes, so none is in both parts."""
-    sources = list(dict.fromkeys(pair.source for pair in text.pairs))
-    require(len(sources) > 1, "One sentence is too few to train and validate on. Add more pairs.")
-    share = min(1 / 20, recipe.held_out_pairs / len(text.pairs))
-    chosen = set(random.Random(recipe.seed).sample(sources, max(1, round(share * len(sources)))))
-    held = [pair for pair in text.pairs if pair.source in chosen]
-    rest = [pair for pair in text.pairs if pair.source not in chosen]
-    report = Report("Validation, held out of those", read=len(held))
-    return Text(rest, text.report), Text(held, report)
+@dataclass(frozen=True)
+class Part:
+    """Some of a corpus's pairs."""
+
+    text: Spool
+    chosen: NDArray[np.bool_]
+
+    @classmethod
+    def whole(cls, text: Spool) -> "Part":
+        return cls(text, np.ones(text.count, bool))
+
+    @property
+    def key(self) -> tuple[str, str]:
+        return self.text.digest, hashlib.sha256(self.chosen.data).hexdigest()
+
+    def sample(self, count: int) -> Iterator[Pair]:
+        rows, chosen = np.flatnonzero(self.chosen), np.zeros_like(self.chosen)
+        chosen[np.random.default_rng(0).choice(rows, min(count, len(rows)), replace=False)] = True
+        return self.text.pairs(chosen)
 
 
-def _sentences(text: Text) -> list[str]:
-    return [sentence for pair in text.pairs for sentence in (pair.source, pair.target)]
-
-
-def choose_recipe(given: Settings, text: Text, init: Description | None) -> Recipe:
-    tokens = sum(1 + letters(pair.target) / LETTERS_A_TOKEN for pair in text.pairs)
-    size = CorpusSize(tokens, minimum_size(_sentences(text)))
-    return resolve(given, size, init.config if init else None)
-
-
-def describe_new(recipe: Recipe, text: Text, source: str, target: str, threads: int) -> Description:
-    tokenizer = learn_tokenizer(_sentences(text), recipe.vocab_size, threads)
-    config = ModelConfig(len(tokenizer.target), **recipe.model)
-    # A model fails on sentences much longer than any it saw, so those are better cut.
-    longest = sorted((pair.source for pair in text.pairs), key=len)[-100:]
-    seen = max(len(tokenizer.source.encode(sentence)) for sentence in longest)
-    return Description(
-        config, tokenizer, Task(source, {target: []}, min(max(64, seen), MAX_LENGTH // 2))
+def prepare(order: Order, folder: RunFolder, machine: Machine, say: Callable[[str], None]) -> Job:
+    cache, reading, init = order.cache, order.reading, order.init
+    max_letters = order.settings.get("max_letters", Recipe.max_letters)
+    corpus, held = find_corpora(order.corpus, reading), None
+    if order.valid is not None:
+        held = spool(cache, "Validation", find_corpora(order.valid, reading), reading, max_letters)
+    text = spool(cache, "Corpus", corpus, reading, max_letters, held)
+    inputs = {
+        "the languages": f"{reading.source} {reading.target}",
+        "the corpus": text.digest,
+        "the validation corpus": held.digest if held else "",
+        "the model to start from": file_digest(init / WEIGHTS) if init else "",
+    }
+    request, start = Request(inputs, order.settings), read_description(init) if init else None
+    recipe, description = folder.resume(request) or (
+        resolve(order.settings, _size(text), machine, start.config if start else None),
+        None,
     )
+    train, valid = (Part.whole(text), Part.whole(held)) if held else hold_out(text, recipe)
+    held_out = Report("Validation, held out of those", read=int(valid.chosen.sum()))
+    say(f"{text.report}\n{held.report if held else held_out}")
+
+    if description is None and start is not None:
+        config = replace(start.config, dropout=recipe.model["dropout"])
+        description = Description(config, start.tokenizer, start.task.directed(*reading[:2]))
+    if description is None:
+        tokenizer, prefix = _vocabulary(cache, train, recipe.vocab_size, machine.threads), []
+    else:
+        tokenizer, prefix = description.tokenizer, description.task.targets[description.task.target]
+    stores = [_tokens(cache, part, tokenizer, prefix, machine.threads) for part in (train, valid)]
+    if description is None:
+        # A model fails on sentences much longer than any it saw, so those are better cut.
+        seen = int(TokenStore.open(stores[0]).source.lengths.max()) - 1
+        task = Task(reading.source, {reading.target: []}, min(max(64, seen), MAX_LENGTH // 2))
+        description = Description(
+            ModelConfig(len(tokenizer.target), **recipe.model), tokenizer, task
+        )
+    folder.begin(request, recipe, description)
+    return Job(recipe, stores[0], stores[1], list(valid.sample(MAX_JUDGED)))
 
 
-def describe_tuned(recipe: Recipe, init: Description, source: str, target: str) -> Description:
-    config = replace(init.config, dropout=recipe.model["dropout"])
-    return Description(config, init.tokenizer, init.task.directed(source, target))
+def _size(text: Spool) -> CorpusSize:
+    return CorpusSize(text.count + text.letters[1] / LETTERS_A_TOKEN, minimum_size([text.alphabet]))
+
+
+def hold_out(text: Spool, recipe: Recipe) -> tuple[Part, Part]:
+    """A twentieth at most. Every translation of a chosen source goes, so none is in both parts."""
+    hashes = text.source_hashes()
+    sources = np.unique(hashes)
+    require(len(sources) > 1, "One sentence is too few to train and validate on. Add more pairs.")
+    count = max(1, round(min(1 / 20, recipe.held_out_pairs / text.count) * len(sources)))
+    held = np.isin(hashes, np.random.default_rng(recipe.seed).choice(sources, count, replace=False))
+    return Part(text, ~held), Part(text, held)
+
+
+def _vocabulary(cache: Path, part: Part, ceiling: int, threads: int) -> Tokenizer:
+    def make(folder: Path) -> dict[str, Any]:
+        count = SAMPLE * part.text.count // sum(part.text.letters)
+        sentences = [sentence for pair in part.sample(count) for sentence in pair[:2]]
+        if count < part.text.count:  # the sample may have missed rare characters
+            sentences += part.text.alphabet
+        write_whole(folder / FILE, learn_tokenizer(sentences, ceiling, threads).files[FILE])
+        return {}
+
+    entry = cached(cache, "vocabulary", (part.key, ceiling), make)
+    return learned_tokenizer((entry.folder / FILE).read_bytes())
+
+
+def _tokens(cache: Path, part: Part, tokenizer: Tokenizer, prefix: list[int], threads: int) -> Path:
+    def make(folder: Path) -> dict[str, Any]:
+        count, first = write_tokens(
+            folder, part.text.pairs(part.chosen), tokenizer, prefix, threads
+        )
+        return {"unspelled": count, "first": first and f"{first.file} line {first.line}"}
+
+    files = {name: hashlib.sha256(data).hexdigest() for name, data in tokenizer.files.items()}
+    folder, facts = cached(cache, "tokens", (part.key, files, tokenizer.config, prefix), make)
+    if facts["unspelled"]:
+        logging.getLogger("zhuyi").warning(
+            f"{facts['unspelled']:,} pairs have characters that the vocabulary cannot spell, so "
+            f"the model cannot learn them. The first is {facts['first']}"
+        )
+    return folder.absolute()

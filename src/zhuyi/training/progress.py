@@ -4,8 +4,14 @@ import json
 import math
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
+
+from zhuyi.errors import import_extra
+from zhuyi.files import write_whole
+from zhuyi.training.curves import learning_curves
+from zhuyi.training.folder import CURVES, LOG, TENSORBOARD
 
 PLAIN_INTERVAL = 10  # seconds between lines, when standard error is not a terminal
 
@@ -16,16 +22,32 @@ def duration(seconds: float) -> str:
 
 
 class Progress:
-    def __init__(self, log: Path) -> None:
-        self._log, self._live = log, sys.stderr.isatty()
+    def __init__(self, folder: Path | None) -> None:
+        """With no folder it is silent, as all processes of a run but the first are."""
+        self._folder, self._live = folder, sys.stderr.isatty()
         self._shown, self._width = -math.inf, 0
+        self._open_board: Any = None
+        self._board: Any = None
+
+    def use_tensorboard(self) -> None:
+        import_extra("tensorboard", "tensorboard")
+        from torch.utils.tensorboard import SummaryWriter
+
+        self._open_board = SummaryWriter
+
+    def close(self) -> None:
+        if self._board:
+            self._board.close()
 
     def say(self, message: str) -> None:
-        print(self._erase() + message, file=sys.stderr, flush=True)
+        if self._folder:
+            print(self._erase() + message, file=sys.stderr, flush=True)
 
     def show(self, status: str) -> None:
         """On a terminal, each status replaces the last."""
-        if time.monotonic() - self._shown < (0.2 if self._live else PLAIN_INTERVAL):
+        if not self._folder or time.monotonic() - self._shown < (
+            0.2 if self._live else PLAIN_INTERVAL
+        ):
             return
         self._shown = time.monotonic()
         print(self._erase() + status, end="" if self._live else "\n", file=sys.stderr, flush=True)
@@ -36,8 +58,27 @@ class Progress:
         return f"\r{' ' * width}\r" if width else ""
 
     def record(self, event: str, **values: Any) -> None:
+        if not self._folder:
+            return
         for key, value in values.items():
             if isinstance(value, float) and not math.isfinite(value):
                 values[key] = None  # JSON has no NaN
-        with self._log.open("a", encoding="utf-8") as log:
-            log.write(json.dumps({"event": event, **values}) + "\n")
+        with (self._folder / LOG).open("ab+") as log:
+            log.seek(max(0, log.tell() - 1))
+            torn = log.read(1) not in (b"", b"\n")  # by a crash or a full disk
+            log.write(b"\n" * torn + json.dumps({"event": event, **values}).encode() + b"\n")
+        if self._open_board and event == "start":
+            step = values["step"] + 1  # from there on, what a crashed run wrote is replaced
+            self._board = self._open_board(self._folder / TENSORBOARD, purge_step=step)
+        elif self._board and event in ("train", "validate"):
+            for key, value in values.items():
+                if key != "step" and value is not None:
+                    self._board.add_scalar(f"{event}/{key}", value, values["step"])
+
+    def draw(self) -> None:
+        if self._folder:
+            records = []
+            for line in (self._folder / LOG).read_bytes().splitlines():
+                with suppress(ValueError):  # a torn line
+                    records.append(json.loads(line))
+            write_whole(self._folder / CURVES, learning_curves(records))

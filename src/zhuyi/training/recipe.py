@@ -30,11 +30,15 @@ class Recipe:
     max_letters: int = MAX_LETTERS
     held_out_pairs: int = 1000
     batch_tokens: int = 25_000
-    micro_batch_tokens: int = 2048
+    micro_batch_tokens: int = 0  # 0 leaves it to the device
+    precision: Literal["auto", "float32", "bfloat16", "int16"] = "auto"  # of matrix products
+    compile: bool = False
 
     optimizer: Literal["adam", "muon"] = "adam"
     schedule: Literal["inverse_sqrt", "linear"] = "inverse_sqrt"
     learning_rate: float = 0.0007  # at its peak
+    embedding_rate: float = 1.0  # times that, for the embeddings
+    init_scale: float = 1.0
     warmup_steps: int = 4000  # for inverse_sqrt
     warmup_share: float = 0.05  # for linear
     adam_beta1: float = 0.9
@@ -44,11 +48,14 @@ class Recipe:
     weight_decay: float = 0.0
     clip_norm: float = 0.0
     label_smoothing: float = 0.1
+    sampled_share: float = 0.0
+    token_dropout: float = 0.0
 
     average_checkpoints: int = 1
     validate_every_steps: int = 1000
     save_every_steps: int = 500
     log_every_steps: int = 10
+    tensorboard: bool = False
 
     model: Settings = field(default_factory=dict)  # ModelConfig's fields, less the vocabulary
 
@@ -58,7 +65,11 @@ class Recipe:
         check_range(self, 0, 2**63 - 1, "seed")
         check_range(self, 1, 1_000_000, "vocab_size", "held_out_pairs", "average_checkpoints")
         check_range(self, 1, 4000, "max_letters")
-        check_range(self, 1, 10**9, "batch_tokens", "micro_batch_tokens", "warmup_steps")
+        check_range(self, 1, 10**9, "batch_tokens", "warmup_steps")
+        check_range(self, 0, 10**9, "micro_batch_tokens", "embedding_rate")
+        check_range(self, 0.001, 10, "init_scale")
+        check_range(self, 0, 0.99, "token_dropout")
+        check_range(self, 0, 1, "sampled_share")
         check_range(self, 1, 10**9, "validate_every_steps", "save_every_steps", "log_every_steps")
         check_range(self, 0, 0.9999, "adam_beta1", "adam_beta2", "muon_momentum")
         check_range(self, 0, 0.99, "warmup_share", "label_smoothing")
@@ -69,6 +80,12 @@ class Recipe:
         check_keys(settings, KEYS)
         model = {key: value for key, value in settings.items() if key in MODEL_KEYS}
         return cls(**{key: settings[key] for key in settings if key not in model}, model=model)
+
+    @property
+    def budget(self) -> str:
+        key = next(key for key in BUDGETS if getattr(self, key))
+        amount = getattr(self, key)
+        return f"{amount:,.10g} {key[:-1] if amount == 1 else key}"
 
     def settings(self) -> Settings:
         return {key: value for key, value in vars(self).items() if key != "model"} | self.model

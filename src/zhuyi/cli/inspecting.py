@@ -1,0 +1,26 @@
+"""zhuyi inspect."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from zhuyi.cli.streams import open_output
+from zhuyi.errors import require
+from zhuyi.text.lines import extension
+from zhuyi.translator import Translator
+
+
+def run_inspect(arguments: Namespace) -> None:
+    name, kind = arguments.output, extension(Path(arguments.output))
+    require(name == "-" or kind in ("html", "htm", "svg"), f"{name} must end in .html or .svg.")
+    view, layer, head = choice = arguments.view, arguments.layer, arguments.head
+    require(
+        kind == "svg" or choice == (None, None, None),
+        "--view, --layer and --head choose a picture for an .svg file. A page has them all.",
+    )
+    translator = Translator(arguments.model, device="cpu")
+    inspection = translator.inspect(arguments.text, target=arguments.target, to=arguments.to)
+    content = inspection.svg(view or "cross", layer, head) if kind == "svg" else inspection.html()
+    with open_output(name, []) as output:
+        output.write(content.encode())
+    if name != "-":
+        print(inspection.translation)

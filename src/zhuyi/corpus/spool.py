@@ -1,0 +1,92 @@
+"""A corpus read and cleaned once, into a file that later passes can read quickly."""
+
+import hashlib
+import zlib
+from array import array
+from collections.abc import Iterable, Iterator
+from itertools import compress, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zhuyi.corpus.cache import Entry, cached, file_digest
+from zhuyi.corpus.cleaning import Report, clean, letters
+from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.readers import Files, read_found
+from zhuyi.corpus.survey import Survey
+from zhuyi.files import replacing, write_whole
+
+PAIRS, SOURCES = "pairs.tsv", "sources.crc32"
+BLOCK = 10_000
+
+
+class Spool:
+    def __init__(self, entry: Entry) -> None:
+        self._folder, facts = entry
+        self.key, self._files = entry.folder.name, facts["files"]
+        self.count: int = facts["count"]
+        self.digest: str = facts["digest"]  # of the text alone, wherever it came from
+        self.report: str = facts["report"]
+        self.alphabet: str = facts["alphabet"]
+        self.letters: list[int] = facts["letters"]  # of each side
+
+    def pairs(self, chosen: NDArray[np.bool_] | None = None) -> Iterator[Pair]:
+        with (self._folder / PAIRS).open("rb") as file:
+            for line in file if chosen is None else compress(file, chosen):
+                source, target, origin, number = line.decode().split("\t")
+                yield Pair(source, target, self._files[int(origin)], int(number))
+
+    def source_hashes(self) -> NDArray[np.uint32]:
+        return np.fromfile(self._folder / SOURCES, np.uint32)
+
+
+def spool(
+    cache: Path,
+    name: str,
+    corpora: list[list[Files]],
+    reading: Reading,
+    max_letters: int,
+    valid: Spool | None = None,
+) -> Spool:
+    """A changed input is noticed by its content, whatever its date says."""
+
+    def make(folder: Path) -> dict[str, Any]:
+        report, survey = Report(name), Survey(reading, valid.pairs() if valid else [])
+        facts = _write(folder, clean(read_found(corpora, reading), report, max_letters), survey)
+        if name == "Corpus":
+            survey.warn()
+        return facts | {"report": str(report)}
+
+    digests = [(path, file_digest(path)) for found in corpora for files in found for path in files]
+    inputs = name, digests, reading, max_letters, valid and valid.key
+    return Spool(cached(cache, "text", inputs, make))
+
+
+def _write(folder: Path, pairs: Iterable[Pair], survey: Survey) -> dict[str, Any]:
+    """Cleaning has left no tab or line break in a pair."""
+    digest, alphabet, hashes, stream = hashlib.sha256(), set[str](), array("I"), iter(pairs)
+    files, sizes = dict[str, int](), [0, 0]
+    with replacing(folder / PAIRS) as file:
+        while block := list(islice(stream, BLOCK)):
+            lines = []
+            for pair in block:
+                survey.add(pair)
+                hashes.append(zlib.crc32(pair.source.encode()))
+                origin = files.setdefault(pair.file, len(files))
+                lines.append(f"{pair.source}\t{pair.target}\t{origin}\t{pair.line}\n")
+            file.write("".join(lines).encode())
+            digest.update("".join(f"{pair.source}\t{pair.target}\n" for pair in block).encode())
+            for side, text in enumerate(map("".join, islice(zip(*block, strict=True), 2))):
+                codes = np.frombuffer(text.encode("utf-32-le"), np.uint32)
+                alphabet.update(map(chr, np.flatnonzero(np.bincount(codes))))
+                sizes[side] += letters(text)
+    write_whole(folder / SOURCES, hashes.tobytes())
+    return {
+        "count": len(hashes),
+        "digest": digest.hexdigest(),
+        "alphabet": "".join(sorted(alphabet)),
+        "letters": sizes,
+        "files": list(files),
+    }

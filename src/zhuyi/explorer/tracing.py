@@ -1,0 +1,108 @@
+"""Running zhuyi.model on one pair, and listening in on its attention."""
+
+import math
+from collections.abc import Sequence
+from threading import Lock
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from zhuyi.decoding.stepper import NOT_FINITE
+from zhuyi.errors import require
+from zhuyi.explorer.inspection import Attention, Inspection
+from zhuyi.model import MultiHeadAttention, sinusoidal_positions
+from zhuyi.runtime import load_transformer
+from zhuyi.store import Description
+from zhuyi.weights import WeightFile
+
+CANDIDATES = 5
+MIN_POSITIONS = 48  # enough rows for the table's pattern to show
+
+
+class Tracer:
+    """The model in float32. Threads may share one."""
+
+    def __init__(self, description: Description, weights: WeightFile) -> None:
+        self._description, self._lock = description, Lock()
+        self._model = load_transformer(description.config, weights.read)
+
+    @torch.inference_mode()
+    def _run(
+        self, source: Sequence[int], target: Sequence[int], watched: Sequence[Any]
+    ) -> tuple[Tensor, dict[Any, tuple[Tensor, Tensor, Tensor | None]]]:
+        """The decoder's output, and the weights, scores and bias of each watched attention."""
+        heard = {}
+
+        def listen(attention: MultiHeadAttention, arguments: tuple[Any, ...]) -> None:
+            x, memory, mask, *rest = arguments
+            bias = rest[0] if rest else None
+            query = attention.split_heads(attention.w_q(x))
+            scores = query @ attention.keys_and_values(memory)[0].mT
+            weights = attention.weights(x, memory, mask, bias)
+            heard[attention] = weights[0], scores[0], None if bias is None else bias[0]
+
+        inputs = [self._description.tokenizer.config.start, *target[:-1]]
+        with self._lock:
+            hooks = [attention.register_forward_pre_hook(listen) for attention in watched]
+            try:
+                memory = self._model.encode(torch.tensor([source]))
+                output = self._model.decode(torch.tensor([inputs]), memory)[0]
+            finally:
+                for hook in hooks:
+                    hook.remove()
+        require(output.isfinite().all(), NOT_FINITE)
+        return output, heard
+
+    def looked_at(self, source: Sequence[int], target: Sequence[int]) -> np.ndarray:
+        """[target, source]: the mean of the cross-attention heads of the layer that aligns best.
+
+        In a deep decoder that is the last but one (Garg et al., 2019).
+        """
+        layers = self._model.decoder.layers
+        attention = layers[-2 if len(layers) > 3 else -1].cross_attention
+        return self._run(source, target, [attention])[1][attention][0].mean(0).numpy()
+
+    @torch.inference_mode()
+    def inspect(self, source: Sequence[int], target: Sequence[int], /, **facts: Any) -> Inspection:
+        model, config, tokenizer = self._model, self._model.config, self._description.tokenizer
+        encoder = [layer.self_attention for layer in model.encoder.layers]
+        decoder = [layer.self_attention for layer in model.decoder.layers]
+        cross = [layer.cross_attention for layer in model.decoder.layers]
+        output, heard = self._run(source, target, encoder + decoder + cross)
+        logits = model.output(output)
+        logits[:, tokenizer.config.banned] = -math.inf  # as in search
+        probabilities = logits.softmax(-1)
+        chances, best = probabilities.topk(min(CANDIDATES, config.vocab_size))
+
+        def view(attentions: list[Any], queries: list[str], keys: list[str]) -> Attention:
+            weights, scores, biases = zip(*map(heard.__getitem__, attentions), strict=True)
+            bias = None if biases[0] is None else biases[0].numpy()
+            return Attention(
+                queries, keys, torch.stack(weights).numpy(), torch.stack(scores).numpy(), bias
+            )
+
+        piece = tokenizer.target.piece
+        read, written = [*map(tokenizer.source.piece, source)], [*map(piece, target)]
+        fed = [piece(tokenizer.config.start), *written[:-1]]
+        table = sinusoidal_positions(
+            max(len(source), len(target), MIN_POSITIONS),
+            config.d_model,
+            sines_first=config.positions == "sines_first",
+        )
+        return Inspection(
+            **facts,
+            source_tokens=read,
+            target_tokens=written,
+            probabilities=probabilities[range(len(target)), list(target)].numpy(),
+            candidates=[
+                list(zip(map(piece, tokens), values, strict=True))
+                for tokens, values in zip(best.tolist(), chances.tolist(), strict=True)
+            ],
+            encoder=view(encoder, read, read),
+            decoder=view(decoder, fed, fed),
+            cross=view(cross, written, read),  # a row is named for what its step wrote
+            positions=None if config.positions == "relative" else table.numpy(),
+            config=config,
+        )

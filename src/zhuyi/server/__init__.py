@@ -1,0 +1,1 @@
+"""zhuyi serve: models behind the HTTP API that LibreTranslate's clients speak."""

@@ -1,0 +1,47 @@
+"""The queue: how many requests may be in progress, and what becomes of one whose client leaves."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextlib import suppress
+from threading import Event
+from typing import TypeVar
+
+from starlette.exceptions import HTTPException
+from starlette.requests import ClientDisconnect, Request
+
+T = TypeVar("T")
+
+
+class Admission:
+    """Used from the event loop's thread alone."""
+
+    def __init__(self, limit: int) -> None:
+        self.in_progress, self._limit, self._threads = 0, limit, ThreadPoolExecutor(limit)
+
+    def require_room(self) -> None:
+        if self.in_progress >= self._limit:
+            raise HTTPException(429, "The queue is full. Try again soon.", {"Retry-After": "1"})
+
+    async def run(self, request: Request, work: Callable[[Event], T]) -> T:
+        """Do the work in a thread. Its event is set if the client leaves. The body must be read."""
+        self.require_room()
+        abandoned = Event()
+
+        def guarded() -> T:
+            with suppress(CancelledError):
+                return work(abandoned)
+            raise ClientDisconnect
+
+        async def watch() -> None:
+            while (await request.receive())["type"] != "http.disconnect":
+                pass
+            abandoned.set()
+
+        self.in_progress += 1
+        watcher = asyncio.create_task(watch())
+        try:
+            return await asyncio.get_running_loop().run_in_executor(self._threads, guarded)
+        finally:
+            watcher.cancel()
+            self.in_progress -= 1

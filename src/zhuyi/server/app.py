@@ -1,0 +1,122 @@
+"""The routes."""
+
+import hmac
+import os
+from collections.abc import Awaitable, Callable, Sequence
+from functools import partial
+from importlib.metadata import version
+from importlib.resources import files
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse, JSONResponse, PlainTextResponse, Response
+from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect
+
+from zhuyi.decoding.stepper import NOT_FINITE
+from zhuyi.errors import ZhuyiError
+from zhuyi.server import answers
+from zhuyi.server.admission import Admission
+from zhuyi.server.asking import (
+    Asked,
+    Asking,
+    Inspecting,
+    Limits,
+    Translating,
+    checked,
+    described,
+    read_parameters,
+)
+from zhuyi.server.catalog import Catalog
+from zhuyi.server.metrics import Measured, Metrics
+
+Route = Callable[[Request], Awaitable[Response]]
+
+ERRORS = {
+    400: "Bad input, an unknown pair or too much text",
+    403: "A wrong key",
+    429: "A full queue",
+}
+
+
+def create_app(
+    catalog: Catalog, limits: Limits, key: str | None, origins: Sequence[str]
+) -> FastAPI:
+    # FastAPI's own documentation pages would load scripts from outside.
+    app = FastAPI(title="Zhuyi", version=version("zhuyi"), docs_url=None, redoc_url=None)
+    admission = Admission(limits.max_queue)
+    metrics = Metrics(lambda: admission.in_progress)
+    app.add_middleware(Measured, metrics=metrics)
+    if origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+        )
+    for kind in ZhuyiError, HTTPException, ClientDisconnect, Exception:
+        app.add_exception_handler(kind, _error)
+    home = (files("zhuyi.server") / "home.html").read_text(encoding="utf-8")
+
+    async def ask(kind: type[Asked], request: Request) -> Asked:
+        admission.require_room()  # before the work of reading
+        parameters = await read_parameters(request, limits)
+        offered = str(parameters.get("api_key") or "")
+        if key and not hmac.compare_digest(offered.encode(), os.fsencode(key)):
+            raise HTTPException(403, "The api_key is missing or wrong.")
+        return checked(kind, parameters, limits)
+
+    def post(path: str, kind: type[Asking], **options: Any) -> Callable[[Route], Route]:
+        content = {"application/json": {"schema": answers.Error.model_json_schema()}}
+        errors: Any = {s: {"description": text, "content": content} for s, text in ERRORS.items()}
+        return app.post(path, openapi_extra=described(kind), responses=errors, **options)
+
+    @post("/translate", Translating, response_model=answers.Translated)
+    async def translate(request: Request) -> Response:
+        """Translate a text, or each of several. Line breaks are kept."""
+        asked = await ask(Translating, request)
+        answer = await admission.run(request, partial(answers.translate, catalog, asked))
+        metrics.characters.inc(sum(map(len, asked.texts)))
+        return JSONResponse(answer)
+
+    @post("/detect", Asking, response_model=list[answers.Detection])
+    async def detect(request: Request) -> Response:
+        """Which of the loaded languages the text is in, the likeliest first."""
+        text = " ".join((await ask(Asking, request)).texts)
+        return JSONResponse([guess._asdict() for guess in catalog.detect(text)])
+
+    @post("/inspect", Inspecting, response_class=HTMLResponse)
+    async def inspect(request: Request) -> Response:
+        """The attention explorer's page for one sentence."""
+        asked = await ask(Inspecting, request)
+        return HTMLResponse(await admission.run(request, lambda _: answers.inspect(catalog, asked)))
+
+    @app.get("/languages", response_model=list[answers.Language])
+    async def languages() -> Response:
+        return JSONResponse(catalog.languages())
+
+    @app.get("/health", response_model=answers.Health)
+    async def health() -> Response:
+        return JSONResponse({"status": "ok"})
+
+    @app.get("/metrics", response_class=PlainTextResponse)
+    async def prometheus() -> Response:
+        return Response(generate_latest(metrics.registry), media_type=CONTENT_TYPE_LATEST)
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return HTMLResponse(home)
+
+    return app
+
+
+async def _error(_: Request, error: Exception) -> Response:
+    if isinstance(error, HTTPException):
+        return JSONResponse({"error": error.detail}, error.status_code, error.headers)
+    if isinstance(error, ZhuyiError):
+        return JSONResponse({"error": str(error)}, 500 if str(error) == NOT_FINITE else 400)
+    if isinstance(error, ClientDisconnect):
+        return Response(status_code=499)  # no one reads it, but the metrics count it
+    return JSONResponse({"error": "The server failed. Its log says why."}, 500)

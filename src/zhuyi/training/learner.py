@@ -1,0 +1,81 @@
+"""One update of the model, by however many processes."""
+
+import math
+from threading import Event
+from typing import NamedTuple
+
+import numpy as np
+import torch
+
+from zhuyi.corpus.tokens import TokenStore
+from zhuyi.model import ModelConfig, Transformer
+from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.training.batches import Batch, Batches
+from zhuyi.training.loss import Objective, sampling_chances
+from zhuyi.training.optimizers import Optimizer
+from zhuyi.training.recipe import Recipe
+from zhuyi.training.steps import StoppedError, make_step
+from zhuyi.training.team import Team
+
+
+class Update(NamedTuple):
+    loss: float  # summed over this process's share
+    tokens: int  # of all processes
+    finite: bool  # if not, the weights are unchanged
+    abandoned: bool  # by this process, which was told to stop
+
+
+@torch.no_grad()
+def initial_model(config: ModelConfig, recipe: Recipe) -> Transformer:
+    """Small embeddings and sublayer outputs are soon outweighed by what is learned."""
+    model = Transformer(config)
+    for name, parameter in model.named_parameters():
+        if name.endswith(("embedding.weight", "w_o.weight", "w_2.weight")):
+            parameter.mul_(recipe.init_scale)
+    return model
+
+
+class Learner:
+    def __init__(
+        self,
+        model: Transformer,
+        recipe: Recipe,
+        tokenizer: Tokenizer,
+        stores: tuple[TokenStore, TokenStore],  # for training and validation
+        team: Team,
+        threads: int,
+    ) -> None:
+        self.model, self.recipe, self.team, (train, valid) = model, recipe, team, stores
+        self.step = make_step(model, recipe, threads, team.size)
+        self.optimizer = Optimizer(self.step, recipe)
+        self.batches = Batches(train, recipe.batch_tokens, recipe.seed, self.step.pads)
+        self.valid_tokens = len(valid.target.ids)
+        self._valid = Batch.of(valid, tokenizer.config.start).share(team.rank, team.size)
+        self._tokenizer = tokenizer
+        self._chances = sampling_chances(train.target.ids, model.config.vocab_size)
+
+    def update(self, step: int, progress: float, rate: float, stop: Event) -> Update:
+        recipe, team, gradient = self.recipe, self.team, self.step.flat.gradient
+        batch = Batch.of(self.batches.pairs(step), self._tokenizer.config.start)
+        if recipe.token_dropout:
+            unknown = self._tokenizer.source.unknown, self._tokenizer.target.unknown
+            random = np.random.default_rng([recipe.seed, step, 1])
+            batch = batch.blanked(recipe.token_dropout, unknown, random)
+        chances = self._chances if progress < recipe.sampled_share else None
+        objective = Objective(recipe.label_smoothing, chances)
+        mine, seed = batch.share(team.rank, team.size), [recipe.seed, step, 2 + team.rank]
+        try:
+            loss, abandoned = (
+                self.step.gradient(mine, objective, 1 / batch.tokens, seed, stop),
+                False,
+            )
+        except StoppedError:
+            loss, abandoned = torch.zeros(()), True
+            gradient[0] = math.nan  # every process then leaves its weights alone
+        team.add_up(gradient)
+        finite = self.optimizer.step(rate)
+        return Update(float(loss), batch.tokens, bool(finite), abandoned)  # a GPU's only wait
+
+    def validation_loss(self) -> float:
+        """Nats for each target token, without dropout or smoothing."""
+        return self.team.totals([self.step.loss(self._valid)])[0] / self.valid_tokens

@@ -1,0 +1,63 @@
+"""Measuring how fast this machine trains, so that a model can be fitted to a budget in minutes."""
+
+import time
+from dataclasses import dataclass
+from threading import Event
+
+import numpy as np
+import torch
+
+from zhuyi.config import ModelConfig
+from zhuyi.corpus.tokens import Sentences, TokenStore
+from zhuyi.model import Transformer
+from zhuyi.training.auto import work_per_token
+from zhuyi.training.batches import Batch
+from zhuyi.training.loss import Objective
+from zhuyi.training.recipe import MODEL_KEYS, Recipe, Settings
+from zhuyi.training.steps import make_step
+
+SECONDS = 0.4
+LENGTH = 16
+# The model to try, and its tokens for each thread. A GPU shows its speed only on a large one.
+SMALL = {"d_model": 128, "d_ff": 384, "encoder_layers": 2, "decoder_layers": 1}, 512
+LARGE = {"d_model": 512, "d_ff": 2048, "encoder_layers": 3, "decoder_layers": 3}, 8192
+VOCABULARY = 2000
+
+
+@dataclass
+class ThisMachine:
+    device: torch.device
+    threads: int
+    processes: int
+    _measured: float = 0.0
+
+    @property
+    def smallest_batch(self) -> int:
+        """With fewer tokens, some of the hardware would idle."""
+        return self.processes * (192 * self.threads if self.device.type == "cpu" else 4096)
+
+    def speed(self, given: Settings) -> float:
+        """Operations a second in training steps, if the other processes are like this one."""
+        shape, tokens = SMALL if self.device.type == "cpu" else LARGE
+        tokens *= self.threads if self.device.type == "cpu" else 1
+        # The user's choice of parts may rule out the fast step.
+        kinds = {k: v for k, v in given.items() if k in MODEL_KEYS and isinstance(v, bool | str)}
+        config = ModelConfig(VOCABULARY, heads=4, **shape | kinds)  # type: ignore[arg-type]
+        recipe = Recipe(batch_tokens=tokens, precision=given.get("precision", "auto"))
+        step = make_step(Transformer(config).to(self.device), recipe, self.threads)
+        ids = np.random.default_rng(0).integers(VOCABULARY, size=tokens)
+        side = Sentences(ids, [LENGTH] * (tokens // LENGTH))
+        batch, times = Batch.of(TokenStore(side, side), 0), list[float]()
+        while len(times) < 2 or sum(times[1:]) < SECONDS:  # the first only warms up
+            started = time.perf_counter()
+            float(step.gradient(batch, Objective(), 1 / tokens, [0], Event()))
+            times.append(time.perf_counter() - started)
+        work = tokens * work_per_token(shape, VOCABULARY)
+        self._measured = self.processes * work / float(np.median(times[1:]))
+        return self._measured
+
+    def describe(self, step: str) -> str:
+        processes = f"{self.processes} processes with " * (self.processes > 1)
+        threads = f"{self.threads} thread{'s' * (self.threads > 1)}"
+        speed = f", measured at {self._measured / 1e9:,.0f} GFLOPS" * bool(self._measured)
+        return f"{processes}{threads}, {step}{speed}"

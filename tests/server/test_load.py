@@ -1,0 +1,101 @@
+"""Sharing the batch, and what happens when there is too much."""
+
+import socket
+import time
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from threading import Event
+from urllib.parse import urlencode
+
+import httpx
+import pytest
+from support import SOURCES, random_model
+
+from zhuyi import Translator
+from zhuyi.decoding.search import BeamSearch
+from zhuyi.server.batching import Batcher
+
+PAIR = {"source": "en", "target": "zh"}
+
+
+@pytest.fixture(scope="module")
+def slow(tmp_path_factory):
+    """A model that never ends a sentence, so that each takes a while."""
+    return random_model(tmp_path_factory.mktemp("slow"), {"▁the": 50}, d_model=256, d_ff=4096)
+
+
+def metric(url, name):
+    lines = httpx.get(f"{url}/metrics").text.splitlines()
+    return sum(float(line.split()[-1]) for line in lines if line.startswith(name))
+
+
+def wait_for_queue(url, length):
+    deadline = time.monotonic() + 60
+    while metric(url, "zhuyi_queue") != length:
+        assert time.monotonic() < deadline
+        time.sleep(0.01)
+
+
+def test_requests_share_a_batch_and_get_their_own_text(translator, monkeypatch):
+    batcher, sizes, step = Batcher(translator), [], BeamSearch.step
+    expected = translator.translate(SOURCES)
+    monkeypatch.setattr(BeamSearch, "step", lambda s: sizes.append(len(s._sentences)) or step(s))
+    with ThreadPoolExecutor(16) as threads:
+        assert list(threads.map(batcher.for_request(Event()).translate, SOURCES)) == expected
+    assert max(sizes) > 4
+
+
+def test_a_short_request_passes_a_long_one_which_can_be_abandoned(trained, monkeypatch):
+    batcher, gone, begun, admitted = (
+        Batcher(Translator(trained, batch_size=4)),
+        Event(),
+        Event(),
+        [],
+    )
+    admit = BeamSearch.admit
+
+    def counting(search, requests):
+        admitted.extend(requests)
+        begun.set()
+        admit(search, requests)
+
+    monkeypatch.setattr(BeamSearch, "admit", counting)
+    with ThreadPoolExecutor(1) as thread:
+        long = thread.submit(batcher.for_request(gone).translate, SOURCES * 40)
+        begun.wait()
+        assert batcher.for_request(Event()).translate(SOURCES[0])
+        gone.set()
+        with pytest.raises(CancelledError):
+            long.result()
+    assert len(admitted) < 1000
+
+
+def test_a_failure_in_the_engine_ends_only_the_requests_in_it(translator, monkeypatch):
+    shared = Batcher(translator).for_request(Event())
+    with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
+        patch.setattr(BeamSearch, "step", lambda _: 1 / 0)
+        shared.translate(SOURCES)
+    assert shared.translate(SOURCES[0]) == translator.translate(SOURCES[0])
+
+
+def test_a_full_queue_refuses_until_its_client_leaves(serving, slow):
+    with serving(slow, "--max-queue", "1", "--batch-size", "1") as server:
+        body = urlencode(PAIR | {"q": "The cup.\n" * 11_000})
+        with socket.create_connection(("127.0.0.1", httpx.URL(server.url).port)) as client:
+            head = f"POST /translate HTTP/1.1\r\nHost: a\r\nContent-Length: {len(body)}\r\n\r\n"
+            client.sendall((head + body).encode())
+            wait_for_queue(server.url, 1)
+            refused = httpx.post(f"{server.url}/translate", json=PAIR | {"q": "Hello."})
+            assert refused.status_code == 429 and "full" in refused.json()["error"]
+            assert httpx.get(f"{server.url}/health").status_code == 200
+        wait_for_queue(server.url, 0)
+        assert metric(server.url, 'zhuyi_requests_total{route="/translate",status="499"}') == 1
+
+
+def test_sigterm_finishes_accepted_requests(serving, slow):
+    with serving(slow, "--batch-size", "1") as server, ThreadPoolExecutor(1) as thread:
+        asked = {"json": PAIR | {"q": ["The cup."] * 200}, "timeout": 120}
+        answer = thread.submit(httpx.post, f"{server.url}/translate", **asked)
+        wait_for_queue(server.url, 1)
+        server.terminate()
+        assert len(answer.result().json()["translatedText"]) == 200
+        assert server.wait(60) == 0
