@@ -24,7 +24,7 @@ def take_turns(owner: type, method: str, count: Callable[..., int]) -> None:
     def counted(self: Any, *arguments: Any, **options: Any) -> Any:
         nonlocal steps, tokens, began, seconds
         result = step(self, *arguments, **options)
-        steps, tokens = steps + 1, tokens + int(count(result, *arguments))
+        steps, tokens = steps + 1, tokens + int(count(result, *arguments, *options.values()))
         if steps >= WARM_UP and (spent := time.perf_counter() - began) >= seconds:
             peak = int(re.search(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[1])
             print(json.dumps([tokens, spent, peak / 1024]), file=answers)

@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from zhuyi.corpus.tokens import TokenStore
-from zhuyi.model import ModelConfig, Transformer
+from zhuyi.model import Transformer
 from zhuyi.text.tokenizer import Tokenizer
 from zhuyi.training.batches import Batch, Batches
 from zhuyi.training.loss import Objective, sampling_chances
@@ -26,13 +26,11 @@ class Update(NamedTuple):
 
 
 @torch.no_grad()
-def initial_model(config: ModelConfig, recipe: Recipe) -> Transformer:
+def scale_start(model: Transformer, factor: float) -> None:
     """Small embeddings and sublayer outputs are soon outweighed by what is learned."""
-    model = Transformer(config)
     for name, parameter in model.named_parameters():
         if name.endswith(("embedding.weight", "w_o.weight", "w_2.weight")):
-            parameter.mul_(recipe.init_scale)
-    return model
+            parameter.mul_(factor)
 
 
 class Learner:

@@ -16,13 +16,14 @@ from zhuyi.corpus.tokens import TokenStore
 from zhuyi.errors import require
 from zhuyi.evaluation import Scores
 from zhuyi.hardware import thread_count
+from zhuyi.model import Transformer
 from zhuyi.runtime import best_device, find_device, set_weights, torch_threads, weights_of
 from zhuyi.store import Description, find_model, open_model, read_description, save_model
 from zhuyi.text.languages import check_code
 from zhuyi.training.auto import has_budget
 from zhuyi.training.checkpoints import Checkpoints
 from zhuyi.training.folder import RECIPE, RunFolder
-from zhuyi.training.learner import Learner, initial_model
+from zhuyi.training.learner import Learner, scale_start
 from zhuyi.training.loop import Loop
 from zhuyi.training.outcome import Judge, choose_weights, summary
 from zhuyi.training.preparation import Job, Order, prepare
@@ -121,7 +122,8 @@ def _train(
     )
     recipe, description = job.recipe, read_description(folder.path / "model")
     torch.manual_seed(recipe.seed)
-    model = initial_model(description.config, recipe).to(machine.device)
+    model = Transformer(description.config).to(machine.device)
+    scale_start(model, recipe.init_scale)
     stores = TokenStore.open(job.train), TokenStore.open(job.valid)
     learner = Learner(model, recipe, description.tokenizer, stores, team, machine.threads)
     if not has_budget(order.settings):

@@ -1,0 +1,35 @@
+"""The README's chart of quality against training time, from the table in docs/benchmarks.md."""
+
+import re
+from pathlib import Path
+
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+
+DOCS = Path(__file__).parents[1] / "docs"
+COLOURS = {"Zhuyi": "#b5402a", "Sockeye": "#444444"}
+
+
+def main() -> None:
+    text = (DOCS / "benchmarks.md").read_text(encoding="utf-8")
+    figure = Figure(figsize=(7.2, 3.1), layout="constrained")
+    axes = figure.subplots()
+    for name, colour in COLOURS.items():
+        rows = re.findall(rf"^\| {name}[^|]*\| ([\d.]+) min[^|]*\| ([\d.]+) ", text, re.MULTILINE)
+        minutes, scores = zip(*((float(m), float(bleu)) for m, bleu in rows), strict=True)
+        axes.plot(minutes, scores, "o-", color=colour, label=name)
+        for point in zip(minutes, scores, strict=True):
+            axes.annotate(f"{point[1]:.1f}", point, (0, 7), textcoords="offset points", ha="center")
+    axes.set(xscale="log", xlim=(1.6, 75), ylim=(24, 44), ylabel="BLEU on test2016")
+    axes.set_xticks([2, 5, 10, 20, 60], ["2", "5", "10", "20", "60"])
+    axes.minorticks_off()
+    axes.set_xlabel("Minutes of training on two CPU cores")
+    axes.set_title("Multi30k, English to German", loc="left", fontsize=11)
+    axes.legend(frameon=False, loc="lower right")
+    axes.spines[["top", "right"]].set_visible(False)
+    with rc_context({"svg.hashsalt": "zhuyi"}):
+        figure.savefig(DOCS / "quality.svg", metadata={"Date": None})
+
+
+if __name__ == "__main__":
+    main()
