@@ -140,7 +140,7 @@ def decoding(c: ModelConfig, device: torch.device, count: int) -> None:
     seconds = race(
         {f"{k}/{i}": run for k, runs in kinds.items() for i, run in enumerate(runs)}, device
     )
-    print(f"Beam 4 (bar: 5x), each at the better of {sizes} sentences a batch.")
+    print(f"Beam 4 in bfloat16 (bar: 5x), each at the better of {sizes} sentences a batch.")
     for name in kinds:
         best[name] = min(seconds[f"{name}/{i}"] for i in range(len(sizes)))
         ratio = best["generate"] / best[name]

@@ -33,7 +33,7 @@ PIECES = 4000
 SHAPE = {"encoder_layers": 3, "decoder_layers": 2, "d_model": 128, "d_ff": 256, "heads": 4}
 # The paper's Adam and schedule would need many times the steps to learn as much.
 RECIPE = {"optimizer": "muon", "schedule": "linear", "learning_rate": 0.004, "warmup_share": 0.1}
-RECIPE |= {"batch_tokens": 1024, "weight_decay": 0.1, "clip_norm": 1.0}
+RECIPE |= {"batch_tokens": 768, "weight_decay": 0.1, "clip_norm": 1.0}
 RECIPE |= {"embedding_rate": 2.0, "init_scale": 0.4}
 
 
@@ -104,7 +104,7 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds train, valid and test2016, as .en and .de")
     parser.add_argument("--out", type=Path, default=Path("build/experiments"))
-    parser.add_argument("--steps", type=int, default=1000)
+    parser.add_argument("--steps", type=int, default=600)
     parser.add_argument("--only", nargs="+", choices=VARIANTS, default=list(VARIANTS))
     given = parser.parse_args()
     given.out.mkdir(parents=True, exist_ok=True)

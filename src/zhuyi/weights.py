@@ -2,6 +2,7 @@
 
 import json
 import math
+import os
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -60,14 +61,14 @@ class WeightFile:
     """A file that holds exactly the tensors of a configuration."""
 
     def __init__(self, path: Path, config: ModelConfig) -> None:
-        self.path = path
+        self.path, self._absolute = path, path.absolute()
         self.shapes = weight_shapes(config)
         try:
             with safe_open(path, "np"):  # checks that the header describes the file
                 pass
             with path.open("rb") as file:
                 self._entries = json.loads(file.read(int.from_bytes(file.read(8), "little")))
-                self._data_start = file.tell()
+                self._data_start, self._identity = file.tell(), _identity(file.fileno())
         except (SafetensorError, OSError) as error:
             raise self.damaged(error) from error
         self._entries.pop("__metadata__", None)
@@ -99,10 +100,17 @@ class WeightFile:
         entry, (total, *rest) = self._entries[name], self.shapes[name]
         rows = min(total, rows or max(1, BLOCK_SIZE // math.prod(rest)))
         buffer = np.empty((rows, *rest), DTYPES[entry["dtype"]])
-        with self.path.open("rb") as file:
+        with self._absolute.open("rb") as file:
+            same = _identity(file.fileno()) == self._identity
+            require(same, f"{self.path} has changed since it was opened. Load the model again.")
             file.seek(self._data_start + entry["data_offsets"][0])
             for first in range(0, total, rows):
                 block = buffer[: total - first]
                 if file.readinto(block.data) != block.nbytes:
                     raise self.damaged("it changed while it was read")
                 yield first, block.astype(np.float32, copy=False)
+
+
+def _identity(descriptor: int) -> tuple[int, int]:
+    status = os.fstat(descriptor)
+    return status.st_ino, status.st_mtime_ns

@@ -79,6 +79,6 @@ def test_the_gpus_stepper_translates_alike_and_reuses_its_cache(trained):
     reference, fixed = (Translator(trained, precision="float32", batch_size=8) for _ in range(2))
     fixed._backend._fixed = True
     assert fixed.translate(SOURCES[:30]) == reference.translate(SOURCES[:30])
+    assert [space.room.slots for space in fixed._backend._idle] == [8]
     scores = [list(translator.score(TEST_PAIRS[:20])) for translator in (fixed, reference)]
     assert_allclose(*scores, atol=1e-3)
-    assert len(fixed._backend._idle) == 1

@@ -78,3 +78,10 @@ def test_alignment_keeps_every_word_of_odd_text(translator):
     found = translator.align("It's 3.50, 𠮷野 🪁!", "是3.50，𠮷野🪁！")
     assert found.source_words == ["It's", "3.50", ",", "𠮷", "野", "🪁", "!"]
     assert [j for _, j in found.links] == list(range(len(found.target_words)))
+
+
+def test_it_never_shows_another_models_weights(tmp_path):
+    translator = Translator(random_model(tmp_path))
+    random_model(tmp_path)
+    with pytest.raises(ZhuyiError, match="Load the model again"):
+        translator.inspect("The cup.")

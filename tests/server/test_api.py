@@ -67,6 +67,17 @@ def test_alternatives_are_the_runners_up(url):
         ({"json": PAIR | {"q": "a", "alternatives": 11}}, "parameter alternatives"),
         ({"json": PAIR | {"q": [], "target": "fr"}}, "This server has: en to de"),
         ({"json": {"q": "a", "source": "auto", "target": "zh-TW"}}, "No model translates into"),
+        (
+            {
+                "json": {
+                    "q": "Ich weiß nicht, wo der Bahnhof ist.",
+                    "source": "auto",
+                    "target": "en",
+                }
+            },
+            "'de' to 'en'",
+        ),
+        ({"files": {"q": (None, "你好".encode("gbk"))}}, "not UTF-8"),
         ({"json": PAIR | {"q": "a" * 100_001}}, "100,000 characters"),
         ({"json": PAIR | {"q": ["a"] * 1001}}, "1,000 texts"),
         ({"content": b"q=" + b"a" * 1_000_000}, "1,000,000 bytes"),

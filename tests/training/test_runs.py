@@ -169,12 +169,29 @@ def test_another_run_is_not_overwritten(run, stopped, tmp_path):
     assert contents(stopped) == before
 
 
+def test_a_resumed_run_may_use_less_memory_and_keeps_an_edited_recipe(run, stopped, caplog):
+    (stopped / "recipe.toml").write_text("dropout = 0.9")
+    run(settings={"micro_batch_tokens": 32})
+    assert (
+        stopped / "recipe.toml.old"
+    ).read_text() == "dropout = 0.9" and "--config" in caplog.text
+
+
 def test_two_processes_cannot_share_a_run(run, stopped):
     with FileLock(stopped / "run/lock"), pytest.raises(ZhuyiError, match="Another process"):
         run()
 
 
-@pytest.mark.parametrize("name", ["model/notes.txt", "model/run/notes.txt", "model"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "model/notes.txt",
+        "model/run/notes.txt",
+        "model",
+        "model/run/model/model.safetensors",
+        "model/run/cache/notes",
+    ],
+)
 def test_other_files_are_not_overwritten(run, tmp_path, name):
     (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
     (tmp_path / name).write_text("mine")

@@ -113,7 +113,6 @@ def packed_kernels():
 def test_both_steps_sample_the_vocabulary_alike():
     objective = Objective(0.1, sampling_chances(np.arange(9), 601))
     network, fast = model(), make_step(model(), Recipe(precision="float32"), 1)
-    whole = summed_loss(network, BATCH, Objective(), None).item()
     sample = objective.candidates(BATCH.labels.ids, np.random.default_rng(0))
     assert len(sample.pieces) < 400 and (sample.pieces[sample.labels] == BATCH.labels.ids).all()
 
@@ -125,7 +124,8 @@ def test_both_steps_sample_the_vocabulary_alike():
     assert_close(
         (loss, found), gradient(PlainStep(network, Recipe()), Fixed(0.1)), rtol=1e-4, atol=1e-5
     )
-    assert gradient(fast, Fixed())[0] == pytest.approx(whole, rel=0.01)
+    draws = [objective.candidates(BATCH.labels.ids, np.random.default_rng(n)) for n in range(200)]
+    assert np.mean([np.exp(d.log_weights).sum() for d in draws]) == pytest.approx(601, rel=0.02)
 
 
 def test_with_dropout_the_fast_gradient_is_the_slope_of_its_loss():

@@ -29,6 +29,7 @@ class Spool:
         self.count: int = facts["count"]
         self.digest: str = facts["digest"]  # of the text alone, wherever it came from
         self.report: str = facts["report"]
+        self.warnings: list[str] = facts["warnings"]
         self.alphabet: str = facts["alphabet"]
         self.letters: list[int] = facts["letters"]  # of each side
 
@@ -55,9 +56,7 @@ def spool(
     def make(folder: Path) -> dict[str, Any]:
         report, survey = Report(name), Survey(reading, valid.pairs() if valid else [])
         facts = _write(folder, clean(read_found(corpora, reading), report, max_letters), survey)
-        if name == "Corpus":
-            survey.warn()
-        return facts | {"report": str(report)}
+        return facts | {"report": str(report), "warnings": [*survey.warnings()]}
 
     digests = [(path, file_digest(path)) for found in corpora for files in found for path in files]
     inputs = name, digests, reading, max_letters, valid and valid.key

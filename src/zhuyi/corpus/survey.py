@@ -3,7 +3,7 @@
 import logging
 import random
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -38,20 +38,24 @@ class Survey:
             self._sample[place] = pair
 
     def warn(self) -> None:
+        for warning in self.warnings():
+            log.warning(warning)
+
+    def warnings(self) -> Iterator[str]:
         source, target = self._reading.source, self._reading.target
         found = [main_script("".join(pair[side] for pair in self._sample)) for side in (0, 1)]  # type: ignore[misc]
         usual = [usual_script(source), usual_script(target)]
         if found == usual[::-1] != usual:
-            log.warning(
+            yield (
                 f"the sides look swapped: '{source}' is in {found[0]} script and '{target}' in "
                 f"{found[1]}. Swap --from and --to, or give --columns 2,1"
             )
         quoted = [p for p in self._sample if p.source[0] + p.source[-1] + p.target[0] == '"""']
         if 2 * len(quoted) > len(self._sample):
-            log.warning("most pairs are in quotes, which count as text except in a .csv file")
+            yield ("most pairs are in quotes, which count as text except in a .csv file")
         if self._leaked:
             first = next(iter(self._leaked.values()))
-            log.warning(
+            yield (
                 f"{len(self._leaked):,} of {len(self._valid):,} validation sentences also occur in "
                 f"training, which flatters the scores. The first is {first.file} line {first.line}"
             )

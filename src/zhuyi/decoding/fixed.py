@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from functools import partial
+from threading import Lock
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,6 +15,9 @@ from zhuyi.errors import require
 from zhuyi.model import MultiHeadAttention, Transformer, sinusoidal_positions
 from zhuyi.model.attention import Cache, fused_attention
 
+MAX_KEPT = 1 << 17  # cached tokens in a workspace that waits to be used again
+_capturing = Lock()  # a process can capture one graph at a time
+
 
 class Room(NamedTuple):
     slots: int = 0  # sources
@@ -21,6 +25,14 @@ class Room(NamedTuple):
     source: int = 0  # tokens
     target: int = 0
     candidates: int = 0
+
+    @property
+    def size(self) -> int:
+        return self.slots * self.lanes * self.target
+
+    def fitting(self, needed: dict[str, int]) -> "Room":
+        more = {k: 1 << (n - 1).bit_length() for k, n in needed.items() if n > getattr(self, k)}
+        return self._replace(**more)
 
 
 class Workspace:
@@ -32,6 +44,7 @@ class Workspace:
 
     def __init__(self, model: Transformer, banned: Sequence[int], capture: bool) -> None:
         self.model, self.room, self._capture = model, Room(), capture
+        self._used, self._whole = Room(), True
         self._like = model.output.weight
         self.device = self._like.device
         self._banned = torch.tensor(list(banned), dtype=torch.long, device=self.device)
@@ -40,13 +53,18 @@ class Workspace:
         self._source_mask = torch.zeros(0, 0, dtype=torch.bool, device=self.device)
         self._past = torch.zeros(0, 0, 0, 0, dtype=torch.bool, device=self.device)
 
+    def release(self, idle: list["Workspace"]) -> None:
+        """A step pays for all the room there is, so one that was mostly empty is not kept."""
+        if self._whole and self.room.size <= min(MAX_KEPT, 4 * self._used.size):
+            self._used = Room()
+            idle.append(self)
+
     def make_room(self, **needed: int) -> None:
-        wanted = {
-            k: 1 << (n - 1).bit_length() for k, n in needed.items() if n > getattr(self.room, k)
-        }
-        if not wanted:
+        self._used = self._used.fitting(needed)
+        if self.room.fitting(needed) == self.room:
             return
-        self.room = slots, lanes, source, target, _ = self.room._replace(**wanted)
+        self._whole = False  # until the end, as memory may run out
+        self.room = slots, lanes, source, target, _ = self.room.fitting(needed)
         config = self.model.config
         for layer in self._layers:
             for attention, places in (
@@ -68,6 +86,7 @@ class Workspace:
         ).to(self._like)
         self._inputs = torch.zeros(4, slots, lanes, dtype=torch.long, device=self.device)
         self._graph: torch.cuda.CUDAGraph | None = None
+        self._whole = True
 
     def encode(self, slots: Tensor, tokens: Tensor, mask: Tensor) -> None:
         memory, length = self.model.encode(tokens, mask), tokens.size(1)
@@ -95,9 +114,10 @@ class Workspace:
                     self._forward()  # libraries set themselves up, which a graph may not record
                 torch.cuda.current_stream().wait_stream(stream)
                 self._past.copy_(past)
-                self._graph = torch.cuda.CUDAGraph()
-                with torch.cuda.graph(self._graph, capture_error_mode="thread_local"):
+                graph, mode = torch.cuda.CUDAGraph(), "thread_local"
+                with _capturing, torch.cuda.graph(graph, stream=stream, capture_error_mode=mode):
                     self._outputs = self._forward()
+                self._graph = graph
             self._graph.replay()
         return self._outputs
 
@@ -144,10 +164,15 @@ class FixedStepper:
     def __init__(self, workspace: Workspace) -> None:
         self._space = workspace
         self._slots = self._lanes = self._lengths = np.zeros(0, np.int64)  # of each row
+        self._new: list[Sequence[int]] = []
 
-    @torch.inference_mode()
     def admit(self, sources: Sequence[Sequence[int]], /) -> None:
-        space, longest, taken = self._space, max(map(len, sources)), np.unique(self._slots)
+        self._new += sources  # only the next step's parents tell which slots are free
+
+    def _encode_new(self, parents: Ids) -> None:
+        space, sources, self._new = self._space, self._new, []
+        longest = max(map(len, sources))
+        taken = np.unique(self._slots[parents[parents < len(self._slots)]])
         space.make_room(slots=len(taken) + len(sources), source=max(32, longest))
         slots = np.setdiff1d(np.arange(space.room.slots), taken)[: len(sources)]
         tokens = np.array([[*source, *[0] * (longest - len(source))] for source in sources])
@@ -168,6 +193,8 @@ class FixedStepper:
 
     @torch.inference_mode()
     def _advance(self, tokens: Ids, parents: Ids, following: Ids, count: int) -> LogProbs:
+        if self._new:
+            self._encode_new(parents)
         space, slots, lengths = self._space, self._slots[parents], self._lengths[parents]
         _, first, source = np.unique(slots, return_index=True, return_inverse=True)
         lanes = np.arange(len(slots)) - first[source]

@@ -46,7 +46,7 @@ class TorchBackend:
         except IndexError:
             workspace = Workspace(self._model, self._banned, self._capture)
         stepper = FixedStepper(workspace)
-        weakref.finalize(stepper, self._idle.append, workspace)  # its graph serves the next one
+        weakref.finalize(stepper, workspace.release, self._idle)  # its graph serves the next one
         return stepper
 
     def lanes(self) -> list[Stepper]:

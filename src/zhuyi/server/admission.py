@@ -1,9 +1,9 @@
 """The queue: how many requests may be in progress, and what becomes of one whose client leaves."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from threading import Event
 from typing import TypeVar
 
@@ -19,13 +19,19 @@ class Admission:
     def __init__(self, limit: int) -> None:
         self.in_progress, self._limit, self._threads = 0, limit, ThreadPoolExecutor(limit)
 
-    def require_room(self) -> None:
+    @contextmanager
+    def place(self) -> Iterator[None]:
+        """Held from before a request's body is read until it is answered."""
         if self.in_progress >= self._limit:
             raise HTTPException(429, "The queue is full. Try again soon.", {"Retry-After": "1"})
+        self.in_progress += 1
+        try:
+            yield
+        finally:
+            self.in_progress -= 1
 
     async def run(self, request: Request, work: Callable[[Event], T]) -> T:
         """Do the work in a thread. Its event is set if the client leaves. The body must be read."""
-        self.require_room()
         abandoned = Event()
 
         def guarded() -> T:
@@ -38,10 +44,9 @@ class Admission:
                 pass
             abandoned.set()
 
-        self.in_progress += 1
         watcher = asyncio.create_task(watch())
         try:
             return await asyncio.get_running_loop().run_in_executor(self._threads, guarded)
         finally:
             watcher.cancel()
-            self.in_progress -= 1
+            abandoned.set()  # matters if the server is cut short

@@ -1,7 +1,8 @@
 """What the API answers, and working it out. This runs in a request's own thread."""
 
 from collections import defaultdict
-from threading import Event
+from concurrent.futures import CancelledError
+from threading import Event, Lock
 from typing import Any
 
 from pydantic import BaseModel, Field
@@ -10,6 +11,8 @@ from zhuyi.errors import ZhuyiError, require
 from zhuyi.results import Translation
 from zhuyi.server.asking import Inspecting, Translating
 from zhuyi.server.catalog import Catalog
+
+_inspecting = Lock()  # one at a time: each can take 100 MB, outside the shared batch
 
 
 class Detection(BaseModel):
@@ -76,11 +79,14 @@ def _joined(lines: list[tuple[str, Translation]], rank: int) -> str:
     )
 
 
-def inspect(catalog: Catalog, asked: Inspecting) -> str:
+def inspect(catalog: Catalog, asked: Inspecting, abandoned: Event) -> str:
     if not isinstance(asked.q, str):
         raise ZhuyiError("q must be one sentence.")
     auto = asked.source == "auto"
     source = catalog.guess_source(asked.q, asked.target).language if auto else asked.source
     if route := catalog.route(source, asked.target):
-        return route[0].translator.inspect(asked.q, to=route[1]).html()
+        with _inspecting:
+            if abandoned.is_set():
+                raise CancelledError
+            return route[0].translator.inspect(asked.q, to=route[1]).html()
     raise ZhuyiError("The text is already in the target language.")

@@ -2,7 +2,8 @@
 
 import hmac
 import os
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
 from functools import partial
 from importlib.metadata import version
 from importlib.resources import files
@@ -60,13 +61,14 @@ def create_app(
         app.add_exception_handler(kind, _error)
     home = (files("zhuyi.server") / "home.html").read_text(encoding="utf-8")
 
-    async def ask(kind: type[Asked], request: Request) -> Asked:
-        admission.require_room()  # before the work of reading
-        parameters = await read_parameters(request, limits)
-        offered = str(parameters.get("api_key") or "")
-        if key and not hmac.compare_digest(offered.encode(), os.fsencode(key)):
-            raise HTTPException(403, "The api_key is missing or wrong.")
-        return checked(kind, parameters, limits)
+    @asynccontextmanager
+    async def admitted(kind: type[Asked], request: Request) -> AsyncIterator[Asked]:
+        with admission.place():
+            parameters = await read_parameters(request, limits)
+            offered = str(parameters.get("api_key") or "")
+            if key and not hmac.compare_digest(offered.encode(), os.fsencode(key)):
+                raise HTTPException(403, "The api_key is missing or wrong.")
+            yield checked(kind, parameters, limits)
 
     def post(path: str, kind: type[Asking], **options: Any) -> Callable[[Route], Route]:
         content = {"application/json": {"schema": answers.Error.model_json_schema()}}
@@ -76,22 +78,23 @@ def create_app(
     @post("/translate", Translating, response_model=answers.Translated)
     async def translate(request: Request) -> Response:
         """Translate a text, or each of several. Line breaks are kept."""
-        asked = await ask(Translating, request)
-        answer = await admission.run(request, partial(answers.translate, catalog, asked))
+        async with admitted(Translating, request) as asked:
+            answer = await admission.run(request, partial(answers.translate, catalog, asked))
         metrics.characters.inc(sum(map(len, asked.texts)))
         return JSONResponse(answer)
 
     @post("/detect", Asking, response_model=list[answers.Detection])
     async def detect(request: Request) -> Response:
         """Which of the loaded languages the text is in, the likeliest first."""
-        text = " ".join((await ask(Asking, request)).texts)
-        return JSONResponse([guess._asdict() for guess in catalog.detect(text)])
+        async with admitted(Asking, request) as asked:
+            return JSONResponse([g._asdict() for g in catalog.detect(" ".join(asked.texts))])
 
     @post("/inspect", Inspecting, response_class=HTMLResponse)
     async def inspect(request: Request) -> Response:
         """The attention explorer's page for one sentence."""
-        asked = await ask(Inspecting, request)
-        return HTMLResponse(await admission.run(request, lambda _: answers.inspect(catalog, asked)))
+        async with admitted(Inspecting, request) as asked:
+            work = partial(answers.inspect, catalog, asked)
+            return HTMLResponse(await admission.run(request, work))
 
     @app.get("/languages", response_model=list[answers.Language])
     async def languages() -> Response:

@@ -1,5 +1,6 @@
 """Reading a request's parameters, from its query and from a body of JSON or a form."""
 
+import asyncio
 import json
 from dataclasses import dataclass
 from typing import Any, Literal, TypeVar
@@ -12,6 +13,8 @@ from zhuyi.errors import ZhuyiError, require
 from zhuyi.options import check_range, field_names
 
 MAX_ALTERNATIVES = 10
+READING_SECONDS = 30
+NOT_UTF8 = "The parameters are not UTF-8. Encode them so."
 JSON, FORM, MULTIPART = (
     "application/json",
     "application/x-www-form-urlencoded",
@@ -61,14 +64,21 @@ async def read_parameters(request: Request, limits: Limits) -> dict[str, Any]:
     too_large = f"The request has over {limits.max_bytes:,} bytes. Send the text in parts."
     require(int(request.headers.get("content-length", 0)) <= limits.max_bytes, too_large)
     body = bytearray()
-    async for chunk in request.stream():
-        body += chunk
-        require(len(body) <= limits.max_bytes, too_large)
+    try:
+        async with asyncio.timeout(READING_SECONDS):  # meanwhile it holds a place in the queue
+            async for chunk in request.stream():
+                body += chunk
+                require(len(body) <= limits.max_bytes, too_large)
+    except TimeoutError:
+        raise ZhuyiError(f"The body did not arrive within {READING_SECONDS} seconds.") from None
     kind = request.headers.get("content-type", FORM).partition(";")[0].strip().lower()
-    fields, most = _fields(request.scope["query_string"]), limits.max_texts + 32
+    most = limits.max_texts + 32
+    fields = _fields(request.scope["query_string"], most)
     if body and kind == JSON:
         fields += _object(bytes(body)).items()
     elif body and kind == MULTIPART:
+        # Starlette would take anything else for Latin-1.
+        require(body.decode(errors="ignore").encode() == body, NOT_UTF8)
 
         async def again() -> dict[str, Any]:
             return {"type": "http.request", "body": bytes(body)}
@@ -80,7 +90,7 @@ async def read_parameters(request: Request, limits: Limits) -> dict[str, Any]:
     elif body:
         require(kind == FORM, f"Send the parameters as {JSON}, {FORM} or {MULTIPART}.")
         require(body[:1] != b"{", f"To send JSON, set the header Content-Type: {JSON}.")
-        fields += _fields(bytes(body))
+        fields += _fields(bytes(body), most)
 
     parameters: dict[str, Any] = {}
     for name, value in fields:
@@ -93,11 +103,12 @@ async def read_parameters(request: Request, limits: Limits) -> dict[str, Any]:
     return parameters
 
 
-def _fields(encoded: bytes) -> list[tuple[str, Any]]:
+def _fields(encoded: bytes, most: int) -> list[tuple[str, Any]]:
+    require(encoded.count(b"&") < most, f"There are over {most:,} fields. Send the texts in parts.")
     try:
         return list(parse_qsl(encoded.decode(), keep_blank_values=True, errors="strict"))
     except UnicodeDecodeError:
-        raise ZhuyiError("The parameters are not UTF-8. Encode them so.") from None
+        raise ZhuyiError(NOT_UTF8) from None
 
 
 def _object(body: bytes) -> dict[str, Any]:

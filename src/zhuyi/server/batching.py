@@ -93,15 +93,19 @@ class Batcher:
                     self._turns(options, size).jobs.append(job)
                 except Exception as error:
                     job.result.set_exception(error)
-            for options, (lane, turns) in list(self._lanes.items()):
-                try:
-                    busy = lane.step()
-                    turns.deliver()
-                except Exception as error:  # those requests fail, and later ones start afresh
-                    busy = False
-                    turns.fail(error)
-                if not busy:
-                    del self._lanes[options]
+            for options in list(self._lanes):
+                self._step(options)
+
+    def _step(self, options: SearchOptions) -> None:
+        lane, turns = self._lanes[options]
+        try:
+            busy = lane.step()
+            turns.deliver()
+        except Exception as error:  # those requests fail, and later ones start afresh
+            busy = False
+            turns.fail(error)
+        if not busy:
+            del self._lanes[options]
 
     def _turns(self, options: SearchOptions, size: int) -> _Turns:
         if options not in self._lanes:

@@ -12,6 +12,7 @@ from zhuyi.text.languages import base_language, match_language
 from zhuyi.translator import Translator
 
 DETECTED = 1000  # characters, from the start of a text
+SURE = 75
 
 
 class Guess(NamedTuple):
@@ -53,16 +54,11 @@ class Catalog:
         return sorted(guesses, key=lambda guess: -guess.confidence)
 
     def guess_source(self, text: str, target: str) -> Guess:
-        """Among the languages that reach `target`, and that one itself."""
+        """The likeliest language. In doubt, as with a word or two, one that reaches `target`."""
         sources = [code for code, targets in self._pairs.items() if match_language(target, targets)]
         require(sources, f"No model translates into {target!r:.40}. This server has: {self}.")
-        # Short text is easily mistaken, and taking it for the target leaves it untranslated.
-        return next(
-            guess
-            for guess in self.detect(text)
-            if guess.language in sources
-            or (match_language(target, [guess.language]) and guess.confidence >= 75)
-        )
+        guesses = self.detect(text)
+        return next(g for g in guesses if g.language in sources or g.confidence >= SURE)
 
     def route(self, source: str, target: str) -> tuple[Batcher, str] | None:
         """The model and its name for the target. None if both are the same loaded language."""

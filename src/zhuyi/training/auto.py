@@ -55,9 +55,16 @@ def auto(given: Settings, corpus: CorpusSize, machine: Machine) -> Settings:
     pieces = corpus.smallest_vocabulary + round(min(6 * corpus.tokens**0.5, 32_000))
     work_a_minute = 60 * STEPS_SHARE * machine.speed(given) if given.get("minutes") else 0
 
+    def batch_for(tokens: float) -> int:
+        wanted = max(768 * (tokens / 1e6) ** 0.42, machine.smallest_batch)
+        batch = 64 * round(clamp(min(wanted, tokens / 200, corpus.tokens / 4), 128, 1e5) / 64)
+        return given.get("batch_tokens", batch)
+
     def seen(shape: Settings) -> float:
-        a_minute = work_a_minute / work_per_token(shape, pieces / 2)
-        return tokens_seen(given | budget, corpus, a_minute, max(1500, machine.smallest_batch))
+        a_minute, tokens = work_a_minute / work_per_token(shape, pieces / 2), 1e6
+        for _ in range(5):  # with a budget in steps, the tokens and the batch depend on each other
+            tokens = tokens_seen(given | budget, corpus, a_minute, batch_for(max(tokens, 1e5)))
+        return tokens
 
     def fed(shape: Settings) -> bool:
         """Measured at the small end. At the large end it meets the paper's models and data."""
@@ -67,11 +74,7 @@ def auto(given: Settings, corpus: CorpusSize, machine: Machine) -> Settings:
     shapes = [_shape(given | {"d_model": given.get("d_model", width)}) for width in WIDTHS]
     shape = next((shape for shape in reversed(shapes) if fed(shape)), shapes[0])
     tokens = seen(shape)
-    batch = max(768 * (tokens / 1e6) ** 0.42, machine.smallest_batch)
-    batch = given.get(
-        "batch_tokens",
-        64 * round(clamp(min(batch, tokens / 200, corpus.tokens / 4), 128, 1e5) / 64),
-    )
+    batch = batch_for(tokens)
     # From 0 where no pair is seen more than twice, to 1 at about fifty passes.
     repetition = clamp(math.log(tokens / corpus.tokens / 2) / math.log(25), 0, 1)
     rate = 0.005 * min(batch / 768, 4) ** 0.25 * (shape["d_model"] / 128) ** -0.6

@@ -15,10 +15,15 @@ SERIES = {
 
 
 def learning_curves(records: Iterable[Mapping[str, Any]]) -> str:
-    """As SVG. Of a step that was run again after a crash, the last record counts."""
+    """As SVG. Steps that a crash undid are left out."""
     losses: dict[str, dict[int, float]] = {event: {} for event in SERIES}
     for record in records:
-        if record["event"] in SERIES and record["loss"] is not None:
+        if record["event"] == "start":
+            losses = {
+                event: {step: loss for step, loss in points.items() if step <= record["step"]}
+                for event, points in losses.items()
+            }
+        elif record["event"] in SERIES and record["loss"] is not None:
             losses[record["event"]][record["step"]] = record["loss"]
     curves = {event: _thinned(points) for event, points in losses.items() if points}
     everything = np.concatenate(list(curves.values()))

@@ -1,6 +1,8 @@
 """The folder that a run writes to: whose it is, and whether it may be used."""
 
 import json
+import logging
+import re
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -11,14 +13,22 @@ from filelock import FileLock, Timeout
 
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.files import ANOTHER_FOLDER, PARTIAL, require_empty, write_whole
-from zhuyi.store import CONFIG, Description, read_description, save_description
-from zhuyi.training.recipe import Recipe, Settings
+from zhuyi.store import CARD, CONFIG, WEIGHTS, Description, read_description, save_description
+from zhuyi.training.recipe import Recipe, Settings, gather_settings
 
 FORMAT = 1
 RECIPE = "recipe.toml"
-LOGS = LOG, CURVES, TENSORBOARD = "log.jsonl", "curves.svg", "tensorboard"
+LOG, CURVES, TENSORBOARD = "log.jsonl", "curves.svg", "tensorboard"
 # These may change when a run is resumed, as they do not affect the weights.
 FREE_KEYS = {"save_every_steps", "log_every_steps", "tensorboard"}
+# And these, which may have to on another machine, though the weights then differ by chance.
+FREE_KEYS |= {"micro_batch_tokens", "precision", "compile"}
+# All that run/ may hold before it has a record.
+BEGINNINGS = re.compile(
+    rf"""lock|{LOG}|{CURVES}|{TENSORBOARD}(/events\..*)?|(model/)?\..*\{PARTIAL}
+    |cache(/[a-z]+-[0-9a-f]{{32}}[.a-z]*)?|model(/(?!{WEIGHTS}|{CARD}).*)?""",
+    re.VERBOSE,
+)
 
 
 @dataclass(frozen=True)
@@ -30,7 +40,8 @@ class Request:
 
 
 class RunFolder:
-    def __init__(self, out: Path) -> None:
+    def __init__(self, out: Path, cache: Path | None = None) -> None:
+        self._shared = [cache.name] if cache and cache.resolve().parent == out.resolve() else []
         self.out, self.path = out, out / "run"
         self._record, self.cache = self.path / "run.json", self.path / "cache"
 
@@ -39,9 +50,11 @@ class RunFolder:
         require(not finished, f"{self.out} already holds a finished model. {ANOTHER_FOLDER}")
         if not self._record.exists():
             # A run that is only beginning, or failed then, has no record.
-            names = {path.name for path in self.path.glob("*") if path.suffix != PARTIAL}
-            beginning = self.path.is_dir() and names <= {"lock", "cache", "model", *LOGS}
-            require_empty(self.out, *["run"] * beginning)
+            begun = self.path.is_dir() and all(
+                BEGINNINGS.fullmatch(path.relative_to(self.path).as_posix())
+                for path in [*self.path.glob("*"), *self.path.glob("*/*")]
+            )
+            require_empty(self.out, *["run"] * begun, *self._shared * begun)
 
     def resume(self, request: Request) -> tuple[Recipe, Description] | None:
         """What an earlier run of this same request settled on, if there was one."""
@@ -109,5 +122,20 @@ class RunFolder:
         for folder in self.out, self.path, self.path / "model":
             for partial in folder.glob(f".*{PARTIAL}"):
                 partial.unlink()
-        write_whole(self.out / RECIPE, recipe.to_toml())
+        saved = self.out / RECIPE
+        if saved.exists() and _edited(saved, recipe):
+            logging.getLogger("zhuyi").warning(
+                f"{saved} differs from this run's settings, and is now {RECIPE}.old. "
+                "A recipe is read only through --config"
+            )
+            saved.replace(f"{saved}.old")
+        write_whole(saved, recipe.to_toml())
         self._begun = True
+
+
+def _edited(path: Path, recipe: Recipe) -> bool:
+    try:
+        saved, used = gather_settings(path, {}), recipe.settings()
+    except ZhuyiError:
+        return True
+    return any(saved[key] != used.get(key) for key in saved.keys() - FREE_KEYS)

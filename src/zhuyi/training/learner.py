@@ -46,7 +46,8 @@ class Learner:
         self.model, self.recipe, self.team, (train, valid) = model, recipe, team, stores
         self.step = make_step(model, recipe, threads, team.size)
         self.optimizer = Optimizer(self.step, recipe)
-        self.batches = Batches(train, recipe.batch_tokens, recipe.seed, self.step.pads)
+        by_length = team.from_leader(lambda: self.step.pads)  # machines may differ in their step
+        self.batches = Batches(train, recipe.batch_tokens, recipe.seed, by_length)
         self.valid_tokens = len(valid.target.ids)
         self._valid = Batch.of(valid, tokenizer.config.start).share(team.rank, team.size)
         self._tokenizer = tokenizer

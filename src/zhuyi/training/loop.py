@@ -6,7 +6,7 @@ from threading import Event
 
 import numpy as np
 
-from zhuyi.errors import ZhuyiError
+from zhuyi.errors import ZhuyiError, require
 from zhuyi.training.checkpoints import Checkpoints
 from zhuyi.training.learner import Learner
 from zhuyi.training.optimizers import learning_rate
@@ -25,6 +25,11 @@ class Loop:
         self.learner, self.checkpoints, self.progress = learner, checkpoints, progress
         self.recipe, self._team = learner.recipe, learner.team
         self.state = checkpoints.restore(learner.model, learner.optimizer, progress.say)
+        self._saved_step = self.state.step
+        require(
+            self._team.from_leader(lambda: self.state.step) == self.state.step,
+            "The processes see different checkpoints. Start again once the disk has settled.",
+        )
         self._team.follow_leader(learner.step.flat.weights)
         self._epoch = learner.batches.steps_per_epoch
         self.total_steps = self.recipe.steps or math.ceil(self.recipe.epochs * self._epoch)
@@ -53,9 +58,11 @@ class Loop:
             if not self._stopping and state.step not in state.recent_steps:
                 self._validate()
             self._save()
-        if self._stopping or stop.is_set():
+        if self._team.totals([stop.is_set()])[0]:
             self.progress.record("stop", step=state.step)
-            self.progress.say(f"Stopped and saved at step {state.step}. The same command resumes.")
+            self.progress.say(
+                f"Stopped and saved at step {self._saved_step}. The same command resumes."
+            )
             raise KeyboardInterrupt
 
     def _spent(self, ahead: float = 0) -> float:
@@ -137,7 +144,7 @@ class Loop:
         if not self._skipped_in_a_row:  # otherwise these weights may be what is wrong
             if self._team.leads:
                 self.checkpoints.save(self.state, self.learner.model, self.learner.optimizer)
-            self._saved_at = self.state.seconds
+            self._saved_at, self._saved_step = self.state.seconds, self.state.step
 
 
 def _diverged(sign: str) -> ZhuyiError:

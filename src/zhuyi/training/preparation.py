@@ -82,6 +82,8 @@ def prepare(order: Order, folder: RunFolder, machine: Machine, say: Callable[[st
     if order.valid is not None:
         held = spool(cache, "Validation", find_corpora(order.valid, reading), reading, max_letters)
     text = spool(cache, "Corpus", corpus, reading, max_letters, held)
+    for warning in text.warnings:
+        logging.getLogger("zhuyi").warning(warning)
     inputs = {
         "the languages": f"{reading.source} {reading.target}",
         "the corpus": text.digest,
@@ -95,7 +97,6 @@ def prepare(order: Order, folder: RunFolder, machine: Machine, say: Callable[[st
     )
     train, valid = (Part.whole(text), Part.whole(held)) if held else hold_out(text, recipe)
     held_out = Report("Validation, held out of those", read=int(valid.chosen.sum()))
-    say(f"{text.report}\n{held.report if held else held_out}")
 
     if description is None and start is not None:
         config = replace(start.config, dropout=recipe.model["dropout"])
@@ -112,6 +113,7 @@ def prepare(order: Order, folder: RunFolder, machine: Machine, say: Callable[[st
         description = Description(
             ModelConfig(len(tokenizer.target), **recipe.model), tokenizer, task
         )
+    say(f"{text.report}\n{held.report if held else held_out}")
     folder.begin(request, recipe, description)
     return Job(recipe, stores[0], stores[1], list(valid.sample(MAX_JUDGED)))
 

@@ -71,7 +71,8 @@ def train(
     given = gather_settings(config, {**flags, **(settings or {})})
     if init is not None:
         open_model(init := find_model(init))
-    folder, reading = RunFolder(Path(out)), Reading(source, target, encoding, columns)
+    folder = RunFolder(Path(out), Path(cache) if cache else None)
+    reading = Reading(source, target, encoding, columns)
     order = Order(corpus, valid, reading, given, init, Path(cache or folder.cache))
     place = _device(device)
     threads = max(1, thread_count(None) // local_place()[1]) if threads is None else threads
@@ -100,6 +101,10 @@ def train(
 def _device(name: str | None) -> torch.device:
     """An NVIDIA GPU if there is one. Under torchrun, each process of a machine takes its own."""
     name = name or best_device()
+    require(
+        not name.startswith("cuda:") or local_place()[1] == 1,
+        f"The processes of a machine cannot share {name}. Give --device cuda.",
+    )
     device = find_device(f"cuda:{local_place()[0]}" if name == "cuda" else name)
     if device.type == "cuda":
         torch.cuda.set_device(device)

@@ -12,6 +12,7 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from zhuyi.config import ModelConfig
 from zhuyi.errors import require
@@ -25,6 +26,8 @@ T = TypeVar("T")
 
 MIN_SHARE = 128  # tokens for each thread; with fewer, Python's own work outweighs the arithmetic
 MAX_COPIES = 4 << 30  # bytes, for all the threads' gradients
+# Not cuDNN's attention, which plans anew for each shape, and batches keep changing shape.
+KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 class StoppedError(Exception):
@@ -129,7 +132,10 @@ class PlainStep:
     def _summed_loss(
         self, batch: Batch, objective: Objective, random: np.random.Generator
     ) -> Tensor:
-        with torch.autocast(self._device.type, torch.bfloat16, self._bfloat16):
+        with (
+            torch.autocast(self._device.type, torch.bfloat16, self._bfloat16),
+            sdpa_kernel(KERNELS),
+        ):
             return summed_loss(self._model, batch, objective, random)
 
     def _within_memory(self, batch: Batch, attempt: Callable[[], T]) -> T:

@@ -13,9 +13,9 @@ from zhuyi.errors import ZhuyiError
 
 T = TypeVar("T")
 
-# A process that dies closes its connections, and the others know at once. These are for a machine
-# that only falls silent.
-STEP_TIMEOUT, PREPARATION_TIMEOUT = timedelta(minutes=30), timedelta(hours=24)
+# A process that dies closes its connections, and under Gloo the others know at once. These are for
+# NCCL, and for a machine that only falls silent.
+STEP_TIMEOUT, PREPARATION_TIMEOUT = timedelta(minutes=10), timedelta(hours=24)
 
 
 class Team:
@@ -32,8 +32,8 @@ class Team:
         try:
             if self.leads:
                 message[0] = work()
-        except Exception as error:
-            message[1] = str(error)
+        except BaseException as error:
+            message[1] = str(error) or "it was interrupted."
             raise
         finally:
             with _together():
