@@ -30,15 +30,15 @@ class Client:
     """A bare HTTP client, so that little of the machine goes to asking."""
 
     def __init__(self, port: int, translator: Translator) -> None:
-        self._port, self._idle = port, list[tuple[asyncio.StreamReader, asyncio.StreamWriter]]()
+        self._port, self._idle = port, list[tuple[asyncio.StreamReader, asyncio.StreamWriter, float]]()
         self._pair = {"source": translator.source, "target": translator.targets[0]}
 
     async def ask(self, text: str | None) -> Answer:
         """For a translation, or with None for /health."""
         started = time.perf_counter()
-        while self._idle and self._idle[-1][0].at_eof():
+        while self._idle and started - self._idle[-1][2] > 2:  # the server soon closes it
             self._idle.pop()[1].close()
-        reader, writer = (
+        reader, writer, *_ = (
             self._idle.pop()
             if self._idle
             else await asyncio.open_connection("127.0.0.1", self._port)
@@ -51,7 +51,7 @@ class Client:
         writer.write(f"{route} HTTP/1.1\r\n{headers}\r\n\r\n{body}".encode())
         head = await reader.readuntil(b"\r\n\r\n")
         content = await reader.readexactly(int(re.search(rb"content-length: (\d+)", head)[1]))
-        self._idle.append((reader, writer))
+        self._idle.append((reader, writer, time.perf_counter()))
         return Answer(int(head[9:12]), json.loads(content), time.perf_counter() - started)
 
     async def in_turn(self, lines: list[str]) -> list[Answer]:
