@@ -20,8 +20,10 @@ def main() -> None:
         axes.plot(minutes, scores, "o-", color=colour, label=name)
         for point in zip(minutes, scores, strict=True):
             axes.annotate(f"{point[1]:.1f}", point, (0, 7), textcoords="offset points", ha="center")
-    axes.set(xscale="log", xlim=(1.6, 75), ylim=(24, 44), ylabel="BLEU on test2016")
+    axes.set(xscale="log", ylim=(24, 44), ylabel="BLEU on test2016")
+    limits = axes.get_xlim()
     axes.set_xticks([2, 5, 10, 20, 60], ["2", "5", "10", "20", "60"])
+    axes.set_xlim(limits)
     axes.minorticks_off()
     axes.set_xlabel("Minutes of training on two CPU cores")
     axes.set_title("Multi30k, English to German", loc="left", fontsize=11)
