@@ -36,7 +36,9 @@ def main() -> None:
         command = ["taskset", "-c", str(core), sys.executable, *launcher, "-m", "zhuyi", "train"]
         command += [corpus, "--from", "en", "--to", "de", "--steps", str(STEPS), "--out", str(out)]
         command += ["--device=cpu", "--set=batch_tokens=2048", "--set=log_every_steps=1"]
-        return subprocess.Popen([*command, "--set=save_every_steps=10", "--set=d_model=128"], stderr=subprocess.DEVNULL)
+        return subprocess.Popen(
+            [*command, "--set=save_every_steps=10", "--set=d_model=128"], stderr=subprocess.DEVNULL
+        )
 
     def nodes(out: Path) -> list[subprocess.Popen[bytes]]:
         torchrun = (

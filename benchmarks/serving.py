@@ -30,7 +30,10 @@ class Client:
     """A bare HTTP client, so that little of the machine goes to asking."""
 
     def __init__(self, port: int, translator: Translator) -> None:
-        self._port, self._idle = port, list[tuple[asyncio.StreamReader, asyncio.StreamWriter, float]]()
+        self._port, self._idle = (
+            port,
+            list[tuple[asyncio.StreamReader, asyncio.StreamWriter, float]](),
+        )
         self._pair = {"source": translator.source, "target": translator.targets[0]}
 
     async def ask(self, text: str | None) -> Answer:
