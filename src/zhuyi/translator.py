@@ -180,14 +180,11 @@ class Translator:
         require(
             text and (target is None or _checked(target).strip()), "There is no text to inspect."
         )
-        tokenizer, config, ids = (
-            self._tokenizer,
-            self._description.config,
-            self._tokenizer.source.encode(text),
-        )
+        tokenizer, config = self._tokenizer, self._description.config
         source = tokenizer.encode_source(text, self._task.targets[language])
         check_size(config, len(source), 0)
         if target is None:
+            ids = tokenizer.source.encode(text)
             [[best]] = self._search([(language, ids)], SearchOptions(), 1)
             tokens, target = best.tokens, spell(tokenizer, Segment(text, ids), best).text
         else:

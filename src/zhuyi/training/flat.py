@@ -4,10 +4,6 @@ import torch
 from torch import Tensor, nn
 
 
-def in_layer_matrix(name: str, parameter: Tensor) -> bool:
-    return ".layers." in name and parameter.dim() == 2
-
-
 class Flat:
     """The model's parameters and gradients become views, so one operation can reach them all.
 

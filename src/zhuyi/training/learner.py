@@ -64,10 +64,8 @@ class Learner:
         objective = Objective(recipe.label_smoothing, chances)
         mine, seed = batch.share(team.rank, team.size), [recipe.seed, step, 2 + team.rank]
         try:
-            loss, abandoned = (
-                self.step.gradient(mine, objective, 1 / batch.tokens, seed, stop),
-                False,
-            )
+            loss = self.step.gradient(mine, objective, 1 / batch.tokens, seed, stop)
+            abandoned = False
         except StoppedError:
             loss, abandoned = torch.zeros(()), True
             gradient[0] = math.nan  # every process then leaves its weights alone

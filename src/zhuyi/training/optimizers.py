@@ -10,7 +10,6 @@ import torch
 from torch import Tensor
 from torch.optim.adamw import adamw
 
-from zhuyi.training.flat import in_layer_matrix
 from zhuyi.training.recipe import Recipe
 from zhuyi.training.steps import Step
 
@@ -54,7 +53,7 @@ class Optimizer:
         self._step, self._recipe = step, recipe
         by_shape: dict[torch.Size, list[str]] = defaultdict(list)
         for name, parameter in step.flat.parameters.items():
-            if recipe.optimizer == "muon" and in_layer_matrix(name, parameter):
+            if recipe.optimizer == "muon" and ".layers." in name and parameter.dim() == 2:
                 by_shape[parameter.shape].append(name)
         # Matrices of one shape move together, in a stack for each worker.
         self._stacks = [

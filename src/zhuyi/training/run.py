@@ -100,7 +100,7 @@ def train(
 
 def _device(name: str | None) -> torch.device:
     """An NVIDIA GPU if there is one. Under torchrun, each process of a machine takes its own."""
-    name = name or best_device()
+    name = str(name or best_device())
     require(
         not name.startswith("cuda:") or local_place()[1] == 1,
         f"The processes of a machine cannot share {name}. Give --device cuda.",
