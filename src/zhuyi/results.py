@@ -1,6 +1,6 @@
 """From the hypotheses for a line's sentences to the line's translation."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -88,16 +88,14 @@ def spell(tokenizer: Tokenizer, segment: Segment, hypothesis: Hypothesis) -> Dra
     return Draft(text, hypothesis, warnings)
 
 
-def from_fragments(masked: Masked, pieces: Sequence[str], drafts: Iterator[Draft]) -> Draft:
-    """A segment's text and stand-ins in turn, with a draft for each text that has words."""
-    texts, used = list(pieces), []
-    for i in range(0, len(pieces), 2):
-        if masked.has_words(source := pieces[i].strip()):
-            used.append(next(drafts))
-            text = masked.scrubbed(used[-1].text)
-            # Models finish a fragment as if it were a sentence.
-            text = (text if source[-1] in FULL_STOPS else text.rstrip(FULL_STOPS)) or source
-            texts[i] = " " * (text[0].isalnum() or pieces[i][0] == " ") + text + " "
+def from_fragments(masked: Masked, pieces: Sequence[str], drafts: Mapping[int, Draft]) -> Draft:
+    """A segment's text and stand-ins in turn, with the drafts for some of them by place."""
+    texts, used = list(pieces), list(drafts.values())
+    for i, draft in drafts.items():
+        source, text = pieces[i].strip(), masked.scrubbed(draft.text)
+        # Models finish a fragment as if it were a sentence.
+        text = (text if source[-1] in FULL_STOPS else text.rstrip(FULL_STOPS)) or source
+        texts[i] = " " * (text[0].isalnum() or pieces[i][0] == " ") + text + " "
     warnings = _warnings(used) | {"fragments": WARNINGS["fragments"]}
     return Draft(normalize("".join(texts)), _joined(used), warnings)
 

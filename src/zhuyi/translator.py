@@ -181,10 +181,10 @@ class Translator:
             text and (target is None or _checked(target).strip()), "There is no text to inspect."
         )
         tokenizer, config = self._tokenizer, self._description.config
-        source = tokenizer.encode_source(text, self._task.targets[language])
+        source = tokenizer.encode_source(text, prefix := self._task.targets[language])
         check_size(config, len(source), 0)
         if target is None:
-            ids = tokenizer.source.encode(text)
+            ids = source[len(prefix) : -1]
             [[best]] = self._search([(language, ids)], SearchOptions(), 1)
             tokens, target = best.tokens, spell(tokenizer, Segment(text, ids), best).text
         else:
@@ -242,13 +242,13 @@ class Translator:
     ) -> Draft:
         """The model did not carry the stand-ins over, so it is given only the text between them."""
         pieces, encode = plan.masked.split(segment.text), self._tokenizer.source.encode
-        texts = [text.strip() for text in pieces[::2] if plan.masked.has_words(text)]
-        ids = [encode(text) for text in texts]
-        found = self._search([(plan.target, source) for source in ids], options, batch_size)
-        drafts = (
-            spell(self._tokenizer, Segment(text, source, segment.cut), next(found)[0])
-            for text, source in zip(texts, ids, strict=True)
-        )
+        texts = {i: pieces[i].strip() for i in range(0, len(pieces), 2)}
+        ids = {i: encode(text) for i, text in texts.items() if plan.masked.has_words(text)}
+        found = self._search([(plan.target, each) for each in ids.values()], options, batch_size)
+        drafts = {
+            i: spell(self._tokenizer, Segment(texts[i], ids[i], segment.cut), next(found)[0])
+            for i in ids
+        }
         return from_fragments(plan.masked, pieces, drafts)
 
 

@@ -143,10 +143,10 @@ class Tokenizer:
         self.target = self.source if source == target else load(*target)
 
     def encode_source(self, text: str, prefix: Sequence[int] = ()) -> list[int]:
-        return [*prefix, *self.source.encode(normalize_source(text)), self.config.source_end]
+        return self.encode_sources([text], prefix, 1)[0]
 
     def encode_target(self, text: str) -> list[int]:
-        return [*self.target.encode(normalize(text)), self.config.end]
+        return self.encode_targets([text], 1)[0]
 
     def encode_sources(
         self, texts: list[str], prefix: Sequence[int], threads: int

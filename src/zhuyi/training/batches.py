@@ -42,6 +42,8 @@ class Batch(NamedTuple):
 
     def share(self, index: int, count: int) -> "Batch":
         """One of `count` parts that are about equal work. It may be empty."""
+        if count == 1:
+            return self
         by_length = np.argsort(-self.source.lengths - self.labels.lengths, kind="stable")
         turn = np.arange(self.pairs) % (2 * count)  # there and back, so that no part is favoured
         return self.take(by_length[np.minimum(turn, 2 * count - 1 - turn) == index])
@@ -49,7 +51,7 @@ class Batch(NamedTuple):
     def packed_parts(self, limit: int) -> list["Batch"]:
         """Micro-batches of about `limit` tokens at most."""
         count = min(self.pairs, math.ceil(max(self.tokens, len(self.source.ids)) / limit))
-        return [self] if count == 1 else [self.share(i, count) for i in range(count)]
+        return [self.share(i, count) for i in range(count)]
 
     def padded_parts(self, limit: int) -> list["Batch"]:
         """Micro-batches of like lengths. No side passes `limit` with its padding, if it can."""
