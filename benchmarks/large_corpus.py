@@ -1,6 +1,5 @@
 """Time and memory of training on generated corpora of up to WMT14's size. Linux only."""
 
-import json
 import os
 import signal
 import subprocess
@@ -11,6 +10,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import numpy as np
+
+from zhuyi.training.progress import read_log
 
 WORDS, BLOCK = 200_000, 50_000
 
@@ -40,11 +41,9 @@ def run_until(corpus: Path, out: Path, steps: int) -> tuple[float, float]:
     settings += ["batch_tokens=1024", "log_every_steps=1"]
     command = [sys.executable, "-m", "zhuyi", "train", corpus, "--from", "en", "--to", "de"]
     command += ["--out", out, "--steps", "10000", *(f"--set={s}" for s in settings)]
-    log = out / "run/log.jsonl"
 
     def done() -> int:
-        lines = log.read_text().split("\n")[:-1] if log.exists() else []
-        return sum(json.loads(line)["event"] == "train" for line in lines)
+        return len(read_log(out / "run", "train"))
 
     before, started, times = done(), time.perf_counter(), []
     child = subprocess.Popen(command, stderr=subprocess.DEVNULL)

@@ -3,7 +3,6 @@
 It then kills one node, times how long the other takes to end, and resumes with the same commands.
 """
 
-import json
 import os
 import signal
 import socket
@@ -15,13 +14,9 @@ from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
 
+from zhuyi.training.progress import read_log
+
 STEPS, KILLED_AT = 50, 25
-
-
-def records(out: Path, event: str) -> list[dict[str, float]]:
-    log = out / "run/log.jsonl"
-    lines = log.read_text().split("\n")[:-1] if log.exists() else []
-    return [record for record in map(json.loads, lines) if record["event"] == event]
 
 
 def main() -> None:
@@ -51,7 +46,7 @@ def main() -> None:
         if start([], cores[0], alone).wait():
             raise SystemExit("Training in one process failed.")
         first, second = nodes(together)
-        while len(records(together, "train")) < KILLED_AT:
+        while len(read_log(together / "run", "train")) < KILLED_AT:
             if first.poll() is not None:
                 raise SystemExit("Training on two nodes failed.")
             time.sleep(0.1)
@@ -65,9 +60,10 @@ def main() -> None:
         )
         if any([node.wait() for node in nodes(together)]):  # noqa: C419
             raise SystemExit("Resuming failed.")
-        print(f"The same commands resumed after step {records(together, 'start')[-1]['step']}.")
+        resumed = read_log(together / "run", "start")[-1]
+        print(f"The same commands resumed after step {resumed['step']}.")
         one, two = (
-            median(record["tokens_per_second"] for record in records(out, "train"))
+            median(record["tokens_per_second"] for record in read_log(out / "run", "train"))
             for out in (alone, together)
         )
         print(f"One core: {one:,.0f} tokens/s. Two nodes: {two:,.0f} ({two / one:.2f}x).")

@@ -15,6 +15,7 @@ from zhuyi.corpus.readers import read_pairs
 from zhuyi.demo.grammar import generate
 from zhuyi.store import Description, Task, open_model, save_model
 from zhuyi.text.learning import learn_tokenizer
+from zhuyi.training.progress import read_log
 from zhuyi.weights import weight_shapes
 
 FIXTURES = Path(__file__).parent / "fixtures"
@@ -74,6 +75,10 @@ def random_model(folder, favour=None, **settings):
         weights["output.bias"][tokenizer().target.id_of(piece)] = bias
     save_model(folder, Description(config, tokenizer(), Task("en", {"zh": []}, 64)), weights, "")
     return folder
+
+
+def log(folder, event):
+    return read_log(folder / "run", event)
 
 
 def run_main(capsys, *arguments):

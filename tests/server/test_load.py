@@ -1,5 +1,6 @@
 """Sharing the batch, and what happens when there is too much."""
 
+import asyncio
 import socket
 import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
@@ -12,7 +13,10 @@ from support import SOURCES, random_model
 
 from zhuyi import Translator
 from zhuyi.decoding.search import BeamSearch
+from zhuyi.server import asking
+from zhuyi.server.app import create_app
 from zhuyi.server.batching import Batcher
+from zhuyi.server.catalog import Catalog
 
 PAIR = {"source": "en", "target": "zh"}
 
@@ -89,6 +93,24 @@ def test_a_full_queue_refuses_until_its_client_leaves(serving, slow):
             assert httpx.get(f"{server.url}/health").status_code == 200
         wait_for_queue(server.url, 0)
         assert metric(server.url, 'zhuyi_requests_total{route="/translate",status="499"}') == 1
+
+
+def test_a_body_that_stalls_gives_up_its_place(translator, monkeypatch):
+    async def stalling():
+        yield b"q=The"
+        await asyncio.Event().wait()
+
+    async def ask():
+        app = create_app(Catalog([translator]), asking.Limits(max_queue=1), None, [])
+        client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
+        async with client, asyncio.timeout(60):
+            first = await client.post("/translate", content=stalling())
+            return first, await client.post("/translate", json=PAIR | {"q": SOURCES[0]})
+
+    monkeypatch.setattr(asking, "READING_SECONDS", 0.1)
+    stalled, following = asyncio.run(ask())
+    assert stalled.status_code == 400 and "did not arrive" in stalled.json()["error"]
+    assert following.json() == {"translatedText": translator.translate(SOURCES[0])}
 
 
 def test_sigterm_finishes_accepted_requests(serving, slow):

@@ -1,5 +1,4 @@
 import errno
-import json
 import os
 import shutil
 import signal
@@ -7,9 +6,10 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+import torch
 from filelock import FileLock
 from safetensors.numpy import load_file
-from support import SOURCES, TEST_PAIRS, TINY, TRAINING_PAIRS, VARIANTS, write_pairs
+from support import SOURCES, TEST_PAIRS, TINY, TRAINING_PAIRS, VARIANTS, log, write_pairs
 
 from zhuyi import Translator, ZhuyiError, train
 from zhuyi.evaluation import corpus_scores
@@ -72,11 +72,6 @@ def weights(folder):
     return (folder / "model.safetensors").read_bytes()
 
 
-def log(folder, event):
-    records = map(json.loads, (folder / "run/log.jsonl").read_text().splitlines())
-    return [record for record in records if record["event"] == event]
-
-
 def contents(folder):
     return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
@@ -135,6 +130,10 @@ def test_the_saved_recipe_repeats_the_run_and_a_seed_changes_it(run, tmp_path):
         first
     )
     assert weights(run("other", seed=2)) != weights(first)
+
+
+def test_the_device_may_be_pytorchs_own_object(run):
+    assert weights(run(device=torch.device("cpu"))) == weights(run("named", device="cpu"))
 
 
 def test_the_papers_recipe_averages_the_last_five_checkpoints(run):

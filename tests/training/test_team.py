@@ -1,7 +1,7 @@
 """Several processes on this machine, with the environment that torchrun would give them."""
 
-import json
 import os
+import shutil
 import signal
 import socket
 import subprocess
@@ -10,7 +10,7 @@ import time
 import pytest
 from numpy.testing import assert_allclose
 from safetensors.numpy import load_file
-from support import TINY, TRAINING_PAIRS, ZHUYI, run_main, write_pairs
+from support import TINY, TRAINING_PAIRS, ZHUYI, log, run_main, write_pairs
 
 # Adam would blow up the rounding in a gradient that is nearly zero, but for a large epsilon.
 SETTINGS = TINY | {"dropout": 0, "sampled_share": 0, "precision": "float32", "adam_epsilon": 0.01}
@@ -35,14 +35,14 @@ def arguments(tmp_path):
 def team():
     started = []
 
-    def team(arguments):
+    def team(arguments, folders=(None, None)):
         with socket.socket() as probe:
             probe.bind(("127.0.0.1", 0))
             shared = {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(probe.getsockname()[1])}
-        for rank in "01":
+        for rank, folder in zip("01", folders, strict=True):
             place = {"RANK": rank, "LOCAL_RANK": rank, "WORLD_SIZE": "2"}
             options = {"env": os.environ | shared | place, "stderr": subprocess.PIPE, "text": True}
-            started.append(subprocess.Popen([*ZHUYI, *map(str, arguments)], **options))
+            started.append(subprocess.Popen([*ZHUYI, *map(str, arguments)], cwd=folder, **options))
         return started[-2:]
 
     yield team
@@ -53,12 +53,6 @@ def team():
 def endings(processes):
     messages = [process.communicate(timeout=120)[1] for process in processes]
     return [process.returncode for process in processes], messages
-
-
-def log(folder, event):
-    path = folder / "run/log.jsonl"
-    lines = path.read_text().split("\n")[:-1] if path.exists() else []
-    return [record for record in map(json.loads, lines) if record["event"] == event]
 
 
 def wait_for_step(folder, step, processes):
@@ -103,3 +97,18 @@ def test_a_mistake_that_the_first_finds_stops_both(arguments, team, tmp_path):
     (tmp_path / "corpus.tsv").unlink()
     statuses, messages = endings(team(arguments("model", 5)))
     assert statuses == [1, 1] and all("There is no corpus" in message for message in messages)
+
+
+def test_a_process_that_sees_other_checkpoints_trains_nothing(arguments, team, tmp_path):
+    """Each has a folder of its own, as if a shared disk lagged."""
+    folders, command = [tmp_path / "first", tmp_path / "second"], arguments("first/model", 400)
+    processes = team(command)
+    wait_for_step(folders[0] / "model", 3, processes)
+    processes[0].send_signal(signal.SIGTERM)
+    assert endings(processes)[0] == [130, 130]
+    shutil.copytree(*folders, ignore=shutil.ignore_patterns("checkpoint-*"))
+    before = log(folders[0] / "model", "train")
+
+    statuses, messages = endings(team([*command, "--out", "model"], folders))
+    assert statuses == [1, 1] and "see different checkpoints" in messages[1]
+    assert log(folders[0] / "model", "train") == before

@@ -21,6 +21,15 @@ def duration(seconds: float) -> str:
     return f"{minutes // 60}:{minutes % 60:02}:{seconds:02}"
 
 
+def read_log(run: Path, event: str | None = None) -> list[dict[str, Any]]:
+    """The records of one event or of all, so far, without any line that is half written."""
+    records = []
+    for line in (run / LOG).read_bytes().splitlines() if (run / LOG).exists() else []:
+        with suppress(ValueError):
+            records.append(json.loads(line))
+    return [record for record in records if event in (None, record["event"])]
+
+
 class Progress:
     def __init__(self, folder: Path | None) -> None:
         """With no folder it is silent, as all processes of a run but the first are."""
@@ -77,8 +86,4 @@ class Progress:
 
     def draw(self) -> None:
         if self._folder:
-            records = []
-            for line in (self._folder / LOG).read_bytes().splitlines():
-                with suppress(ValueError):  # a torn line
-                    records.append(json.loads(line))
-            write_whole(self._folder / CURVES, learning_curves(records))
+            write_whole(self._folder / CURVES, learning_curves(read_log(self._folder)))
