@@ -12,6 +12,7 @@ from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
 from zhuyi.text.learning import learn_tokenizer
+from zhuyi.text.tokenizer import Vocabulary
 
 CHILD = str(Path(__file__).with_name("training_child.py"))
 PIECES, BATCH, THREADS = 8000, 2048, 2
@@ -31,12 +32,12 @@ class Shape(NamedTuple):
 SHAPES = {"small": Shape(4, 128, 256, 4, 0.3, 4), "base": Shape(6, 512, 2048, 8, 0.1, 10)}
 
 
-def write_pieces(corpus: str, folder: Path) -> None:
+def write_pieces(corpus: str, folder: Path, size: int = PIECES) -> Vocabulary:
     """The peers read text that is already cut, into the pieces that Zhuyi learns from it too."""
     sides = {
         s: Path(f"{corpus}.{s}").read_text(encoding="utf-8").splitlines() for s in ("en", "de")
     }
-    vocabulary = learn_tokenizer(sides["en"] + sides["de"], PIECES, THREADS).source
+    vocabulary = learn_tokenizer(sides["en"] + sides["de"], size, THREADS).source
     counts = Counter[str]()
     for side, lines in sides.items():
         cut = [[*map(vocabulary.piece, ids)] for ids in vocabulary.encode_all(lines, THREADS)]
@@ -46,6 +47,7 @@ def write_pieces(corpus: str, folder: Path) -> None:
             (folder / f"{name}.{side}").write_text(text, encoding="utf-8")
     table = "".join(f"{piece}\t{count}\n" for piece, count in counts.most_common())
     (folder / "vocabulary").write_text(table, encoding="utf-8")
+    return vocabulary
 
 
 def zhuyi(s: Shape, corpus: str, precision: str) -> list[str]:

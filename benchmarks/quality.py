@@ -1,0 +1,87 @@
+"""BLEU against the time spent training, beside Sockeye, on Multi30k. Linux only."""
+
+import os
+import subprocess
+import sys
+import time
+from argparse import ArgumentParser
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from training import THREADS, TUNED, Shape, sockeye, write_pieces
+
+from zhuyi import Translator
+from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.readers import read_pairs
+from zhuyi.evaluation import corpus_scores
+
+PIECES = 4534  # as many as `auto` gives this corpus
+
+
+def timed(command: list[str], folder: str, environment: dict[str, str], stdin: str = "") -> float:
+    started = time.perf_counter()
+    options = {"env": os.environ | {"OMP_NUM_THREADS": str(THREADS)} | environment, "cwd": folder}
+    done = subprocess.run(command, input=stdin, capture_output=True, encoding="utf-8", **options)
+    if done.returncode:
+        raise SystemExit(f"{command} failed:\n{done.stderr}")
+    return time.perf_counter() - started
+
+
+def with_zhuyi(data: Path, minutes: float, sources: list[str]) -> tuple[float, list[str]]:
+    command = [sys.executable, "-m", "zhuyi", "train", f"{data}/train", "--valid", f"{data}/valid"]
+    command += f"--from en --to de --minutes {minutes} --threads {THREADS} --out model".split()
+    with TemporaryDirectory() as folder:
+        seconds = timed(command, folder, {})
+        return seconds, Translator(Path(folder, "model")).translate(sources)
+
+
+def with_sockeye(
+    data: Path, python: str, updates: int, flags: list[str], sources: list[str]
+) -> tuple[float, list[str]]:
+    """Its schedule counts updates, not time. Its subwords are learned for it, outside that time."""
+    schedule = f"""--num-layers 3:2 --batch-size 1024 --initial-learning-rate 0.004
+        --optimizer-betas 0.9:0.98 --learning-rate-scheduler-type linear-decay
+        --learning-rate-warmup {updates // 10} --max-updates {updates}
+        --checkpoint-interval {updates}""".split()
+    model = sockeye(Shape(layers=3, d_model=128, d_ff=288, heads=4, dropout=0.1, turn=0))
+    with TemporaryDirectory() as folder:
+        vocabulary = write_pieces(f"{data}/train", Path(folder), PIECES)
+        seconds = timed([python, "-m", "sockeye.train", *model, *schedule, *flags], folder, TUNED)
+        text = "".join(
+            " ".join(map(vocabulary.piece, vocabulary.encode(s))) + "\n" for s in sources
+        )
+        search = "-m sockeye.translate -m sockeye --use-cpu --beam-size 4 --batch-size 32 -o out"
+        timed([python, *search.split()], folder, TUNED, text)
+        lines = Path(folder, "out").read_text(encoding="utf-8").splitlines()
+    return seconds, [vocabulary.decode([*map(vocabulary.id_of, line.split())]) for line in lines]
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__, epilog="Other flags go to Sockeye's training.")
+    parser.add_argument("data", type=Path, help="the folder of Multi30k")
+    parser.add_argument("--minutes", type=float, nargs="+", default=[], help="Zhuyi's budgets")
+    parser.add_argument("--updates", type=int, nargs="+", default=[], help="Sockeye's budgets")
+    parser.add_argument("--sockeye", metavar="PYTHON", help="of an environment that has Sockeye")
+    arguments, flags = parser.parse_known_args()
+    if bool(arguments.sockeye) != bool(arguments.updates) or (flags and not arguments.sockeye):
+        parser.error("--sockeye, --updates and any other flags go together")
+    data = arguments.data.absolute()
+    valid, test = ([*read_pairs(data / n, Reading("en", "de"))] for n in ("valid", "test2016"))
+    sources = [pair.source for pair in valid + test]
+
+    def report(name: str, seconds: float, outputs: list[str]) -> None:
+        scores = [
+            corpus_scores(part, [pair.target for pair in pairs], "de").bleu
+            for part, pairs in ((outputs[: len(valid)], valid), (outputs[len(valid) :], test))
+        ]
+        print(f"{name}: {seconds:.0f} s, BLEU {scores[0]:.2f} (valid), {scores[1]:.2f} (test2016)")
+
+    for minutes in arguments.minutes:
+        report(f"Zhuyi, {minutes:g} minutes", *with_zhuyi(data, minutes, sources))
+    for updates in arguments.updates:
+        result = with_sockeye(data, arguments.sockeye, updates, flags, sources)
+        report(f"Sockeye, {updates:,} updates", *result)
+
+
+if __name__ == "__main__":
+    main()
