@@ -80,6 +80,15 @@ def test_evaluate_and_score_read_every_format_and_several_at_once(capsys, traine
         assert out == run_main(capsys, command, trained, plain)[1] and "1 untranslated" in err
 
 
+def test_test_and_validation_text_with_swapped_sides_gets_a_warning(capsys, trained, pairs):
+    right = write_pairs(pairs.with_name("right.tsv"), TEST_PAIRS[20:25])
+    wrong = write_pairs(pairs.with_name("wrong.tsv"), [pair[::-1] for pair in TEST_PAIRS[20:25]])
+    validating = "corpus", pairs, *LANGUAGES, "--valid"
+    for command in ("evaluate", trained), ("score", trained), validating:
+        assert "swapped: 'en' is in Han script" in run_main(capsys, *command, wrong)[2]
+        assert "swapped" not in run_main(capsys, *command, right)[2]
+
+
 def test_subtitles_by_extension_or_flag(capsys, trained, translator, tmp_path):
     times = "1\n00:00:01,000 --> 00:00:02,000\n"
     for name in "in.SRT", "in.txt":

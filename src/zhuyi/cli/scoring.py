@@ -4,11 +4,13 @@ import json
 import logging
 from argparse import Namespace
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from zhuyi.cli.translating import load_translator, search_options, translate_numbered
 from zhuyi.corpus.cleaning import Report, translations
 from zhuyi.corpus.pairs import Pair, Reading
 from zhuyi.corpus.readers import read_pairs
+from zhuyi.corpus.survey import SAMPLE, swapped
 from zhuyi.errors import require
 from zhuyi.evaluation import corpus_scores
 from zhuyi.translator import Translator
@@ -21,7 +23,11 @@ def _pairs(arguments: Namespace, translator: Translator) -> Iterator[Pair]:
     translator.stream([], to=arguments.to)  # refuses a language that the model lacks
     languages, report = (translator.source, arguments.to or translator.targets[0]), Report("Corpus")
     reading = Reading(*languages, arguments.encoding, arguments.columns)
-    yield from translations(read_pairs(arguments.corpus, reading), report)
+    pairs = translations(read_pairs(arguments.corpus, reading), report)
+    first = [*islice(pairs, SAMPLE)]
+    if how := swapped(first, reading):
+        log.warning("the sides look swapped: %s. Swap the files, or give --columns 2,1", how)
+    yield from chain(first, pairs)
     if report.skipped:
         log.warning("%s", report)
 

@@ -3,7 +3,8 @@
 import logging
 import random
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 
 import numpy as np
 
@@ -13,6 +14,15 @@ from zhuyi.text.languages import main_script, usual_script
 SAMPLE, SHOWN = 500, 5
 
 log = logging.getLogger("zhuyi")
+
+
+def swapped(sample: Sequence[Pair], reading: Reading) -> str | None:
+    """What shows it, if each side is written in the script of the other's language."""
+    found = [main_script("".join(side)) for side in zip(*(p[:2] for p in sample), strict=True)]
+    usual = [usual_script(reading.source), usual_script(reading.target)]
+    if found == usual[::-1] != usual:
+        return f"'{reading.source}' is in {found[0]} script and '{reading.target}' in {found[1]}"
+    return None
 
 
 class Survey:
@@ -42,14 +52,10 @@ class Survey:
             log.warning(warning)
 
     def warnings(self) -> Iterator[str]:
-        source, target = self._reading.source, self._reading.target
-        found = [main_script("".join(pair[side] for pair in self._sample)) for side in (0, 1)]  # type: ignore[misc]
-        usual = [usual_script(source), usual_script(target)]
-        if found == usual[::-1] != usual:
-            yield (
-                f"the sides look swapped: '{source}' is in {found[0]} script and '{target}' in "
-                f"{found[1]}. Swap --from and --to, or give --columns 2,1"
-            )
+        if how := swapped(self._sample, self._reading):
+            yield f"the sides look swapped: {how}. Swap --from and --to, or give --columns 2,1"
+        elif how := swapped([*islice(self._valid.values(), SAMPLE)], self._reading):
+            yield f"the validation sides look swapped: {how}. Order them as in the training text"
         quoted = [p for p in self._sample if p.source[0] + p.source[-1] + p.target[0] == '"""']
         if 2 * len(quoted) > len(self._sample):
             yield ("most pairs are in quotes, which count as text except in a .csv file")
