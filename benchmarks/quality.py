@@ -1,4 +1,4 @@
-"""BLEU against the time spent training, beside Sockeye, on Multi30k. Linux only."""
+"""BLEU on Multi30k after Sockeye and Zhuyi have trained for the same time. Linux only."""
 
 import os
 import subprocess
@@ -16,6 +16,16 @@ from zhuyi.corpus.readers import read_pairs
 from zhuyi.evaluation import corpus_scores
 
 PIECES = 4534  # as many as `auto` gives this corpus
+# Sockeye's best settings on the validation text, for about two minutes and about ten.
+ADAM = """--optimizer-betas 0.8:0.98 --learning-rate-scheduler-type linear-decay
+    --gradient-clipping-type norm --gradient-clipping-threshold 1"""
+RUNS = {
+    "short": """--max-updates 1500 --checkpoint-interval 1500 --learning-rate-warmup 600
+        --num-layers 1:1 --batch-size 768 --initial-learning-rate 0.006
+        --transformer-dropout-prepost 0""",
+    "long": """--max-updates 3900 --checkpoint-interval 3900 --learning-rate-warmup 1200
+        --num-layers 3:2 --batch-size 1024 --initial-learning-rate 0.004""",
+}
 
 
 def timed(command: list[str], folder: str, environment: dict[str, str], stdin: str = "") -> float:
@@ -36,17 +46,13 @@ def with_zhuyi(data: Path, minutes: float, sources: list[str]) -> tuple[float, l
 
 
 def with_sockeye(
-    data: Path, python: str, updates: int, flags: list[str], sources: list[str]
+    data: Path, python: str, flags: list[str], sources: list[str]
 ) -> tuple[float, list[str]]:
     """Its schedule counts updates, not time. Its subwords are learned for it, outside that time."""
-    schedule = f"""--num-layers 3:2 --batch-size 1024 --initial-learning-rate 0.004
-        --optimizer-betas 0.9:0.98 --learning-rate-scheduler-type linear-decay
-        --learning-rate-warmup {updates // 10} --max-updates {updates}
-        --checkpoint-interval {updates}""".split()
     model = sockeye(Shape(layers=3, d_model=128, d_ff=288, heads=4, dropout=0.1, turn=0))
     with TemporaryDirectory() as folder:
         vocabulary = write_pieces(f"{data}/train", Path(folder), PIECES)
-        seconds = timed([python, "-m", "sockeye.train", *model, *schedule, *flags], folder, TUNED)
+        seconds = timed([python, "-m", "sockeye.train", *model, *flags], folder, TUNED)
         text = "".join(
             " ".join(map(vocabulary.piece, vocabulary.encode(s))) + "\n" for s in sources
         )
@@ -59,12 +65,9 @@ def with_sockeye(
 def main() -> None:
     parser = ArgumentParser(description=__doc__, epilog="Other flags go to Sockeye's training.")
     parser.add_argument("data", type=Path, help="the folder of Multi30k")
-    parser.add_argument("--minutes", type=float, nargs="+", default=[], help="Zhuyi's budgets")
-    parser.add_argument("--updates", type=int, nargs="+", default=[], help="Sockeye's budgets")
-    parser.add_argument("--sockeye", metavar="PYTHON", help="of an environment that has Sockeye")
+    parser.add_argument("sockeye", metavar="PYTHON", help="of an environment that has Sockeye")
+    parser.add_argument("--runs", nargs="+", choices=RUNS, default=[*RUNS])
     arguments, flags = parser.parse_known_args()
-    if bool(arguments.sockeye) != bool(arguments.updates) or (flags and not arguments.sockeye):
-        parser.error("--sockeye, --updates and any other flags go together")
     data = arguments.data.absolute()
     valid, test = ([*read_pairs(data / n, Reading("en", "de"))] for n in ("valid", "test2016"))
     sources = [pair.source for pair in valid + test]
@@ -76,11 +79,11 @@ def main() -> None:
         ]
         print(f"{name}: {seconds:.0f} s, BLEU {scores[0]:.2f} (valid), {scores[1]:.2f} (test2016)")
 
-    for minutes in arguments.minutes:
-        report(f"Zhuyi, {minutes:g} minutes", *with_zhuyi(data, minutes, sources))
-    for updates in arguments.updates:
-        result = with_sockeye(data, arguments.sockeye, updates, flags, sources)
-        report(f"Sockeye, {updates:,} updates", *result)
+    for run in arguments.runs:
+        settings = [*ADAM.split(), *RUNS[run].split(), *flags]
+        seconds, outputs = with_sockeye(data, arguments.sockeye, settings, sources)
+        report(f"Sockeye, {run}", seconds, outputs)
+        report(f"Zhuyi, {run}", *with_zhuyi(data, seconds / 60, sources))
 
 
 if __name__ == "__main__":
