@@ -15,15 +15,14 @@ def main() -> None:
     figure = Figure(figsize=(7.2, 3.1), layout="constrained")
     axes = figure.subplots()
     for name, colour in COLOURS.items():
-        rows = re.findall(rf"^\| {name}[^|]*\| ([\d.]+) min[^|]*\| ([\d.]+) ", text, re.MULTILINE)
-        minutes, scores = zip(*((float(m), float(bleu)) for m, bleu in rows), strict=True)
+        rows = re.findall(rf"^\| {name} \| (\d+) s \| [\d.]+ \| ([\d.]+) ", text, re.MULTILINE)
+        minutes, scores = zip(*((int(s) / 60, float(bleu)) for s, bleu in rows), strict=True)
         axes.plot(minutes, scores, "o-", color=colour, label=name)
+        beside = 0, 7 if name == "Zhuyi" else -15
         for point in zip(minutes, scores, strict=True):
-            axes.annotate(f"{point[1]:.1f}", point, (0, 7), textcoords="offset points", ha="center")
-    axes.set(xscale="log", ylim=(24, 44), ylabel="BLEU on test2016")
-    limits = axes.get_xlim()
-    axes.set_xticks([2, 5, 10, 20, 60], ["2", "5", "10", "20", "60"])
-    axes.set_xlim(limits)
+            axes.annotate(f"{point[1]:.1f}", point, beside, textcoords="offset points", ha="center")
+    axes.set(xscale="log", ylim=(28, 42), ylabel="BLEU on test2016")
+    axes.set_xticks([1, 2, 5, 10], ["1", "2", "5", "10"])
     axes.minorticks_off()
     axes.set_xlabel("Minutes of training on two CPU cores")
     axes.set_title("Multi30k, English to German", loc="left", fontsize=11)
