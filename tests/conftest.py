@@ -54,7 +54,7 @@ def data():
     return folder
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")  # while it lives, its event loop rules out asyncio.run
 def browser():
     program = shutil.which("chromium") or shutil.which("chromium-browser")
     if not program:
