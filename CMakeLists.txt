@@ -13,15 +13,15 @@ find_package(Threads REQUIRED)
 include(native/kernels/kernels.cmake)
 
 nanobind_add_module(_native NOMINSIZE
-  native/bindings.cpp
-  native/kernel_bindings.cpp
-  native/layers.cpp
-  native/matrix.cpp
-  native/model.cpp
-  native/pool.cpp
-  native/stepper.cpp
-  native/training/bindings.cpp
-  native/vocabulary.cpp
+  native/bindings/kernels.cpp
+  native/bindings/module.cpp
+  native/bindings/training.cpp
+  native/engine/layers.cpp
+  native/engine/matrix.cpp
+  native/engine/model.cpp
+  native/engine/output_layer.cpp
+  native/engine/pool.cpp
+  native/engine/stepper.cpp
 )
 target_link_libraries(_native PRIVATE zhuyi_kernels Threads::Threads)
 

@@ -2,7 +2,7 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 PIP := $(BIN)/python -m pip install --quiet
-NATIVE := CMakeLists.txt $(wildcard native/*.* native/*/*.*)
+NATIVE := CMakeLists.txt $(wildcard native/*/*.*)
 export PATH := $(BIN):$(PATH)
 
 .PHONY: demo test lint sanitize install-check gpu

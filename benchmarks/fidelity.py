@@ -4,16 +4,16 @@ from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-import engines
 import torch
+from harness import engines
+from harness.work import Work
 from transformers import AutoModelForSeq2SeqLM
-from work import Work
 
 from zhuyi import Translator
 from zhuyi.interop import marian
 from zhuyi.interop.exporting import export_model
-from zhuyi.runtime import load_transformer
-from zhuyi.store import open_model
+from zhuyi.store.folder import open_model
+from zhuyi.store.parameters import load_transformer
 
 
 @torch.no_grad()

@@ -18,16 +18,17 @@ from torch import Tensor, nn
 from transformers import MarianConfig, MarianMTModel
 
 from zhuyi.corpus.tokens import Sentences, TokenStore
-from zhuyi.decoding.fixed import FixedStepper, Workspace
-from zhuyi.decoding.scheduler import search_in_order
-from zhuyi.decoding.search import BeamSearch, SearchOptions, SpecialTokens
+from zhuyi.engines.fixed import FixedStepper, Workspace
 from zhuyi.model import ModelConfig, Transformer, sinusoidal_positions
-from zhuyi.training.auto import work_per_token
-from zhuyi.training.batches import Batch, Batches
-from zhuyi.training.loss import Objective
-from zhuyi.training.optimizers import Optimizer
-from zhuyi.training.recipe import Recipe
-from zhuyi.training.steps import PlainStep
+from zhuyi.search.beam import BeamSearch, SpecialTokens
+from zhuyi.search.requests import SearchOptions
+from zhuyi.search.scheduler import search_in_order
+from zhuyi.training.gradients.batches import Batch, Batches
+from zhuyi.training.gradients.loss import Objective
+from zhuyi.training.gradients.optimizers import Optimizer
+from zhuyi.training.gradients.steps import PlainStep
+from zhuyi.training.recipes.auto import work_per_token
+from zhuyi.training.recipes.recipe import Recipe
 
 START, END, LENGTH = 2, 3, 25
 

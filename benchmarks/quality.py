@@ -1,5 +1,6 @@
 """BLEU on Multi30k after Sockeye and Zhuyi have trained for the same time. Linux only."""
 
+import json
 import os
 import subprocess
 import sys
@@ -67,10 +68,13 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of Multi30k")
     parser.add_argument("sockeye", metavar="PYTHON", help="of an environment that has Sockeye")
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=[*RUNS])
+    parser.add_argument("--json", type=Path, help="write the results here, for quality_chart.py")
     arguments, flags = parser.parse_known_args()
     data = arguments.data.absolute()
     valid, test = ([*read_pairs(data / n, Reading("en", "de"))] for n in ("valid", "test2016"))
     sources = [pair.source for pair in valid + test]
+
+    results: dict[str, list[dict[str, float]]] = {"Zhuyi": [], "Sockeye": []}
 
     def report(name: str, seconds: float, outputs: list[str]) -> None:
         scores = [
@@ -78,12 +82,15 @@ def main() -> None:
             for part, pairs in ((outputs[: len(valid)], valid), (outputs[len(valid) :], test))
         ]
         print(f"{name}: {seconds:.0f} s, BLEU {scores[0]:.2f} (valid), {scores[1]:.2f} (test2016)")
+        results[name].append({"seconds": seconds, "valid": scores[0], "test": scores[1]})
 
     for run in arguments.runs:
         settings = [*ADAM.split(), *RUNS[run].split(), *flags]
         seconds, outputs = with_sockeye(data, arguments.sockeye, settings, sources)
-        report(f"Sockeye, {run}", seconds, outputs)
-        report(f"Zhuyi, {run}", *with_zhuyi(data, seconds / 60, sources))
+        report("Sockeye", seconds, outputs)
+        report("Zhuyi", *with_zhuyi(data, seconds / 60, sources))
+    if arguments.json:
+        arguments.json.write_text(json.dumps(results, indent=2))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
-"""The README's chart of quality against training time, from the table in docs/benchmarks.md."""
+"""The README's chart of quality against training time, from quality.py's results."""
 
-import re
+import json
 from pathlib import Path
 
 from matplotlib import rc_context
@@ -11,12 +11,12 @@ COLOURS = {"Zhuyi": "#b5402a", "Sockeye": "#444444"}
 
 
 def main() -> None:
-    text = (DOCS / "benchmarks.md").read_text(encoding="utf-8")
+    results = json.loads(Path(__file__).with_name("quality.json").read_bytes())
     figure = Figure(figsize=(7.2, 3.1), layout="constrained")
     axes = figure.subplots()
     for name, colour in COLOURS.items():
-        rows = re.findall(rf"^\| {name} \| (\d+) s \| [\d.]+ \| ([\d.]+) ", text, re.MULTILINE)
-        minutes, scores = zip(*((int(s) / 60, float(bleu)) for s, bleu in rows), strict=True)
+        minutes = [run["seconds"] / 60 for run in results[name]]
+        scores = [run["test"] for run in results[name]]
         axes.plot(minutes, scores, "o-", color=colour, label=name)
         beside = 0, 7 if name == "Zhuyi" else -15
         for point in zip(minutes, scores, strict=True):

@@ -13,8 +13,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, TemporaryFile
 from typing import NamedTuple
 
-import engines
-from work import Work, machine, race
+from harness import engines
+from harness.work import Work, machine, race
 
 
 class Run(NamedTuple):
@@ -85,7 +85,7 @@ def main() -> None:
     print(machine())
 
     with TemporaryDirectory() as scratch:
-        peer = [sys.executable, str(Path(__file__).with_name("peer_command.py"))]
+        peer = [sys.executable, str(Path(__file__).parent / "harness" / "peer_command.py")]
         peer += [str(work.export(Path(scratch))), " ".join(work.prefix), str(work.alpha)]
         if "memory" in arguments.only:
             mine = run(ours, work.sources).megabytes

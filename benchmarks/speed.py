@@ -8,12 +8,10 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, NamedTuple
 
-import arithmetic
-import chart
 import ctranslate2
-import engines
-from engines import Engine, one_at_a_time
-from work import Work, machine, race
+from harness import arithmetic, chart, engines
+from harness.engines import Engine, one_at_a_time
+from harness.work import Work, machine, race
 
 
 class Case(NamedTuple):

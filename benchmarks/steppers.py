@@ -4,8 +4,8 @@ import random
 from argparse import ArgumentParser
 from pathlib import Path
 
-import engines
-from work import Work, machine, race
+from harness import engines
+from harness.work import Work, machine, race
 
 from zhuyi import Translator
 

@@ -14,7 +14,7 @@ from typing import NamedTuple
 from zhuyi.text.learning import learn_tokenizer
 from zhuyi.text.tokenizer import Vocabulary
 
-CHILD = str(Path(__file__).with_name("training_child.py"))
+CHILD = str(Path(__file__).parent / "harness" / "training_child.py")
 PIECES, BATCH, THREADS = 8000, 2048, 2
 # Without this, glibc returns large blocks to the system and the peers fault them in at every step.
 TUNED = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "17179869184"}

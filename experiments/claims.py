@@ -12,20 +12,20 @@ import numpy as np
 import torch
 from variants import VARIANTS, Model
 
+from zhuyi.base.files import write_whole
+from zhuyi.base.hardware import thread_count
 from zhuyi.corpus.cleaning import Report, clean
 from zhuyi.corpus.pairs import Pair, Reading
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.corpus.tokens import tokenize
 from zhuyi.evaluation import corpus_scores
-from zhuyi.files import write_whole
-from zhuyi.hardware import thread_count
 from zhuyi.model import ModelConfig
 from zhuyi.text.learning import learn_tokenizer
 from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.training.gradients.optimizers import learning_rate
 from zhuyi.training.learner import Learner, scale_start
-from zhuyi.training.optimizers import learning_rate
 from zhuyi.training.process import keeping_freed_memory
-from zhuyi.training.recipe import Recipe
+from zhuyi.training.recipes.recipe import Recipe
 from zhuyi.training.team import Team
 
 SEEDS = 1, 2

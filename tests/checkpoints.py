@@ -10,8 +10,8 @@ from safetensors.torch import save_file
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from support import TRAINING_PAIRS
 
-from zhuyi.runtime import load_transformer
-from zhuyi.store import open_model
+from zhuyi.store.folder import open_model
+from zhuyi.store.parameters import load_transformer
 
 ENGLISH, CHINESE = zip(*TRAINING_PAIRS[:300], strict=True)
 TAGS = [">>yue<<", ">>cmn_Hans<<", ">>cmn_Hant<<"]

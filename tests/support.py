@@ -13,10 +13,13 @@ from zhuyi.corpus.cleaning import Report, clean
 from zhuyi.corpus.pairs import Reading
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.demo.grammar import generate
-from zhuyi.store import Description, Task, open_model, save_model
+from zhuyi.search.requests import Hypothesis, SearchOptions
+from zhuyi.store.description import Description, Task
+from zhuyi.store.folder import open_model, save_model
+from zhuyi.store.weights import weight_shapes
 from zhuyi.text.learning import learn_tokenizer
 from zhuyi.training.progress import read_log
-from zhuyi.weights import weight_shapes
+from zhuyi.translation.pipeline import Pipeline
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ZHUYI = [sys.executable, "-m", "zhuyi"]
@@ -77,6 +80,26 @@ def random_model(folder, favour=None, **settings):
     return folder
 
 
+class Scripted:
+    """A translator whose model is a function of text. It lists what it was asked, and how often."""
+
+    def __init__(self, model, target="de"):
+        self.model, self.asked, self.searches = model, [], 0
+        config = ModelConfig(len(tokenizer().target), **TINY)
+        description = Description(config, tokenizer(), Task("en", {target: []}, 500))
+        self.stream = Pipeline(description, self, target, SearchOptions()).stream
+
+    def search(self, requests, options):
+        self.searches += 1
+        for request in requests:
+            self.asked.append(tokenizer().source.decode(request.source[:-1]))
+            tokens = tokenizer().encode_target(self.model(self.asked[-1]))
+            yield [Hypothesis(-1.0, tokens, [-0.1] * len(tokens))]
+
+    def translate(self, line):
+        return next(self.stream([line])).text
+
+
 def log(folder, event):
     return read_log(folder / "run", event)
 
@@ -107,7 +130,7 @@ def plain_attention(folder, inspection):
     import torch
 
     from zhuyi.model import attention
-    from zhuyi.runtime import load_transformer
+    from zhuyi.store.parameters import load_transformer
 
     def equation_1(*arguments):
         output, weights = attention.scaled_dot_product_attention(*arguments)

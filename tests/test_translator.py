@@ -7,8 +7,9 @@ import pytest
 from support import SOURCES, random_model
 
 from zhuyi import Translator, ZhuyiError
-from zhuyi.decoding import backends, native
+from zhuyi.engines import backends, native
 from zhuyi.evaluation import corpus_scores
+from zhuyi.store.folder import read_description
 
 
 @pytest.fixture
@@ -26,7 +27,7 @@ def admitted(monkeypatch):
             self.inner.admit(new)
 
     monkeypatch.setattr(native.NativeBackend, "stepper", lambda backend: Spy(backend))
-    monkeypatch.setattr(native.NativeBackend, "lanes", lambda backend: [Spy(backend)])
+    monkeypatch.setattr(native.NativeBackend, "parallel_steppers", lambda backend: [Spy(backend)])
     return sources
 
 
@@ -63,12 +64,12 @@ def test_split_can_be_turned_off(translator, admitted):
 
 @pytest.mark.parametrize("split", [True, False])
 def test_a_very_long_sentence_is_cut_and_its_tail_and_the_next_line_are_translated(
-    translator, admitted, split
+    trained, translator, admitted, split
 ):
     line = "one more stone, " * 600 + "and a lantern"
     long, following = translator.stream([line, SOURCES[0]], split=split)
     assert max(map(len, admitted)) <= 65
-    pieces = [translator._tokenizer.source.decode(source[:-1]) for source in admitted]
+    pieces = [read_description(trained).tokenizer.source.decode(source[:-1]) for source in admitted]
     assert sorted(" ".join(pieces).split()) == sorted(f"{line} {SOURCES[0]}".split())
     assert "cut" in long.warnings
     assert following.text == translator.translate(SOURCES[0])

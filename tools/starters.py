@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from zhuyi.store import CARD, CONFIG, find_model, open_model, save_model
+from zhuyi.store.folder import CARD, CONFIG, find_model, open_model, save_model
 
 # The Tatoeba files, their source and target columns, the budget in minutes, and the licence.
 STARTERS = {

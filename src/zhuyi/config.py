@@ -4,8 +4,8 @@ import math
 from dataclasses import dataclass
 from typing import Literal
 
+from zhuyi.base.checks import check_range, check_types
 from zhuyi.errors import require
-from zhuyi.options import check_range, check_types
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""The one error that users are meant to see."""
+"""The errors that users are meant to see."""
 
 from importlib import import_module
 from typing import Any
@@ -6,6 +6,18 @@ from typing import Any
 
 class ZhuyiError(ValueError):
     """A mistake in what was given. The message names the cause and the cure."""
+
+
+class DamagedModelError(ZhuyiError):
+    """The fault is in the model's files, and not in the text that it was given."""
+
+
+class NotFiniteError(DamagedModelError):
+    def __str__(self) -> str:
+        return (
+            "The model computes numbers that are not finite. "
+            "Its weights are damaged: copy or train it again."
+        )
 
 
 def require(holds: object, message: str) -> None:

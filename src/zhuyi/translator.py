@@ -1,43 +1,27 @@
-"""Text in, text out."""
+"""Text in, text out. This checks the arguments, and others do the work."""
 
-import logging
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
-from itertools import islice
 from typing import TYPE_CHECKING, Any, overload
 
-from zhuyi.decoding.backends import load_backend
-from zhuyi.decoding.scheduler import search_in_order
-from zhuyi.decoding.scoring import score_batch
-from zhuyi.decoding.search import EXTRA_LENGTH, BeamSearch, Hypothesis, SearchOptions, SpecialTokens
-from zhuyi.errors import ZhuyiError, require
-from zhuyi.explorer.alignment import Alignment, align
-from zhuyi.explorer.inspection import Inspection, check_size
-from zhuyi.hardware import thread_count
-from zhuyi.options import check_value
-from zhuyi.planning import Plan, Segment, choose_target, plan_line
-from zhuyi.results import (
-    Draft,
-    Translation,
-    assemble,
-    best_combinations,
-    copied,
-    from_fragments,
-    spell,
-)
-from zhuyi.store import MAX_LENGTH, find_model, open_model
-from zhuyi.text.lines import MAX_LINE
-from zhuyi.text.sentences import normalize, normalize_source
+from zhuyi.base.checks import check_value
+from zhuyi.documents.files import InputFile, translate_file
+from zhuyi.documents.formats import choose_format
+from zhuyi.engines.loading import load_model
+from zhuyi.errors import require
+from zhuyi.search.requests import SearchOptions
+from zhuyi.store.folder import find_model
+from zhuyi.text.lines import checked_text, split_lines
+from zhuyi.text.marked import MarkedText
+from zhuyi.translation.pipeline import Pipeline
+from zhuyi.translation.results import Translation, log_warnings
+from zhuyi.translation.scoring import score_pairs
 
 if TYPE_CHECKING:
-    from zhuyi.explorer.tracing import Tracer
-
-ROWS = 256  # hypotheses in a step, unless a batch size is given
-MAX_ROWS = 65_536
-BLOCK = 4096  # lines that `stream` takes from its input before it answers them all
-
-log = logging.getLogger("zhuyi")
+    from zhuyi.explorer.inspection import Inspection
+    from zhuyi.explorer.inspector import Inspector
+    from zhuyi.translation.alignment import Alignment
 
 
 class Translator:
@@ -60,22 +44,15 @@ class Translator:
         threads: int | None = None,
         batch_size: int | None = None,
     ) -> None:
-        if batch_size is not None:
-            batch_size = check_value("batch_size", batch_size, int)
-            require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
-        self._batch_size = batch_size
-        options: dict[str, Any] = {"precision": precision, "device": device, "threads": threads}
-        self._load = partial(
-            Translator, find_model(model).absolute(), batch_size=batch_size, **options
-        )
-        description, weights = open_model(model)
-        self._description, self._weights = description, weights
-        self._tokenizer, self._task = description.tokenizer, description.task
-        self._backend = load_backend(
-            description, weights, precision, device and str(device), thread_count(threads)
-        )
-        config = self._tokenizer.config
-        self._special = SpecialTokens(config.start, config.end, self._tokenizer.target.blanks)
+        options: dict[str, Any] = {
+            "precision": precision,
+            "device": device,
+            "threads": threads,
+            "batch_size": batch_size,
+        }
+        self._load = partial(Translator, find_model(model).absolute(), **options)
+        self._model = load_model(model, **options)
+        self._task = self._model.description.task
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process loads the folder again."""
@@ -94,7 +71,7 @@ class Translator:
     @property
     def engine(self) -> str:
         """What runs the model, in words."""
-        return self._backend.name
+        return self._model.scheduler.backend.name
 
     @overload
     def translate(self, text: str, **options: Any) -> str: ...
@@ -107,21 +84,43 @@ class Translator:
         """
         require("n_best" not in options, "translate gives one translation. Use stream for n_best.")
         items = [text] if isinstance(text, str) else list(text)
-        texts = [_checked(item, limit=None).split("\n") for item in items]
-        lines = (line.removesuffix("\r") for text in texts for line in text)
+        texts = [split_lines(checked_text(item, limit=None)) for item in items]
+        lines = (line for item in texts for line, _ in item)
         translations = enumerate(self.stream(lines, **options), 1)
         results = []
         for item in texts:
             parts = []
-            for line, (number, translation) in zip(item, translations, strict=False):
+            for (_, end), (number, translation) in zip(item, translations, strict=False):
                 log_warnings(number, translation)
-                parts.append(translation.text + "\r" * line.endswith("\r"))
-            results.append("\n".join(parts))
+                parts.append(translation.text + end)
+            results.append("".join(parts))
         return results[0] if isinstance(text, str) else results
+
+    def translate_file(
+        self,
+        input: str | os.PathLike[str],
+        output: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        encoding: str = "utf-8",
+        **options: Any,
+    ) -> None:
+        """Translate a file, as `zhuyi translate` does. Takes the options of `translate` too.
+
+        Args:
+            format: "text", "srt", "vtt" or "po". By default, the one that the input's name implies.
+            encoding: of the input. The output is UTF-8, and is written whole or not at all.
+        """
+        require("n_best" not in options, "A file holds one translation. Use stream for n_best.")
+        self.stream([], **options)  # a wrong option shows before anything is read
+        path = os.fspath(input)
+        source = InputFile(path, choose_format(path, format), encoding)
+        target = options.get("to") or self.targets[0]
+        translate_file(source, os.fspath(output), partial(self.stream, **options), target)
 
     def stream(
         self,
-        lines: Iterable[str],
+        lines: Iterable[str | MarkedText],
         *,
         to: str | None = None,
         beam: int | None = None,
@@ -143,127 +142,30 @@ class Translator:
         require(not isinstance(lines, str), "stream takes a list of lines. Use translate for one.")
         beam = max(4, check_value("n_best", n_best, int)) if beam is None else beam
         options = SearchOptions(beam, n_best, length_penalty, exact)
-        batch_size = self._batch_size or ROWS // max(2, options.beam)
-        require(
-            batch_size * options.beam <= MAX_ROWS,
-            f"The batch size times the beam must be at most {MAX_ROWS:,}. Lower either.",
-        )
-        language, source = self._task.language(to), iter(lines)
-        blocks = iter(lambda: list(islice(source, BLOCK)), [])
-        return (t for b in blocks for t in self._block(b, language, split, options, batch_size))
+        description, _, scheduler = self._model
+        scheduler.sentences_at_once(options)  # refuses too large a batch now, not at the first line
+        pipeline = Pipeline(description, scheduler, self._task.language(to), options, split)
+        return pipeline.stream(iter(lines))
 
     def score(self, pairs: Iterable[tuple[str, str]], *, to: str | None = None) -> Iterator[float]:
         """Yield the natural log of the probability of each (source, target), as one sentence."""
-        default = self._task.language(to)
+        yield from score_pairs(self._model, pairs, self._task.language(to))
 
-        def encoded() -> Iterator[tuple[list[int], list[int]]]:
-            for number, (source, target) in enumerate(pairs, 1):
-                language, text = choose_target(self._task, _checked(source), default)
-                source_ids = self._tokenizer.encode_source(text, self._task.targets[language])
-                target_ids = self._tokenizer.encode_target(_checked(target))
-                if max(len(source_ids), len(target_ids)) > MAX_LENGTH:
-                    message = f"Pair {number} has over {MAX_LENGTH:,} tokens on a side. Split it."
-                    raise ZhuyiError(message)
-                yield source_ids, target_ids
-
-        ids, size = encoded(), min(self._batch_size or ROWS // 4, MAX_ROWS)
-        while batch := list(islice(ids, size)):
-            yield from map(sum, score_batch(self._backend.stepper(), self._special.start, batch))
-
-    def inspect(self, text: str, *, target: str | None = None, to: str | None = None) -> Inspection:
+    def inspect(
+        self, text: str, *, target: str | None = None, to: str | None = None
+    ) -> "Inspection":
         """Follow one sentence through the model in float32, with its own translation or `target`.
 
         The text goes in as it is, without splitting or protected spans. This imports PyTorch.
         """
-        language, text = choose_target(self._task, _checked(text), self._task.language(to))
-        text, given = normalize_source(text), target is not None
-        require(
-            text and (target is None or _checked(target).strip()), "There is no text to inspect."
-        )
-        tokenizer, config = self._tokenizer, self._description.config
-        source = tokenizer.encode_source(text, prefix := self._task.targets[language])
-        check_size(config, len(source), 0)
-        if target is None:
-            ids = source[len(prefix) : -1]
-            [[best]] = self._search([(language, ids)], SearchOptions(), 1)
-            tokens, target = best.tokens, spell(tokenizer, Segment(text, ids), best).text
-        else:
-            tokens, target = tokenizer.encode_target(target), normalize(target)
-        check_size(config, len(source), len(tokens))
-        facts = {"source": text, "translation": target, "given": given}
-        return self._tracer.inspect(source, tokens, languages=(self.source, language), **facts)
+        return self._inspector.inspect(text, target, self._task.language(to))
 
-    def align(self, source: str, translation: str, *, to: str | None = None) -> Alignment:
+    def align(self, source: str, translation: str, *, to: str | None = None) -> "Alignment":
         """Link each word of a translation to the source's word that cross-attention favoured."""
-        language, source = choose_target(self._task, _checked(source), self._task.language(to))
-        looked_at = self._tracer.looked_at
-        return align(self._description, looked_at, source, _checked(translation), language)
+        return self._inspector.align(source, translation, self._task.language(to))
 
     @cached_property
-    def _tracer(self) -> "Tracer":
-        from zhuyi.explorer.tracing import Tracer
+    def _inspector(self) -> "Inspector":
+        from zhuyi.explorer.inspector import Inspector
 
-        return Tracer(self._description, self._weights)
-
-    def _block(
-        self, lines: list[str], language: str, split: bool, options: SearchOptions, batch_size: int
-    ) -> Iterator[Translation]:
-        plans = [plan_line(self._description, _checked(line), language, split) for line in lines]
-        asked = [(p.target, s.ids) for p in plans for s in p.segments if s.ids is not None]
-        found = self._search(asked, options, batch_size)
-        for plan in plans:
-            choices = []
-            for segment in plan.segments:
-                drafts = [copied(segment.text)]
-                if segment.ids is not None:
-                    drafts = [spell(self._tokenizer, segment, output) for output in next(found)]
-                    drafts = [d for d in drafts if plan.masked.carried(segment.text, d.text)]
-                choices.append(drafts or [self._in_fragments(plan, segment, options, batch_size)])
-            yield assemble(self._tokenizer, plan, best_combinations(choices, options.n_best))
-
-    def _search(
-        self, asked: list[tuple[str, list[int]]], options: SearchOptions, batch_size: int
-    ) -> Iterator[list[Hypothesis]]:
-        """The best hypotheses for each (target language, source ids)."""
-        prefixes, end = self._task.targets, self._tokenizer.config.source_end
-        sources = [([*prefixes[to], *ids, end], len(ids) + 1 + EXTRA_LENGTH) for to, ids in asked]
-        return self._find(sources, options, batch_size)
-
-    def _find(
-        self, sources: list[tuple[list[int], int]], options: SearchOptions, batch_size: int
-    ) -> Iterator[list[Hypothesis]]:
-        many = len(sources) >= 2 * batch_size > 2
-        steppers = self._backend.lanes() if many else [self._backend.stepper()]
-        searches = [BeamSearch[int](stepper, self._special, options) for stepper in steppers]
-        return search_in_order(searches, sources, batch_size)
-
-    def _in_fragments(
-        self, plan: Plan, segment: Segment, options: SearchOptions, batch_size: int
-    ) -> Draft:
-        """The model did not carry the stand-ins over, so it is given only the text between them."""
-        pieces, encode = plan.masked.split(segment.text), self._tokenizer.source.encode
-        texts = {i: pieces[i].strip() for i in range(0, len(pieces), 2)}
-        ids = {i: encode(text) for i, text in texts.items() if plan.masked.has_words(text)}
-        found = self._search([(plan.target, each) for each in ids.values()], options, batch_size)
-        drafts = {
-            i: spell(self._tokenizer, Segment(texts[i], ids[i], segment.cut), next(found)[0])
-            for i in ids
-        }
-        return from_fragments(plan.masked, pieces, drafts)
-
-
-def log_warnings(line: int, translation: Translation) -> None:
-    for message in translation.warnings.values():
-        log.warning("line %d: %s", line, message)
-
-
-def _checked(text: str, limit: int | None = MAX_LINE) -> str:
-    if not isinstance(text, str):
-        raise ZhuyiError(f"Expected text, not {type(text).__name__}: {text!r:.60}")
-    if limit and len(text) > limit:
-        raise ZhuyiError(f"A line has over {limit:,} characters. Break it up.")
-    try:
-        text.encode()
-    except UnicodeEncodeError:
-        raise ZhuyiError(f"Half of a surrogate pair is not text: {text!r:.60}") from None
-    return text
+        return Inspector(self._model)

@@ -5,7 +5,7 @@ import polib
 import pytest
 
 from zhuyi import ZhuyiError
-from zhuyi.documents.catalogs import translate_catalog
+from zhuyi.documents.catalogs import read_catalog
 from zhuyi.text.lines import read_lines
 
 TEMPLATE = r"""# A comment on the file.
@@ -45,9 +45,8 @@ needs_gettext = pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs GNU
 
 
 def run(lines, target="de", model=lambda text: f"«{text}»" if text else text):
-    return translate_catalog(
-        lines, "in.po", lambda texts: [model(text) for _, text in texts], target
-    )
+    document = read_catalog(lines, "in.po", target)
+    return document.rebuild([model(passage.text.text) for passage in document.passages])
 
 
 def test_new_translations_are_fuzzy_and_the_rest_stays():

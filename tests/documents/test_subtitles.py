@@ -1,7 +1,7 @@
 import pytest
 
 from zhuyi import ZhuyiError
-from zhuyi.documents.subtitles import translate_subtitles
+from zhuyi.documents.formats import FORMATS
 from zhuyi.text.lines import read_lines
 
 SRT = """7
@@ -36,15 +36,11 @@ opening
 
 
 def run(text, model=lambda text: text):
-    asked = []
-
-    def translate(texts):
-        asked.extend(texts)
-        return [model(text) for _, text in texts]
-
-    return translate_subtitles(
-        text.splitlines(), "in.srt", translate, text.startswith("WEBVTT")
-    ), asked
+    document = FORMATS["vtt" if text.startswith("WEBVTT") else "srt"].read(
+        text.splitlines(), "in.srt", "de"
+    )
+    asked = [(line, marked.text) for line, marked in document.passages]
+    return document.rebuild([model(text) for _, text in asked]), asked
 
 
 def test_each_speakers_words_go_to_the_model_whole_and_the_file_round_trips():

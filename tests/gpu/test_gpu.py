@@ -12,11 +12,11 @@ from zhuyi import Translator, train
 from zhuyi.corpus.pairs import Pair
 from zhuyi.corpus.tokens import tokenize
 from zhuyi.model import ModelConfig, Transformer
-from zhuyi.training.batches import Batch
-from zhuyi.training.loss import Objective
-from zhuyi.training.optimizers import Optimizer
-from zhuyi.training.recipe import Recipe
-from zhuyi.training.steps import PlainStep
+from zhuyi.training.gradients.batches import Batch
+from zhuyi.training.gradients.loss import Objective
+from zhuyi.training.gradients.optimizers import Optimizer
+from zhuyi.training.gradients.steps import PlainStep
+from zhuyi.training.recipes.recipe import Recipe
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="needs an NVIDIA GPU")
 

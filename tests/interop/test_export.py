@@ -9,7 +9,7 @@ from support import ODD, SOURCES, TEST_PAIRS, VARIANTS, random_model, run_main
 from zhuyi import Translator, ZhuyiError
 from zhuyi.interop.exporting import export_model
 from zhuyi.interop.importing import import_model
-from zhuyi.store import open_model
+from zhuyi.store.folder import open_model
 
 POST_NORM = {name: VARIANTS[name] for name in ("paper", "no W_O", "marian")} | {
     "narrow heads": ODD | {"d_k": 5, "d_v": 9, "bias": False},

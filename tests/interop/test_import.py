@@ -13,11 +13,11 @@ from support import SOURCES, TEST_PAIRS, TRAINING_PAIRS, run_main, write_pairs
 
 from zhuyi import Translator, ZhuyiError, train
 from zhuyi.config import ModelConfig
-from zhuyi.decoding.search import Hypothesis
 from zhuyi.interop.importing import import_model
-from zhuyi.planning import Segment
-from zhuyi.results import spell
-from zhuyi.store import open_model
+from zhuyi.search.requests import Hypothesis
+from zhuyi.store.folder import open_model
+from zhuyi.translation.planning import Segment
+from zhuyi.translation.results import spell
 
 MARIANS = {
     "plain": {},

@@ -6,9 +6,10 @@ from torch.testing import assert_close
 
 from zhuyi.model import Decoder, Encoder, ModelConfig, Transformer, sinusoidal_positions
 from zhuyi.model.layers import FeedForward
-from zhuyi.runtime import load_transformer, weights_of
-from zhuyi.store import Description, Task, open_model, save_model
-from zhuyi.weights import weight_shapes
+from zhuyi.store.description import Description, Task
+from zhuyi.store.folder import open_model, save_model
+from zhuyi.store.parameters import load_transformer, weights_of
+from zhuyi.store.weights import weight_shapes
 
 every_variant = pytest.mark.parametrize("settings", VARIANTS.values(), ids=VARIANTS)
 

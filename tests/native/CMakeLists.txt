@@ -6,7 +6,7 @@ option(ZHUYI_SIMDE "Emulate AVX-512 with SIMDe, on a CPU with AVX2" OFF)
 
 set(native ${CMAKE_CURRENT_SOURCE_DIR}/../../native)
 include(${native}/kernels/kernels.cmake)
-add_executable(twins twins.cpp ${native}/matrix.cpp)
+add_executable(twins twins.cpp ${native}/engine/matrix.cpp)
 target_include_directories(twins PRIVATE ${native})
 target_link_libraries(twins PRIVATE zhuyi_kernels)
 

@@ -10,9 +10,10 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import ODD, SOURCES, VARIANTS, ids, random_model
 
 from zhuyi import Translator, ZhuyiError, _native
-from zhuyi.decoding.native import NativeBackend
-from zhuyi.hardware import thread_count
-from zhuyi.store import MAX_LENGTH, open_model
+from zhuyi.base.hardware import thread_count
+from zhuyi.engines.native import NativeBackend
+from zhuyi.store.description import MAX_LENGTH
+from zhuyi.store.folder import open_model
 
 
 @pytest.fixture

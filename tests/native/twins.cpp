@@ -6,8 +6,8 @@
 #include <cstring>
 #include <random>
 
+#include "engine/matrix.h"
 #include "kernels/select.h"
-#include "matrix.h"
 
 using namespace zhuyi;
 using Values = std::vector<float>;

@@ -5,18 +5,19 @@ import socket
 import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from threading import Event
+from unittest.mock import Mock
 from urllib.parse import urlencode
 
 import httpx
 import pytest
 from support import SOURCES, random_model
 
-from zhuyi import Translator
-from zhuyi.decoding.search import BeamSearch
+from zhuyi.engines.loading import load_model
+from zhuyi.errors import NotFiniteError, ZhuyiError
+from zhuyi.search.beam import BeamSearch
 from zhuyi.server import asking
 from zhuyi.server.app import create_app
-from zhuyi.server.batching import Batcher
-from zhuyi.server.catalog import Catalog
+from zhuyi.server.models import ServedModel, ServedModels
 
 PAIR = {"source": "en", "target": "zh"}
 
@@ -25,6 +26,11 @@ PAIR = {"source": "en", "target": "zh"}
 def slow(tmp_path_factory):
     """A model that never ends a sentence, so that each takes a while."""
     return random_model(tmp_path_factory.mktemp("slow"), {"▁the": 50}, d_model=256, d_ff=4096)
+
+
+def client(served, abandoned):
+    """A function that gives the last of its lines' translations."""
+    return lambda *lines: [*served.pipeline("zh", 1, abandoned).stream(lines)][-1].text
 
 
 def metric(url, name):
@@ -39,18 +45,18 @@ def wait_for_queue(url, length):
         time.sleep(0.01)
 
 
-def test_requests_share_a_batch_and_get_their_own_text(translator, monkeypatch):
-    batcher, sizes, step = Batcher(translator), [], BeamSearch.step
+def test_requests_share_a_batch_and_get_their_own_text(trained, translator, monkeypatch):
+    served, sizes, step = ServedModel(load_model(trained)), [], BeamSearch.step
     expected = translator.translate(SOURCES)
     monkeypatch.setattr(BeamSearch, "step", lambda s: sizes.append(len(s._sentences)) or step(s))
     with ThreadPoolExecutor(16) as threads:
-        assert list(threads.map(batcher.for_request(Event()).translate, SOURCES)) == expected
+        assert list(threads.map(client(served, Event()), SOURCES)) == expected
     assert max(sizes) > 4
 
 
 def test_a_short_request_passes_a_long_one_which_can_be_abandoned(trained, monkeypatch):
-    batcher, gone, begun, admitted = (
-        Batcher(Translator(trained, batch_size=4)),
+    served, gone, begun, admitted = (
+        ServedModel(load_model(trained, batch_size=4)),
         Event(),
         Event(),
         [],
@@ -64,21 +70,21 @@ def test_a_short_request_passes_a_long_one_which_can_be_abandoned(trained, monke
 
     monkeypatch.setattr(BeamSearch, "admit", counting)
     with ThreadPoolExecutor(1) as thread:
-        long = thread.submit(batcher.for_request(gone).translate, SOURCES * 40)
+        long = thread.submit(client(served, gone), *SOURCES * 40)
         begun.wait()
-        assert batcher.for_request(Event()).translate(SOURCES[0])
+        assert client(served, Event())(SOURCES[0])
         gone.set()
         with pytest.raises(CancelledError):
             long.result()
     assert len(admitted) < 1000
 
 
-def test_a_failure_in_the_engine_ends_only_the_requests_in_it(translator, monkeypatch):
-    shared = Batcher(translator).for_request(Event())
+def test_a_failure_in_the_engine_ends_only_the_requests_in_it(trained, translator, monkeypatch):
+    shared = client(ServedModel(load_model(trained)), Event())
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(BeamSearch, "step", lambda _: 1 / 0)
-        shared.translate(SOURCES)
-    assert shared.translate(SOURCES[0]) == translator.translate(SOURCES[0])
+        shared(*SOURCES)
+    assert shared(SOURCES[0]) == translator.translate(SOURCES[0])
 
 
 def test_a_full_queue_refuses_until_its_client_leaves(serving, slow):
@@ -95,13 +101,13 @@ def test_a_full_queue_refuses_until_its_client_leaves(serving, slow):
         assert metric(server.url, 'zhuyi_requests_total{route="/translate",status="499"}') == 1
 
 
-def test_a_body_that_stalls_gives_up_its_place(translator, monkeypatch):
+def test_a_body_that_stalls_gives_up_its_place(trained, translator, monkeypatch):
     async def stalling():
         yield b"q=The"
         await asyncio.Event().wait()
 
     async def ask():
-        app = create_app(Catalog([translator]), asking.Limits(max_queue=1), None, [])
+        app = create_app(ServedModels([load_model(trained)]), asking.Limits(max_queue=1), None, [])
         client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
         async with client, asyncio.timeout(60):
             first = await client.post("/translate", content=stalling())
@@ -111,6 +117,17 @@ def test_a_body_that_stalls_gives_up_its_place(translator, monkeypatch):
     stalled, following = asyncio.run(ask())
     assert stalled.status_code == 400 and "did not arrive" in stalled.json()["error"]
     assert following.json() == {"translatedText": translator.translate(SOURCES[0])}
+
+
+@pytest.mark.parametrize(
+    ("error", "status"), [(NotFiniteError(), 500), (ZhuyiError(str(NotFiniteError())), 400)]
+)
+def test_an_errors_type_says_whose_fault_it_is(trained, monkeypatch, error, status):
+    monkeypatch.setattr(BeamSearch, "step", Mock(side_effect=error))
+    app = create_app(ServedModels([load_model(trained)]), asking.Limits(), None, [])
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
+    answer = asyncio.run(client.post("/translate", json=PAIR | {"q": SOURCES[0]}))
+    assert answer.status_code == status and "not finite" in answer.json()["error"]
 
 
 def test_sigterm_finishes_accepted_requests(serving, slow):

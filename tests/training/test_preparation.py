@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from support import TINY, TRAINING_PAIRS, tokenizer, write_pairs
 
-from zhuyi import Translator, train
+from zhuyi import train
 from zhuyi.corpus import spool, tokens
 from zhuyi.corpus.pairs import Pair, Reading
 from zhuyi.corpus.tokens import TokenStore, write_tokens
+from zhuyi.store.folder import read_description
 from zhuyi.training import preparation
-from zhuyi.training.recipe import Recipe
+from zhuyi.training.recipes.recipe import Recipe
 
 PAIRS = TRAINING_PAIRS[:80]
 
@@ -72,7 +73,7 @@ def test_a_vocabulary_from_a_sample_has_every_character(run, tmp_path, monkeypat
     monkeypatch.setattr(preparation, "SAMPLE", 500)
     write_pairs(tmp_path / "corpus.tsv", [*PAIRS, ("A rare one.", "鬱")])
     run()
-    vocabulary = Translator(tmp_path / "model0")._tokenizer.target
+    vocabulary = read_description(tmp_path / "model0").tokenizer.target
     letters = set("".join(target for _, target in PAIRS) + "鬱")
     assert vocabulary.unknown not in map(vocabulary.id_of, letters)
 

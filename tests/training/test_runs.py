@@ -13,7 +13,8 @@ from support import SOURCES, TEST_PAIRS, TINY, TRAINING_PAIRS, VARIANTS, log, wr
 
 from zhuyi import Translator, ZhuyiError, train
 from zhuyi.evaluation import corpus_scores
-from zhuyi.training import checkpoints, loop, steps
+from zhuyi.training import checkpoints, loop
+from zhuyi.training.gradients import steps
 from zhuyi.training.speed import ThisMachine
 
 SETTINGS = TINY | {

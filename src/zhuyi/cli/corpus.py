@@ -5,7 +5,7 @@ from argparse import Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from zhuyi.cli.streams import open_output
+from zhuyi.base.streams import open_output
 from zhuyi.corpus.cleaning import Report, clean
 from zhuyi.corpus.pairs import Reading
 from zhuyi.corpus.readers import corpus_files, means_folder, read_pairs
@@ -36,6 +36,6 @@ def run_corpus(arguments: Namespace) -> None:
             survey.add(pair)
             if output:
                 output.write(f"{pair.source}\t{pair.target}\n".encode())
-    summary = [report, survey, *[valid_report] * bool(valid)]
+    summary = [report, survey, valid_report] if valid else [report, survey]
     print(*summary, sep="\n", file=sys.stderr if arguments.output == "-" else sys.stdout)
     survey.warn()

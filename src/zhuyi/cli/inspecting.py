@@ -3,9 +3,9 @@
 from argparse import Namespace
 from pathlib import Path
 
-from zhuyi.cli.streams import open_output
+from zhuyi.base.files import extension
+from zhuyi.base.streams import open_output
 from zhuyi.errors import require
-from zhuyi.text.lines import extension
 from zhuyi.translator import Translator
 
 

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NoReturn
 
+from zhuyi.documents import formats
+
 CORPUS = (
     "a prefix (data/train for data/train.en and data/train.de), two files joined by a comma, a "
     "file of pairs (TSV, CSV, xlsx, JSON Lines, TMX, XLIFF or PO), or a folder; any may be gzipped"
@@ -108,7 +110,7 @@ def _translate(parser: Parser) -> None:
     add = parser.add_argument
     add("input", nargs="?", default="-", metavar="INPUT", help="default: standard input")
     add("-o", "--output", default="-", metavar="OUTPUT", help="default: standard output")
-    add("--format", choices=["text", "srt", "vtt", "po"], help="default: by INPUT's extension")
+    add("--format", choices=formats.NAMES, help="default: by INPUT's extension")
     add("--n-best", type=int, default=1, metavar="N", help="N translations a line, between tabs")
     add("--json", action="store_true", help="an object a line, with tokens and log-probabilities")
     add("--align", action="store_true", help="with --json, link the words by cross-attention")

@@ -6,13 +6,14 @@ from argparse import Namespace
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from zhuyi.cli.translating import load_translator, search_options, translate_numbered
+from zhuyi.cli.translating import load_translator, search_options
 from zhuyi.corpus.cleaning import Report, translations
 from zhuyi.corpus.pairs import Pair, Reading
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.corpus.survey import SAMPLE, swapped
 from zhuyi.errors import require
 from zhuyi.evaluation import corpus_scores
+from zhuyi.translation.results import log_warnings
 from zhuyi.translator import Translator
 
 log = logging.getLogger("zhuyi")
@@ -39,8 +40,11 @@ def run_evaluate(arguments: Namespace) -> None:
     if halves := [pair for pair in pairs if not (pair.source.strip() and pair.target.strip())]:
         message = "%d pairs have a blank side and lower the scores; the first is %s line %d"
         log.warning(message, len(halves), halves[0].file, halves[0].line)
-    sources = [(pair.line, pair.source) for pair in pairs]
-    outputs = list(translate_numbered(translator, sources, search_options(arguments)))
+    outputs = []
+    results = translator.stream([pair.source for pair in pairs], **search_options(arguments))
+    for pair, result in zip(pairs, results, strict=True):
+        log_warnings(pair.line, result)
+        outputs.append(result.text)
     scores = corpus_scores(
         outputs, [pair.target for pair in pairs], arguments.to or translator.targets[0]
     )

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from filelock import FileLock
 
-from zhuyi.files import PARTIAL, write_whole
+from zhuyi.base.files import PARTIAL, write_whole
 
 VERSION = 1  # raise it when reading, cleaning or tokenising changes its results
 RECORD = "entry.json"

@@ -6,10 +6,11 @@ from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
 
-from zhuyi.corpus import catalogs, memories, records, tables
+from zhuyi.base.files import extension
+from zhuyi.corpus.formats import catalogs, memories, records, tables
 from zhuyi.corpus.pairs import Corpora, CorpusName, MissingLanguageError, Pair, Reading
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.text.lines import extension, read_lines
+from zhuyi.text.lines import read_lines
 
 READERS: dict[str, Callable[[Path, Reading], Iterator[Pair]]] = {
     "tsv": tables.read_tsv,

@@ -11,12 +11,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from zhuyi.base.files import replacing, write_whole
 from zhuyi.corpus.cache import Entry, cached, file_digest
 from zhuyi.corpus.cleaning import Report, clean, letters
 from zhuyi.corpus.pairs import Pair, Reading
 from zhuyi.corpus.readers import Files, read_found
 from zhuyi.corpus.survey import Survey
-from zhuyi.files import replacing, write_whole
 
 PAIRS, SOURCES = "pairs.tsv", "sources.crc32"
 BLOCK = 10_000

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from zhuyi.base.files import replacing
 from zhuyi.corpus.pairs import Pair
-from zhuyi.files import replacing
 from zhuyi.text.tokenizer import Tokenizer
 
 Ids = NDArray[np.int32]

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
+from zhuyi.base.files import require_empty, write_whole
 from zhuyi.demo.grammar import generate
 from zhuyi.evaluation import corpus_scores
-from zhuyi.files import require_empty, write_whole
 from zhuyi.training.run import train
 from zhuyi.translator import Translator
 

@@ -8,7 +8,7 @@ import polib
 from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
-from zhuyi.documents import Translate
+from zhuyi.documents.document import Document, Passage
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.text.languages import base_language, same_language
 from zhuyi.text.po import (
@@ -20,61 +20,70 @@ from zhuyi.text.po import (
     parse_catalog,
     plural_forms,
 )
-from zhuyi.text.spans import same_spans
+from zhuyi.text.spans import mark_up, same_spans
 
 
-def translate_catalog(lines: Sequence[str], name: str, translate: Translate, target: str) -> str:
-    """The new translations are spliced into the lines, so that nothing else is reformatted."""
-    catalog, places = parse_catalog(lines, name), entry_places(lines, name)
-    live, old_header = [entry for entry in catalog if not entry.obsolete], dict(catalog.metadata)
-    headed = len(places) - len(live)
-    require(
-        headed in (0, 1) and all(entry.msgid or entry.msgctxt for entry in live),
-        f"{name} has a second header, or entries run together. `msgfmt --check` says where.",
-    )
-    empty = {
-        place: entry
-        for place, entry in zip(places[headed:], live, strict=True)
-        if not entry.msgstr and not any(entry.msgstr_plural.values())
-    }
-    entries = empty.values()
-    forms = _set_header(catalog, name, target, any(entry.msgid_plural for entry in entries))
+def read_catalog(lines: Sequence[str], name: str, target: str) -> Document:
+    gaps = _Gaps(lines, name, target)
+    return Document([Passage(line, mark_up(text)) for text, line in gaps.wanted.items()], gaps.fill)
 
-    # Line by line and without outer blanks, since a program may rely on both.
-    wanted: dict[str, int] = {}
-    for entry in entries:
-        for line in f"{entry.msgid}\n{entry.msgid_plural}".split("\n"):
-            wanted.setdefault(line.strip(), entry.linenum)
-    done = dict(
-        zip(wanted, translate([(line, text) for text, line in wanted.items()]), strict=True)
-    )
 
-    def translated(message: str) -> str:
-        lines = message.split("\n")
-        return "\n".join(line.replace(line.strip(), done[line.strip()], 1) for line in lines)
+class _Gaps:
+    """The entries of a catalog that have no translation."""
 
-    result = [[line] for line in lines]
+    def __init__(self, lines: Sequence[str], name: str, target: str) -> None:
+        catalog, places = parse_catalog(lines, name), entry_places(lines, name)
+        live = [entry for entry in catalog if not entry.obsolete]
+        headers = len(places) - len(live)
+        require(
+            headers in (0, 1) and all(entry.msgid or entry.msgctxt for entry in live),
+            f"{name} has a second header, or entries run together. `msgfmt --check` says where.",
+        )
+        self._lines, self._header_place = lines, places[0] if headers else None
+        self._empty = {
+            place: entry
+            for place, entry in zip(places[headers:], live, strict=True)
+            if not entry.msgstr and not any(entry.msgstr_plural.values())
+        }
+        self._old_header, self._header = dict(catalog.metadata), catalog.metadata
+        has_plurals = any(entry.msgid_plural for entry in self._empty.values())
+        self._forms = _set_header(catalog, name, target, has_plurals)
+        # Line by line and without outer blanks, since a program may rely on both.
+        self.wanted: dict[str, int] = {}
+        for entry in self._empty.values():
+            for line in f"{entry.msgid}\n{entry.msgid_plural}".split("\n"):
+                self.wanted.setdefault(line.strip(), entry.linenum)
 
-    def replace(place: Place, msgstr: list[str]) -> None:
-        result[place.msgstr : place.end] = [msgstr] + [[]] * (place.end - place.msgstr - 1)
+    def fill(self, outputs: Sequence[str]) -> str:
+        """The translations are spliced into the lines, so that nothing else is reformatted."""
+        done = dict(zip(self.wanted, outputs, strict=True))
+        result = [[line] for line in self._lines]
 
-    for place, entry in empty.items():
-        if entry.msgid_plural and forms:
-            texts = {f"msgstr[{i}]": _id_for(entry, forms, i) for i in range(forms.total)}
-        else:
-            texts = {"msgstr": entry.msgid}
-        replace(place, [line for key in texts for line in _field(key, translated(texts[key]))])
-        if not entry.fuzzy:
-            i, marked = _marked_fuzzy(lines, place.start)
-            result[i] = marked
-    header = _field(
-        "msgstr", "".join(f"{key}: {value}\n" for key, value in catalog.metadata.items())
-    )
-    if not headed:
-        result.insert(0, ['msgid ""', *header, ""])
-    elif catalog.metadata != old_header:
-        replace(places[0], header)
-    return "".join(f"{line}\n" for group in result for line in group)
+        def translated(message: str) -> str:
+            lines = message.split("\n")
+            return "\n".join(line.replace(line.strip(), done[line.strip()], 1) for line in lines)
+
+        def replace(place: Place, msgstr: list[str]) -> None:
+            result[place.msgstr : place.end] = [msgstr] + [[]] * (place.end - place.msgstr - 1)
+
+        for place, entry in self._empty.items():
+            texts = self._sources(entry)
+            replace(place, [line for key in texts for line in _field(key, translated(texts[key]))])
+            if not entry.fuzzy:
+                i, marked = _marked_fuzzy(self._lines, place.start)
+                result[i] = marked
+        header = _field("msgstr", "".join(f"{k}: {value}\n" for k, value in self._header.items()))
+        if self._header_place is None:
+            result.insert(0, ['msgid ""', *header, ""])
+        elif self._header != self._old_header:
+            replace(self._header_place, header)
+        return "".join(f"{line}\n" for group in result for line in group)
+
+    def _sources(self, entry: Any) -> dict[str, str]:
+        """The text to translate for each msgstr of an entry."""
+        if entry.msgid_plural and (forms := self._forms):
+            return {f"msgstr[{i}]": _id_for(entry, forms, i) for i in range(forms.total)}
+        return {"msgstr": entry.msgid}
 
 
 def _field(keyword: str, text: str) -> list[str]:

@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from zhuyi.documents import Translate
+from zhuyi.documents.document import Document, Passage
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.text.languages import UNSPACED
-from zhuyi.text.spans import find_spans, without_spans
+from zhuyi.text.spans import find_spans, mark_up, without_spans
 
 LINE_WIDTH = 42  # the usual limit; a Han character counts twice
 
@@ -26,11 +27,25 @@ class Utterance(NamedTuple):
     text: str
 
 
-def translate_subtitles(lines: Sequence[str], name: str, translate: Translate, webvtt: bool) -> str:
+def read_srt(lines: Sequence[str], name: str, target: str) -> Document:
+    return _read(lines, name, webvtt=False)
+
+
+def read_webvtt(lines: Sequence[str], name: str, target: str) -> Document:
     has_header = bool(lines) and lines[0].startswith("WEBVTT")
-    require(has_header or not webvtt, f"{name}, line 1: a WebVTT file begins with WEBVTT.")
+    require(has_header, f"{name}, line 1: a WebVTT file begins with WEBVTT.")
+    return _read(lines, name, webvtt=True)
+
+
+def _read(lines: Sequence[str], name: str, webvtt: bool) -> Document:
     utterances = [u for cue in _cues(lines, name, webvtt) for u in _utterances(lines, cue)]
-    outputs = translate([(utterance.first + 1, utterance.text) for utterance in utterances])
+    passages = [Passage(u.first + 1, mark_up(u.text)) for u in utterances]
+    return Document(passages, partial(_rebuild, lines, utterances, webvtt))
+
+
+def _rebuild(
+    lines: Sequence[str], utterances: list[Utterance], webvtt: bool, outputs: Sequence[str]
+) -> str:
     result = [[line] for line in lines]
     for (first, count, lead, text), output in zip(utterances, outputs, strict=True):
         if output != text:

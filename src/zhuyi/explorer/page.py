@@ -7,27 +7,27 @@ from typing import Any
 
 import numpy as np
 
-from zhuyi.explorer.inspection import VIEWS, Inspection
-from zhuyi.weights import Floats
+from zhuyi.explorer.trace import VIEWS, Trace
+from zhuyi.store.weights import Floats
 
 
-def page(inspection: Inspection) -> str:
-    config = inspection.config
+def page(trace: Trace) -> str:
+    config = trace.config
     data: dict[str, Any] = {
-        "source": inspection.source,
-        "translation": inspection.translation,
-        "languages": inspection.languages,
-        "given": inspection.given,
-        "sourceTokens": inspection.source_tokens,
-        "targetTokens": inspection.target_tokens,
-        "probabilities": inspection.probabilities.tolist(),
-        "candidates": inspection.candidates,
+        "source": trace.source,
+        "translation": trace.translation,
+        "languages": trace.languages,
+        "given": trace.given,
+        "sourceTokens": trace.source_tokens,
+        "targetTokens": trace.target_tokens,
+        "probabilities": trace.probabilities.tolist(),
+        "candidates": trace.candidates,
         "dModel": config.d_model,
         "dK": config.d_k,
-        "positions": _packed(inspection.positions),
+        "positions": _packed(trace.positions),
     }
     for view in VIEWS:
-        queries, keys, _, scores, bias = getattr(inspection, view)
+        queries, keys, _, scores, bias = getattr(trace, view)
         # A bias depends only on the distance, so its first column and row hold all of it.
         by_distance = None if bias is None else np.hstack([bias[:, :0:-1, 0], bias[:, 0]])
         data[view] = {"queries": queries, "keys": keys, "scores": _packed(scores, 2)}

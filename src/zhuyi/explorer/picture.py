@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from zhuyi.errors import require
-from zhuyi.explorer.inspection import VIEWS, Inspection
+from zhuyi.explorer.trace import VIEWS, Trace
 
 CELL, FONT = 24, 13
 WARM, COOL = np.array([166, 44, 24]), np.array([33, 88, 150])
@@ -18,11 +18,9 @@ TITLES = {
 }
 
 
-def attention_picture(
-    inspection: Inspection, view: str, layer: int | None, head: int | None
-) -> str:
+def attention_picture(trace: Trace, view: str, layer: int | None, head: int | None) -> str:
     require(view in VIEWS, f"The view must be one of {', '.join(VIEWS)}, not {view!r}.")
-    attention = getattr(inspection, view)
+    attention = getattr(trace, view)
     layers, heads = attention.weights.shape[:2]
     layer = layers if layer is None else layer
     require(layer in range(1, layers + 1), f"The layer must be from 1 to {layers}, not {layer}.")

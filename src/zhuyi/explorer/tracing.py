@@ -9,13 +9,12 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from zhuyi.decoding.stepper import NOT_FINITE
-from zhuyi.errors import require
-from zhuyi.explorer.inspection import Attention, Inspection
+from zhuyi.errors import NotFiniteError
+from zhuyi.explorer.trace import Attention, Trace
 from zhuyi.model import MultiHeadAttention, sinusoidal_positions
-from zhuyi.runtime import load_transformer
-from zhuyi.store import Description
-from zhuyi.weights import WeightFile
+from zhuyi.store.description import Description
+from zhuyi.store.parameters import load_transformer
+from zhuyi.store.weights import WeightFile
 
 CANDIDATES = 5
 MIN_POSITIONS = 48  # enough rows for the table's pattern to show
@@ -52,7 +51,8 @@ class Tracer:
             finally:
                 for hook in hooks:
                     hook.remove()
-        require(output.isfinite().all(), NOT_FINITE)
+        if not output.isfinite().all():
+            raise NotFiniteError
         return output, heard
 
     def looked_at(self, source: Sequence[int], target: Sequence[int]) -> np.ndarray:
@@ -65,7 +65,7 @@ class Tracer:
         return self._run(source, target, [attention])[1][attention][0].mean(0).numpy()
 
     @torch.inference_mode()
-    def inspect(self, source: Sequence[int], target: Sequence[int], /, **facts: Any) -> Inspection:
+    def trace(self, source: Sequence[int], target: Sequence[int], /, **facts: Any) -> Trace:
         model, config, tokenizer = self._model, self._model.config, self._description.tokenizer
         encoder = [layer.self_attention for layer in model.encoder.layers]
         decoder = [layer.self_attention for layer in model.decoder.layers]
@@ -91,7 +91,7 @@ class Tracer:
             config.d_model,
             sines_first=config.positions == "sines_first",
         )
-        return Inspection(
+        return Trace(
             **facts,
             source_tokens=read,
             target_tokens=written,

@@ -12,7 +12,7 @@ import torch
 from safetensors import SafetensorError
 
 from zhuyi.errors import ZhuyiError, import_extra, require
-from zhuyi.weights import Floats
+from zhuyi.store.weights import Floats
 
 SAFE, PICKLED = "model.safetensors", "pytorch_model.bin"
 

@@ -9,8 +9,8 @@ from zhuyi.config import ModelConfig
 from zhuyi.errors import import_extra
 from zhuyi.interop.plain import plain_weights
 from zhuyi.model import sinusoidal_positions
-from zhuyi.store import MAX_LENGTH, Description
-from zhuyi.weights import Floats, WeightFile
+from zhuyi.store.description import MAX_LENGTH, Description
+from zhuyi.store.weights import Floats, WeightFile
 
 BANNED = -1e4  # as an output bias; it still fits in float16
 

@@ -2,10 +2,11 @@
 
 from pathlib import Path
 
-from zhuyi.cards import quoted_card
-from zhuyi.files import new_folder, require_empty
+from zhuyi.base.files import new_folder, require_empty
 from zhuyi.interop import ctranslate2, marian
-from zhuyi.store import CARD, Description, find_model, open_model
+from zhuyi.store.cards import quoted_card
+from zhuyi.store.description import Description
+from zhuyi.store.folder import CARD, find_model, open_model
 
 
 def export_model(

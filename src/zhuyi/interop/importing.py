@@ -5,14 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from zhuyi.cards import model_card
+from zhuyi.base.files import new_folder, require_empty
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.files import new_folder, require_empty
 from zhuyi.interop import marian, t5
 from zhuyi.interop.checkpoint import Checkpoint
-from zhuyi.store import Description, Task, save_model
+from zhuyi.store.cards import model_card
+from zhuyi.store.description import Description, Task
+from zhuyi.store.folder import save_model
+from zhuyi.store.weights import weight_shapes
 from zhuyi.text.languages import check_code
-from zhuyi.weights import weight_shapes
 
 READERS = {"marian": marian.read, "t5": t5.read}
 

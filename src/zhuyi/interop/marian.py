@@ -12,10 +12,10 @@ from zhuyi.config import ModelConfig
 from zhuyi.errors import require
 from zhuyi.interop.checkpoint import Checkpoint
 from zhuyi.interop.plain import plain_weights, source_limit
-from zhuyi.store import MAX_LENGTH, Description, Task
+from zhuyi.store.description import MAX_LENGTH, Description, Task
+from zhuyi.store.weights import Floats, WeightFile
 from zhuyi.text.languages import match_language
 from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
-from zhuyi.weights import Floats, WeightFile
 
 # What Transformers assumes for a key that config.json leaves out.
 DEFAULTS: dict[str, Any] = {
@@ -80,7 +80,8 @@ def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Floats]]:
     )
     weights = {ours: checkpoint.take(theirs) for ours, theirs in layer_names(config)}
     copies = [SHARED, TARGET, SOURCE] if one_table else [TARGET]
-    weights["target_embedding.weight"] = checkpoint.take(*copies, *[OUTPUT] * tied)
+    outputs = [OUTPUT] if tied else []
+    weights["target_embedding.weight"] = checkpoint.take(*copies, *outputs)
     if not one_table:
         weights["source_embedding.weight"] = checkpoint.take(SOURCE, SHARED)
     if not tied:

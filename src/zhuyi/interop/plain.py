@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from zhuyi.config import ModelConfig
-from zhuyi.weights import Floats, WeightFile
+from zhuyi.store.weights import Floats, WeightFile
 
 
 def source_limit(positions: int) -> int:

@@ -10,9 +10,9 @@ from zhuyi.errors import require
 from zhuyi.interop.checkpoint import Checkpoint
 from zhuyi.interop.plain import source_limit
 from zhuyi.interop.unigram import sentencepiece_model
-from zhuyi.store import Description, Task
+from zhuyi.store.description import Description, Task
+from zhuyi.store.weights import Floats
 from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
-from zhuyi.weights import Floats
 
 # What Transformers assumes for a key that config.json leaves out.
 DEFAULTS: dict[str, Any] = {
@@ -86,7 +86,8 @@ def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Floats]]:
         factor = math.sqrt(config.d_k) if ours.endswith("w_q") else 1
         weights[f"{ours}.weight"] = checkpoint.take(f"{theirs}.weight") * factor
     copies = ["shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"]
-    embedding = checkpoint.take(*copies, *["lm_head.weight"] * config.tie_output)
+    outputs = ["lm_head.weight"] if config.tie_output else []
+    embedding = checkpoint.take(*copies, *outputs)
     # T5 divides the output by √d_model where the paper multiplies the input: one table gives both.
     weights["target_embedding.weight"] = embedding / config.embedding_scale
     if not config.tie_output:

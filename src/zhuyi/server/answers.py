@@ -8,9 +8,10 @@ from typing import Any
 from pydantic import BaseModel, Field
 
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.results import Translation
 from zhuyi.server.asking import Inspecting, Translating
-from zhuyi.server.catalog import Catalog
+from zhuyi.server.models import ServedModels
+from zhuyi.text.lines import split_lines
+from zhuyi.translation.results import Translation
 
 _inspecting = Lock()  # one at a time: each can take 100 MB, outside the shared batch
 
@@ -42,10 +43,10 @@ class Error(BaseModel):
     error: str
 
 
-def translate(catalog: Catalog, asked: Translating, abandoned: Event) -> dict[str, Any]:
+def translate(models: ServedModels, asked: Translating, abandoned: Event) -> dict[str, Any]:
     require(asked.format != "html", "format=html is not supported yet. Send text, or its parts.")
     texts, count, auto = asked.texts, 1 + (asked.alternatives or 0), asked.source == "auto"
-    guesses = [catalog.guess_source(text, asked.target) for text in texts] if auto else []
+    guesses = [models.guess_source(text, asked.target) for text in texts] if auto else []
     places: dict[str, list[int]] = (
         defaultdict(list) if auto else {asked.source: [*range(len(texts))]}
     )
@@ -54,11 +55,12 @@ def translate(catalog: Catalog, asked: Translating, abandoned: Event) -> dict[st
 
     versions = [[text] for text in texts]  # of each text, the best first
     for source, group in places.items():
-        if route := catalog.route(source, asked.target):
-            lines = [line.removesuffix("\r") for i in group for line in texts[i].split("\n")]
-            translations = route[0].for_request(abandoned).stream(lines, to=route[1], n_best=count)
+        if route := models.route(source, asked.target):
+            model, language = route
+            lines = [line for i in group for line, _ in split_lines(texts[i])]
+            translations = model.pipeline(language, count, abandoned).stream(lines)
             for i in group:
-                own = [(line, next(translations)) for line in texts[i].split("\n")]
+                own = [(next(translations), end) for _, end in split_lines(texts[i])]
                 versions[i] = list(dict.fromkeys(_joined(own, rank) for rank in range(count)))
 
     answer: dict[str, list[Any]] = {"translatedText": [best for best, *_ in versions]}
@@ -71,22 +73,19 @@ def translate(catalog: Catalog, asked: Translating, abandoned: Event) -> dict[st
     }
 
 
-def _joined(lines: list[tuple[str, Translation]], rank: int) -> str:
+def _joined(lines: list[tuple[Translation, str]], rank: int) -> str:
     """Each line's candidate of that rank, or its last, with the line breaks as they were."""
-    return "\n".join(
-        translation.candidates[: rank + 1][-1].text + "\r" * line.endswith("\r")
-        for line, translation in lines
-    )
+    return "".join(translation.candidates[: rank + 1][-1].text + end for translation, end in lines)
 
 
-def inspect(catalog: Catalog, asked: Inspecting, abandoned: Event) -> str:
+def inspect(models: ServedModels, asked: Inspecting, abandoned: Event) -> str:
     if not isinstance(asked.q, str):
         raise ZhuyiError("q must be one sentence.")
     auto = asked.source == "auto"
-    source = catalog.guess_source(asked.q, asked.target).language if auto else asked.source
-    if route := catalog.route(source, asked.target):
+    source = models.guess_source(asked.q, asked.target).language if auto else asked.source
+    if route := models.route(source, asked.target):
         with _inspecting:
             if abandoned.is_set():
                 raise CancelledError
-            return route[0].translator.inspect(asked.q, to=route[1]).html()
+            return route[0].inspector.inspect(asked.q, None, route[1]).html()
     raise ZhuyiError("The text is already in the target language.")

@@ -16,8 +16,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 
-from zhuyi.decoding.stepper import NOT_FINITE
-from zhuyi.errors import ZhuyiError
+from zhuyi.errors import DamagedModelError, ZhuyiError
 from zhuyi.server import answers
 from zhuyi.server.admission import Admission
 from zhuyi.server.asking import (
@@ -30,8 +29,8 @@ from zhuyi.server.asking import (
     described,
     read_parameters,
 )
-from zhuyi.server.catalog import Catalog
 from zhuyi.server.metrics import Measured, Metrics
+from zhuyi.server.models import ServedModels
 
 Route = Callable[[Request], Awaitable[Response]]
 
@@ -43,7 +42,7 @@ ERRORS = {
 
 
 def create_app(
-    catalog: Catalog, limits: Limits, key: str | None, origins: Sequence[str]
+    models: ServedModels, limits: Limits, key: str | None, origins: Sequence[str]
 ) -> FastAPI:
     # FastAPI's own documentation pages would load scripts from outside.
     app = FastAPI(title="Zhuyi", version=version("zhuyi"), docs_url=None, redoc_url=None)
@@ -79,7 +78,7 @@ def create_app(
     async def translate(request: Request) -> Response:
         """Translate a text, or each of several. Line breaks are kept."""
         async with admitted(Translating, request) as asked:
-            answer = await admission.run(request, partial(answers.translate, catalog, asked))
+            answer = await admission.run(request, partial(answers.translate, models, asked))
         metrics.characters.inc(sum(map(len, asked.texts)))
         return JSONResponse(answer)
 
@@ -87,18 +86,18 @@ def create_app(
     async def detect(request: Request) -> Response:
         """Which of the loaded languages the text is in, the likeliest first."""
         async with admitted(Asking, request) as asked:
-            return JSONResponse([g._asdict() for g in catalog.detect(" ".join(asked.texts))])
+            return JSONResponse([g._asdict() for g in models.detect(" ".join(asked.texts))])
 
     @post("/inspect", Inspecting, response_class=HTMLResponse)
     async def inspect(request: Request) -> Response:
         """The attention explorer's page for one sentence."""
         async with admitted(Inspecting, request) as asked:
-            work = partial(answers.inspect, catalog, asked)
+            work = partial(answers.inspect, models, asked)
             return HTMLResponse(await admission.run(request, work))
 
     @app.get("/languages", response_model=list[answers.Language])
     async def languages() -> Response:
-        return JSONResponse(catalog.languages())
+        return JSONResponse(models.languages())
 
     @app.get("/health", response_model=answers.Health)
     async def health() -> Response:
@@ -119,7 +118,8 @@ async def _error(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return JSONResponse({"error": error.detail}, error.status_code, error.headers)
     if isinstance(error, ZhuyiError):
-        return JSONResponse({"error": str(error)}, 500 if str(error) == NOT_FINITE else 400)
+        status = 500 if isinstance(error, DamagedModelError) else 400
+        return JSONResponse({"error": str(error)}, status)
     if isinstance(error, ClientDisconnect):
         return Response(status_code=499)  # no one reads it, but the metrics count it
     return JSONResponse({"error": "The server failed. Its log says why."}, 500)

@@ -9,8 +9,8 @@ from urllib.parse import parse_qsl
 from pydantic import BaseModel, Field, ValidationError
 from starlette.requests import Request
 
+from zhuyi.base.checks import check_range, field_names
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.options import check_range, field_names
 
 MAX_ALTERNATIVES = 10
 READING_SECONDS = 30

@@ -90,5 +90,5 @@ def join_sentences(sentences: Sequence[str], code: str) -> str:
     """With a space, or in Chinese and Japanese only where Latin text would run together."""
     if len(sentences) == 1 or base_language(code) not in CHINESE | {"ja"}:
         return " ".join(sentences)
-    gaps = [" " * (one[-1:] + other[:1]).isascii() for one, other in pairwise(sentences)]
+    gaps = [" " if (one[-1:] + other[:1]).isascii() else "" for one, other in pairwise(sentences)]
     return "".join(text + gap for text, gap in zip(sentences, [*gaps, ""], strict=True))

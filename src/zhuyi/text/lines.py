@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from pathlib import Path
 
+from zhuyi.base.files import open_bytes
 from zhuyi.errors import ZhuyiError, require
 
 MAX_LINE = 1_000_000  # characters
@@ -15,13 +16,24 @@ CHUNK = 1 << 18  # bytes
 _ENCODING_CURE = "Name its encoding, as in --encoding gb18030, utf-16 or cp1252."
 
 
-def open_bytes(path: Path) -> io.BufferedIOBase:
-    return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
+def checked_text(text: str, limit: int | None = MAX_LINE) -> str:
+    if not isinstance(text, str):
+        raise ZhuyiError(f"Expected text, not {type(text).__name__}: {text!r:.60}")
+    if limit and len(text) > limit:
+        raise ZhuyiError(f"A line has over {limit:,} characters. Break it up.")
+    try:
+        text.encode()
+    except UnicodeEncodeError:
+        raise ZhuyiError(f"Half of a surrogate pair is not text: {text!r:.60}") from None
+    return text
 
 
-def extension(path: Path) -> str:
-    """`tsv` for Pairs.TSV.gz."""
-    return Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
+def split_lines(text: str) -> list[tuple[str, str]]:
+    """Each line of a text, with what ends it."""
+    *lines, last = text.split("\n")
+    ends = ["\r\n" if line.endswith("\r") else "\n" for line in lines]
+    ends.append("\r" if last.endswith("\r") else "")
+    return [(line.removesuffix("\r"), end) for line, end in zip([*lines, last], ends, strict=True)]
 
 
 def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:

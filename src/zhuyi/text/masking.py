@@ -6,15 +6,16 @@ from itertools import count
 from typing import NamedTuple
 
 from zhuyi.text.languages import UNSPACED
+from zhuyi.text.marked import MarkedText
 from zhuyi.text.sentences import has_words, normalize, normalize_source
-from zhuyi.text.spans import find_spans, same_spans, without_spans
+from zhuyi.text.spans import same_spans, without_spans
 
 DECORATIONS = ("tag", "emoji")  # no part of the sentence's grammar
 ORDERED = ("tag", "positional")
 _OPENING, _CLOSING = "([\"'“‘«„¿¡", ".,;:!?)]\"'”’»…"
 
 
-class Span(NamedTuple):
+class Hidden(NamedTuple):
     text: str
     kind: str
     joins_left: bool  # it touches its neighbour, and should go on doing so
@@ -24,37 +25,38 @@ class Span(NamedTuple):
 class Masked:
     """A line as the model sees it."""
 
-    def __init__(self, line: str) -> None:
-        self.line = line
-        self.spans: dict[str, Span] = {}
-        matches, seen = find_spans(line), normalize_source(line)
-        if not matches:
+    def __init__(self, marked: MarkedText) -> None:
+        self.line = line = marked.text
+        self.spans: dict[str, Hidden] = {}
+        seen = normalize_source(line)
+        if not marked.spans:
             self.text = seen
             return
         prefixes = (letter * n for n in count(1) for letter in "XYZQ")
         prefix = next(p for p in prefixes if not re.search(rf"{p}\d", seen))
         self._stand_in = re.compile(f"({prefix}[0-9]+)")
         parts, end = [], 0
-        for match in matches:
+        for span in marked.spans:
+            text = line[span.start : span.end]
             left, right = (
-                line[match.start() - 1 : match.start()],
-                line[match.end() : match.end() + 1],
+                line[span.start - 1 : span.start],
+                line[span.end : span.end + 1],
             )
-            name, tag = f"{prefix}{len(self.spans) + 1}", match.lastgroup == "tag"
-            closes = tag and match[0].startswith("</")
-            opens = tag and not closes and not match[0].startswith("<br") and "/>" not in match[0]
+            name, tag = f"{prefix}{len(self.spans) + 1}", span.kind == "tag"
+            closes = tag and text.startswith("</")
+            opens = tag and not closes and not text.startswith("<br") and "/>" not in text
             joins = (
                 _touches(left) or (closes and left != " "),
                 _touches(right) or (opens and right != " "),
             )
-            self.spans[name] = Span(match[0], match.lastgroup or "", *joins)
+            self.spans[name] = Hidden(text, span.kind, *joins)
             parts += [
-                line[end : match.start()],
-                " " * (left not in _OPENING),
+                line[end : span.start],
+                "" if left in _OPENING else " ",
                 name,
-                " " * (right not in _CLOSING),
+                "" if right in _CLOSING else " ",
             ]
-            end = match.end()
+            end = span.end
         self.text = normalize_source("".join(parts) + line[end:])
 
     def split(self, text: str) -> list[str]:
@@ -127,11 +129,11 @@ class Masked:
             return text
         pieces = self.split(normalize(text))
         for i in range(1, len(pieces), 2):
-            span = self.spans.get(pieces[i], Span("", "", False, False))
+            span = self.spans.get(pieces[i], Hidden("", "", False, False))
             left, right = pieces[i - 1], pieces[i + 1]
             if span.kind == "link":  # whatever touched it would become part of it
-                left += " " * left[-1:].isalnum()
-                right = " " * right[:1].isalnum() + right
+                left = f"{left} " if left[-1:].isalnum() else left
+                right = f" {right}" if right[:1].isalnum() else right
             else:
                 if span.joins_left or UNSPACED.match(left.rstrip()[-1:]):
                     left = left.rstrip()

@@ -3,6 +3,8 @@
 import re
 from collections import Counter
 
+from zhuyi.text.marked import MarkedText, Span
+
 _CJK = "\u2e80-\ud7af\uf900-\ufaff\ufe30-\uffef"
 _IN_URL = rf"[^\s<>\"`“”‘’«»…(){{}}\[\]{_CJK}\u2300-\u2bff\U0001f000-\U0001faff]"
 _FORMAT = r"[-+\#0]{0,3}(?:\d{1,3}|\*)?(?:\.(?:\d{1,3}|\*))?(?:hh?|ll?|[Lzjt])?"  # of printf
@@ -34,6 +36,10 @@ def find_spans(text: str) -> list[re.Match[str]]:
     """Each match's `lastgroup` is its kind."""
     # Most text has none, and then the large pattern is not even compiled.
     return list(re.finditer(_SPAN, text, re.VERBOSE)) if _MAYBE.search(text) else []
+
+
+def mark_up(text: str) -> MarkedText:
+    return MarkedText(text, [Span(*m.span(), m.lastgroup or "") for m in find_spans(text)])
 
 
 def without_spans(text: str) -> str:

@@ -9,8 +9,8 @@ from itertools import groupby
 
 from sentencepiece import SentencePieceProcessor
 
+from zhuyi.base.checks import check_types
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.options import check_types
 from zhuyi.text.sentences import normalize, normalize_source
 
 UNKNOWN = "\ufffd"  # stands for the unknown token, and for bytes that spell no character

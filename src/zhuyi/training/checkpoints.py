@@ -9,12 +9,12 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
+from zhuyi.base.files import write_whole
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.files import write_whole
 from zhuyi.model import Transformer
-from zhuyi.runtime import set_weights, weights_of
-from zhuyi.training.optimizers import Optimizer
-from zhuyi.weights import Floats
+from zhuyi.store.parameters import set_weights, weights_of
+from zhuyi.store.weights import Floats
+from zhuyi.training.gradients.optimizers import Optimizer
 
 
 @dataclass

@@ -11,10 +11,11 @@ from pathlib import Path
 
 from filelock import FileLock, Timeout
 
+from zhuyi.base.files import ANOTHER_FOLDER, PARTIAL, require_empty, write_whole
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.files import ANOTHER_FOLDER, PARTIAL, require_empty, write_whole
-from zhuyi.store import CARD, CONFIG, WEIGHTS, Description, read_description, save_description
-from zhuyi.training.recipe import Recipe, Settings, gather_settings
+from zhuyi.store.description import Description
+from zhuyi.store.folder import CARD, CONFIG, WEIGHTS, read_description, save_description
+from zhuyi.training.recipes.recipe import Recipe, Settings, gather_settings
 
 FORMAT = 1
 RECIPE = "recipe.toml"
@@ -32,7 +33,7 @@ BEGINNINGS = re.compile(
 
 
 @dataclass(frozen=True)
-class Request:
+class RunIdentity:
     """What makes two commands the same run."""
 
     inputs: dict[str, str]  # the languages, and digests of the text and of any first weights
@@ -54,26 +55,34 @@ class RunFolder:
                 BEGINNINGS.fullmatch(path.relative_to(self.path).as_posix())
                 for path in [*self.path.glob("*"), *self.path.glob("*/*")]
             )
-            require_empty(self.out, *["run"] * begun, *self._shared * begun)
+            ours = ["run", *self._shared] if begun else []
+            require_empty(self.out, *ours)
 
-    def resume(self, request: Request) -> tuple[Recipe, Description] | None:
-        """What an earlier run of this same request settled on, if there was one."""
+    def resume(self, identity: RunIdentity) -> tuple[Recipe, Description] | None:
+        """What an earlier run of this same command settled on, if there was one."""
         if not self._record.exists():
             return None
         try:
             saved = json.loads(self._record.read_bytes())
-            version, before, recipe = saved["format"], Request(**saved["request"]), saved["recipe"]
+            version, before, recipe = (
+                saved["format"],
+                RunIdentity(**saved["request"]),
+                saved["recipe"],
+            )
         except (ValueError, KeyError, TypeError) as error:
             raise ZhuyiError(
                 f"{self._record} is damaged. Delete {self.out} to start again."
             ) from error
         require(version == FORMAT, f"A newer Zhuyi began the run in {self.out}. Upgrade to resume.")
         changes = [
-            name for name, value in request.inputs.items() if before.inputs.get(name) != value
+            name for name, value in identity.inputs.items() if before.inputs.get(name) != value
         ]
         recipe = Recipe.from_settings(recipe).settings()  # with any keys that are newer than it
-        for key in sorted((before.settings.keys() | request.settings.keys()) - FREE_KEYS):
-            was, now = before.settings.get(key, "not given"), request.settings.get(key, "not given")
+        for key in sorted((before.settings.keys() | identity.settings.keys()) - FREE_KEYS):
+            was, now = (
+                before.settings.get(key, "not given"),
+                identity.settings.get(key, "not given"),
+            )
             if was != now and recipe[key] != now:
                 changes.append(f"{key} (was {was}, now {now})")
         require(
@@ -81,7 +90,7 @@ class RunFolder:
             f"{self.out} holds another run. This one differs in: {', '.join(changes)}. Repeat "
             "that run's command to resume it, give --out another folder, or delete this one.",
         )
-        free = {key: value for key, value in request.settings.items() if key in FREE_KEYS}
+        free = {key: value for key, value in identity.settings.items() if key in FREE_KEYS}
         return Recipe.from_settings(recipe | free), read_description(self.path / "model")
 
     @contextmanager
@@ -114,10 +123,10 @@ class RunFolder:
                         path.unlink()
                 raise
 
-    def begin(self, request: Request, recipe: Recipe, description: Description) -> None:
+    def begin(self, identity: RunIdentity, recipe: Recipe, description: Description) -> None:
         if not self._record.exists():
             save_description(self.path / "model", description)
-            record = {"format": FORMAT, "request": asdict(request), "recipe": recipe.settings()}
+            record = {"format": FORMAT, "request": asdict(identity), "recipe": recipe.settings()}
             write_whole(self._record, json.dumps(record, indent=2))
         for folder in self.out, self.path, self.path / "model":
             for partial in folder.glob(f".*{PARTIAL}"):

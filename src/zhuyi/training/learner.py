@@ -10,11 +10,11 @@ import torch
 from zhuyi.corpus.tokens import TokenStore
 from zhuyi.model import Transformer
 from zhuyi.text.tokenizer import Tokenizer
-from zhuyi.training.batches import Batch, Batches
-from zhuyi.training.loss import Objective, sampling_chances
-from zhuyi.training.optimizers import Optimizer
-from zhuyi.training.recipe import Recipe
-from zhuyi.training.steps import StoppedError, make_step
+from zhuyi.training.gradients.batches import Batch, Batches
+from zhuyi.training.gradients.loss import Objective, sampling_chances
+from zhuyi.training.gradients.optimizers import Optimizer
+from zhuyi.training.gradients.steps import StoppedError, make_step
+from zhuyi.training.recipes.recipe import Recipe
 from zhuyi.training.team import Team
 
 

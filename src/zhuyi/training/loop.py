@@ -8,8 +8,8 @@ import numpy as np
 
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.training.checkpoints import Checkpoints
+from zhuyi.training.gradients.optimizers import learning_rate
 from zhuyi.training.learner import Learner
-from zhuyi.training.optimizers import learning_rate
 from zhuyi.training.process import stop_requests
 from zhuyi.training.progress import Progress, duration
 

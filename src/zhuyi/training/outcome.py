@@ -6,10 +6,10 @@ from pathlib import Path
 
 from zhuyi.corpus.pairs import Pair
 from zhuyi.evaluation import Scores, corpus_scores
-from zhuyi.store import WEIGHTS, save_weights
+from zhuyi.store.folder import WEIGHTS, save_weights
+from zhuyi.store.weights import Floats
 from zhuyi.training.checkpoints import Checkpoints, State
 from zhuyi.translator import Translator
-from zhuyi.weights import Floats
 
 MAX_JUDGED = 500  # validation pairs that are translated
 MIN_JUDGED = 50  # with fewer, a difference in chrF is chance

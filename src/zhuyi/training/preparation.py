@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from zhuyi.base.files import write_whole
 from zhuyi.config import ModelConfig
 from zhuyi.corpus.cache import cached, file_digest
 from zhuyi.corpus.cleaning import Report
@@ -18,22 +19,22 @@ from zhuyi.corpus.readers import find_corpora
 from zhuyi.corpus.spool import Spool, spool
 from zhuyi.corpus.tokens import TokenStore, write_tokens
 from zhuyi.errors import require
-from zhuyi.files import write_whole
-from zhuyi.store import MAX_LENGTH, WEIGHTS, Description, Task, read_description
+from zhuyi.store.description import MAX_LENGTH, Description, Task
+from zhuyi.store.folder import WEIGHTS, read_description
 from zhuyi.text.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
 from zhuyi.text.tokenizer import Tokenizer
-from zhuyi.training.auto import CorpusSize, Machine
-from zhuyi.training.folder import Request, RunFolder
+from zhuyi.training.folder import RunFolder, RunIdentity
 from zhuyi.training.outcome import MAX_JUDGED
-from zhuyi.training.presets import resolve
-from zhuyi.training.recipe import Recipe, Settings
+from zhuyi.training.recipes.auto import CorpusSize, Machine
+from zhuyi.training.recipes.presets import resolve
+from zhuyi.training.recipes.recipe import Recipe, Settings
 
 LETTERS_A_TOKEN = 4.5
 SAMPLE = 20_000_000  # letters that the vocabulary is learned from
 
 
 @dataclass(frozen=True)
-class Order:
+class RunArguments:
     """What the user asked for."""
 
     corpus: Corpora
@@ -45,7 +46,7 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Job:
+class Prepared:
     """What every process of a run needs. Its description is in the run's folder."""
 
     recipe: Recipe
@@ -75,12 +76,16 @@ class Part:
         return self.text.pairs(chosen)
 
 
-def prepare(order: Order, folder: RunFolder, machine: Machine, say: Callable[[str], None]) -> Job:
-    cache, reading, init = order.cache, order.reading, order.init
-    max_letters = order.settings.get("max_letters", Recipe.max_letters)
-    corpus, held = find_corpora(order.corpus, reading), None
-    if order.valid is not None:
-        held = spool(cache, "Validation", find_corpora(order.valid, reading), reading, max_letters)
+def prepare(
+    arguments: RunArguments, folder: RunFolder, machine: Machine, say: Callable[[str], None]
+) -> Prepared:
+    cache, reading, init = arguments.cache, arguments.reading, arguments.init
+    max_letters = arguments.settings.get("max_letters", Recipe.max_letters)
+    corpus, held = find_corpora(arguments.corpus, reading), None
+    if arguments.valid is not None:
+        held = spool(
+            cache, "Validation", find_corpora(arguments.valid, reading), reading, max_letters
+        )
     text = spool(cache, "Corpus", corpus, reading, max_letters, held)
     for warning in text.warnings:
         logging.getLogger("zhuyi").warning(warning)
@@ -90,9 +95,12 @@ def prepare(order: Order, folder: RunFolder, machine: Machine, say: Callable[[st
         "the validation corpus": held.digest if held else "",
         "the model to start from": file_digest(init / WEIGHTS) if init else "",
     }
-    request, start = Request(inputs, order.settings), read_description(init) if init else None
-    recipe, description = folder.resume(request) or (
-        resolve(order.settings, _size(text), machine, start.config if start else None),
+    identity, start = (
+        RunIdentity(inputs, arguments.settings),
+        read_description(init) if init else None,
+    )
+    recipe, description = folder.resume(identity) or (
+        resolve(arguments.settings, _size(text), machine, start.config if start else None),
         None,
     )
     train, valid = (Part.whole(text), Part.whole(held)) if held else hold_out(text, recipe)
@@ -114,8 +122,8 @@ def prepare(order: Order, folder: RunFolder, machine: Machine, say: Callable[[st
             ModelConfig(len(tokenizer.target), **recipe.model), tokenizer, task
         )
     say(f"{text.report}\n{held.report if held else held_out}")
-    folder.begin(request, recipe, description)
-    return Job(recipe, stores[0], stores[1], list(valid.sample(MAX_JUDGED)))
+    folder.begin(identity, recipe, description)
+    return Prepared(recipe, stores[0], stores[1], list(valid.sample(MAX_JUDGED)))
 
 
 def _size(text: Spool) -> CorpusSize:

@@ -8,8 +8,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from zhuyi.base.files import write_whole
 from zhuyi.errors import import_extra
-from zhuyi.files import write_whole
 from zhuyi.training.curves import learning_curves
 from zhuyi.training.folder import CURVES, LOG, TENSORBOARD
 
@@ -75,7 +75,9 @@ class Progress:
         with (self._folder / LOG).open("ab+") as log:
             log.seek(max(0, log.tell() - 1))
             torn = log.read(1) not in (b"", b"\n")  # by a crash or a full disk
-            log.write(b"\n" * torn + json.dumps({"event": event, **values}).encode() + b"\n")
+            if torn:
+                log.write(b"\n")
+            log.write(json.dumps({"event": event, **values}).encode() + b"\n")
         if self._open_board and event == "start":
             step = values["step"] + 1  # from there on, what a crashed run wrote is replaced
             self._board = self._open_board(self._folder / TENSORBOARD, purge_step=step)

@@ -10,26 +10,28 @@ from typing import Any
 
 import torch
 
-from zhuyi.cards import model_card, quoted_card
+from zhuyi.base.hardware import thread_count
 from zhuyi.corpus.pairs import Corpora, Reading
 from zhuyi.corpus.tokens import TokenStore
+from zhuyi.engines.devices import best_device, find_device, torch_threads
 from zhuyi.errors import require
 from zhuyi.evaluation import Scores
-from zhuyi.hardware import thread_count
 from zhuyi.model import Transformer
-from zhuyi.runtime import best_device, find_device, set_weights, torch_threads, weights_of
-from zhuyi.store import Description, find_model, open_model, read_description, save_model
+from zhuyi.store.cards import model_card, quoted_card
+from zhuyi.store.description import Description
+from zhuyi.store.folder import find_model, open_model, read_description, save_model
+from zhuyi.store.parameters import set_weights, weights_of
 from zhuyi.text.languages import check_code
-from zhuyi.training.auto import has_budget
 from zhuyi.training.checkpoints import Checkpoints
 from zhuyi.training.folder import RECIPE, RunFolder
 from zhuyi.training.learner import Learner, scale_start
 from zhuyi.training.loop import Loop
 from zhuyi.training.outcome import Judge, choose_weights, summary
-from zhuyi.training.preparation import Job, Order, prepare
+from zhuyi.training.preparation import Prepared, RunArguments, prepare
 from zhuyi.training.process import keeping_freed_memory
 from zhuyi.training.progress import Progress, duration
-from zhuyi.training.recipe import Recipe, gather_settings
+from zhuyi.training.recipes.auto import has_budget
+from zhuyi.training.recipes.recipe import Recipe, gather_settings
 from zhuyi.training.speed import ThisMachine
 from zhuyi.training.team import Team, joined, local_place
 
@@ -73,7 +75,7 @@ def train(
         open_model(init := find_model(init))
     folder = RunFolder(Path(out), Path(cache) if cache else None)
     reading = Reading(source, target, encoding, columns)
-    order = Order(corpus, valid, reading, given, init, Path(cache or folder.cache))
+    arguments = RunArguments(corpus, valid, reading, given, init, Path(cache or folder.cache))
     place = _device(device)
     threads = max(1, thread_count(None) // local_place()[1]) if threads is None else threads
     threads = thread_count(threads)
@@ -88,13 +90,13 @@ def train(
             progress.use_tensorboard()
         machine = ThisMachine(place, threads, team.size)
 
-        def lead() -> Job:
+        def lead() -> Prepared:
             stack.enter_context(folder.claim())
-            return prepare(order, folder, machine, progress.say)
+            return prepare(arguments, folder, machine, progress.say)
 
-        job = team.from_leader(lead)
+        prepared = team.from_leader(lead)
         stack.enter_context(keeping_freed_memory())
-        _train(order, job, folder, machine, team, progress, started)
+        _train(arguments, prepared, folder, machine, team, progress, started)
     return folder.out
 
 
@@ -112,8 +114,8 @@ def _device(name: str | None) -> torch.device:
 
 
 def _train(
-    order: Order,
-    job: Job,
+    arguments: RunArguments,
+    prepared: Prepared,
     folder: RunFolder,
     machine: ThisMachine,
     team: Team,
@@ -121,26 +123,26 @@ def _train(
     started: float,
 ) -> None:
     require(
-        folder.path.is_dir() and job.train.is_dir(),
-        f"Process {team.rank} cannot see {folder.path} or {job.train}. "
+        folder.path.is_dir() and prepared.train.is_dir(),
+        f"Process {team.rank} cannot see {folder.path} or {prepared.train}. "
         "Put --out and --cache on a disk that every machine shares.",
     )
-    recipe, description = job.recipe, read_description(folder.path / "model")
+    recipe, description = prepared.recipe, read_description(folder.path / "model")
     torch.manual_seed(recipe.seed)
     model = Transformer(description.config).to(machine.device)
     scale_start(model, recipe.init_scale)
-    stores = TokenStore.open(job.train), TokenStore.open(job.valid)
+    stores = TokenStore.open(prepared.train), TokenStore.open(prepared.valid)
     learner = Learner(model, recipe, description.tokenizer, stores, team, machine.threads)
-    if not has_budget(order.settings):
+    if not has_budget(arguments.settings):
         reason = "from the corpus's size" if recipe.preset == "auto" else "as in the paper"
         progress.say(f"No budget was given, so it is {recipe.budget}, {reason}.")
     progress.say(f"Machine: {machine.describe(learner.step.name)}.\nModel: {description.size}.")
     progress.say(f"Recipe: {_in_short(recipe)}. All of it is in {folder.out / RECIPE}.")
 
-    judge = Judge(folder.path / "model", job.judged, machine.threads, str(machine.device))
+    judge = Judge(folder.path / "model", prepared.judged, machine.threads, str(machine.device))
     before = None
-    if order.init is not None:
-        set_weights(model, open_model(order.init)[1].read)
+    if arguments.init is not None:
+        set_weights(model, open_model(arguments.init)[1].read)
         before = team.from_leader(lambda: judge.scores(weights_of(model)))
         progress.record("before", **vars(before))
         progress.say(f"Validation before fine-tuning: {summary(before)}.")
@@ -149,7 +151,9 @@ def _train(
     if loop.state.step:
         progress.say(f"Resuming after step {loop.state.step}.")
     loop.run(overhead=time.monotonic() - started)
-    team.from_leader(lambda: _finish(loop, judge, description, pairs, order.init, before, folder))
+    team.from_leader(
+        lambda: _finish(loop, judge, description, pairs, arguments.init, before, folder)
+    )
 
 
 def _in_short(recipe: Recipe) -> str:

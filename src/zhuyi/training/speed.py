@@ -10,11 +10,11 @@ import torch
 from zhuyi.config import ModelConfig
 from zhuyi.corpus.tokens import Sentences, TokenStore
 from zhuyi.model import Transformer
-from zhuyi.training.auto import work_per_token
-from zhuyi.training.batches import Batch
-from zhuyi.training.loss import Objective
-from zhuyi.training.recipe import MODEL_KEYS, Recipe, Settings
-from zhuyi.training.steps import make_step
+from zhuyi.training.gradients.batches import Batch
+from zhuyi.training.gradients.loss import Objective
+from zhuyi.training.gradients.steps import make_step
+from zhuyi.training.recipes.auto import work_per_token
+from zhuyi.training.recipes.recipe import MODEL_KEYS, Recipe, Settings
 
 SECONDS = 0.4
 LENGTH = 16
@@ -57,7 +57,8 @@ class ThisMachine:
         return self._measured
 
     def describe(self, step: str) -> str:
-        processes = f"{self.processes} processes with " * (self.processes > 1)
-        threads = f"{self.threads} thread{'s' * (self.threads > 1)}"
-        speed = f", measured at {self._measured / 1e9:,.0f} GFLOPS" * bool(self._measured)
-        return f"{processes}{threads}, {step}{speed}"
+        workers = "1 thread" if self.threads == 1 else f"{self.threads} threads"
+        if self.processes > 1:
+            workers = f"{self.processes} processes with {workers}"
+        speed = f", measured at {self._measured / 1e9:,.0f} GFLOPS" if self._measured else ""
+        return f"{workers}, {step}{speed}"

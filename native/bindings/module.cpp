@@ -1,0 +1,145 @@
+// The module zhuyi._native. Its interface is written out in _native.pyi.
+#include <nanobind/stl/optional.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/shared_ptr.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/vector.h>
+
+#include "arrays.h"
+#include "../kernels/select.h"
+#include "../engine/stepper.h"
+
+using namespace zhuyi;
+using namespace nanobind::literals;
+
+namespace {
+
+template <class Array>
+std::vector<float> copy_or_empty(const std::optional<Array>& array) {
+  return array ? copy_of(*array) : std::vector<float>();
+}
+
+int column_count(size_t count) {
+  require(count <= INT32_MAX, "too many columns");
+  return int(count);
+}
+
+void bind_model(nb::module_& m) {
+  nb::class_<Arena>(m, "Arena").def(nb::init<size_t>(), "size"_a);
+
+  nb::class_<Matrix>(m, "Matrix")
+      .def(nb::init<int, int, std::shared_ptr<Arena>>(), "columns"_a, "depth"_a, "arena"_a = nb::none())
+      .def("fill",
+           [](Matrix& self, int first, Input<float, 2> weights) {
+             require(weights.shape(1) == size_t(self.depth()), "the weights do not fit the matrix");
+             nb::gil_scoped_release unlocked;
+             self.fill(first, column_count(weights.shape(0)), weights.data());
+           })
+      .def("set_bias", [](Matrix& self, int first, Input<float, 1> bias) {
+        self.set_bias(first, column_count(bias.size()), bias.data());
+      });
+
+  nb::class_<Norm>(m, "Norm").def(
+      "__init__",
+      [](Norm* self, Input<float, 1> gain, std::optional<Input<float, 1>> bias, float epsilon) {
+        new (self) Norm{copy_of(gain), copy_or_empty(bias), epsilon};
+      },
+      "gain"_a, "bias"_a.none(), "epsilon"_a);
+
+  nb::class_<Sublayer>(m, "Sublayer")
+      .def(nb::init<Norm, MatrixPtr, MatrixPtr, MatrixPtr>(), "norm"_a, "first"_a, "last"_a.none(),
+           "memory"_a = nb::none());
+
+  nb::class_<Layer>(m, "Layer")
+      .def(nb::init<Sublayer, std::optional<Sublayer>, Sublayer>(), "self_attention"_a, "cross_attention"_a.none(),
+           "feed_forward"_a);
+
+  nb::class_<Stack>(m, "Stack")
+      .def(
+          "__init__",
+          [](Stack* self, MatrixPtr embedding, Input<float, 1> embedding_scales, std::vector<Layer> layers,
+             std::optional<Norm> final_norm, std::optional<Input<float, 2>> distance_bias) {
+            new (self) Stack{embedding, copy_of(embedding_scales), std::move(layers), std::move(final_norm),
+                             copy_or_empty(distance_bias)};
+          },
+          "embedding"_a, "embedding_scales"_a, "layers"_a, "final_norm"_a.none(), "distance_bias"_a.none());
+
+  nb::enum_<Activation>(m, "Activation")
+      .value("relu", Activation::kRelu)
+      .value("swish", Activation::kSwish)
+      .value("gelu", Activation::kGelu);
+
+  nb::class_<Shape>(m, "Shape")
+      .def(nb::init<int, int, int, int, int, bool, Activation>(), "d_model"_a, "heads"_a, "d_k"_a, "d_v"_a,
+           "max_length"_a, "norm_first"_a, "activation"_a);
+
+  nb::class_<Model>(m, "Model")
+      .def(
+          "__init__",
+          [](Model* self, Shape shape, Stack encoder, Stack decoder, MatrixPtr output,
+             std::optional<Input<float, 2>> positions) {
+            new (self) Model(shape, std::move(encoder), std::move(decoder), output, copy_or_empty(positions));
+          },
+          "shape"_a, "encoder"_a, "decoder"_a, "output"_a, "positions"_a.none());
+}
+
+using Ids = Input<int32_t, 1>;
+
+std::pair<Result<int32_t>, Result<float>> step(Stepper& stepper, Ids tokens, Ids parents, int count,
+                                               const int32_t* given) {
+  require(count >= 1 && count <= 4096, "a step gives from 1 to 4096 candidates");
+  require(tokens.size() <= 1 << 20, "a step takes at most 1,048,576 rows");
+  auto best = zeros<int32_t>({tokens.size(), size_t(count)});
+  auto log_probs = zeros<float>({tokens.size(), size_t(count)});
+  const auto token_copy = copy_of(tokens), parent_copy = copy_of(parents);
+  {
+    nb::gil_scoped_release unlocked;
+    stepper.step(token_copy, parent_copy, {count, given, best.data(), log_probs.data()});
+  }
+  return {best, log_probs};
+}
+
+void bind_stepper(nb::module_& m) {
+  nb::class_<Engine>(m, "Engine")
+      .def(
+          "__init__",
+          [](Engine* self, std::shared_ptr<Model> model, const std::string& kernels, int threads) {
+            new (self) Engine(std::move(model), find_kernels(kernels), threads);
+          },
+          "model"_a, "kernels"_a, "threads"_a);
+
+  nb::class_<Stepper>(m, "Stepper")
+      .def(nb::init<Engine&>(), nb::keep_alive<1, 2>())
+      .def("admit", &Stepper::admit, nb::call_guard<nb::gil_scoped_release>())
+      .def("step", [](Stepper& self, Ids tokens, Ids parents,
+                      int count) { return step(self, tokens, parents, count, nullptr); })
+      .def("score", [](Stepper& self, Ids tokens, Ids parents, Ids following) {
+        require(following.size() == tokens.size(), "each token needs one token to follow it");
+        return step(self, tokens, parents, 1, copy_of(following).data()).second;
+      });
+}
+
+}  // namespace
+
+NB_MODULE(_native, m) {
+  // Daemon threads may still hold a translator when Python exits.
+  nb::set_leak_warnings(false);
+  nb::register_exception_translator([](const std::exception_ptr& thrown, void*) {
+    try {
+      std::rethrow_exception(thrown);
+    } catch (const NotFinite&) {
+      PyErr_SetNone(nb::module_::import_("zhuyi.errors").attr("NotFiniteError").ptr());
+    } catch (const std::invalid_argument& error) {
+      PyErr_SetString(nb::module_::import_("zhuyi.errors").attr("ZhuyiError").ptr(), error.what());
+    }
+  });
+  m.def("supported_kernels", [] {
+    std::vector<std::string> names;
+    for (const Kernels* kernels : supported_kernels()) names.push_back(kernels->name);
+    return names;
+  });
+  bind_model(m);
+  bind_stepper(m);
+  bind_kernels(m);
+  bind_training(m);
+}

@@ -1,0 +1,124 @@
+#include "matrix.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstring>
+#include <utility>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
+
+#include "../kernels/select.h"
+
+namespace zhuyi {
+
+void QuantizedRows::resize(int count, int width) {
+  count_ = count;
+  width_ = width;
+  values_.reserve(size_t(count) * padded(width));
+  scales_.reserve(count);
+  run_starts_.clear();
+}
+
+void QuantizedRows::list_runs() {
+  const int depth = padded(width_);
+  // Past about half, the dense kernel is faster.
+  const size_t most = size_t(count_) * depth / kRun / 2;
+  Run* const runs = runs_.reserve(most + depth / kRun);
+  size_t listed = 0;
+  run_starts_.assign(1, 0);
+  for (int row = 0; row < count_; ++row) {
+    const int8_t* x = values_.data() + size_t(row) * depth;
+    for (int k = 0; k < depth; k += kRun) {
+      Run run{k * kPanel, 0};
+      std::memcpy(&run.values, x + k, kRun);
+      runs[listed] = run;
+      listed += run.values != 0;
+    }
+    if (listed > most) return run_starts_.clear();
+    run_starts_.push_back(int32_t(listed));
+  }
+}
+
+void QuantizedRows::set(const Kernels& kernels, int row, const float* x) {
+  scales_.data()[row] = kernels.quantize(x, width_, values_.data() + size_t(row) * padded(width_));
+}
+
+Arena::Arena(size_t size) : left_(size) {
+  require(size <= size_t(1) << 40, "the weights take over a terabyte");
+  constexpr size_t kHugePage = 2 << 20;
+  if (size < kHugePage) {
+    next_ = memory_.reserve(size);
+    return;
+  }
+  next_ = memory_.reserve(size + kHugePage);
+  next_ += -reinterpret_cast<uintptr_t>(next_) % kHugePage;
+#ifdef MADV_HUGEPAGE
+  madvise(next_, size, MADV_HUGEPAGE);
+#endif
+}
+
+uint8_t* Arena::take(size_t size) {
+  require(size <= left_, "the arena is full");
+  left_ -= size;
+  return std::exchange(next_, next_ + size);
+}
+
+Matrix::Matrix(int columns, int depth, std::shared_ptr<Arena> arena) : columns_(columns), depth_(depth) {
+  require(columns >= 1 && columns <= 1 << 22, "a matrix has from 1 to 4,194,304 columns");
+  require(depth >= 1 && depth <= 1 << 16, "a matrix has from 1 to 65,536 inputs");
+  const size_t size = size_t(padded(columns)) * padded(depth);
+  arena_ = arena ? std::move(arena) : std::make_shared<Arena>(size);
+  weights_ = arena_->take(size);
+  scales_.resize(padded(columns));
+  bias_.resize(padded(columns));
+}
+
+uint8_t* Matrix::column_start(int column) const {
+  return weights_ + size_t(column / kPanel) * kPanel * padded(depth_) + column % kPanel * kRun;
+}
+
+void Matrix::fill(int first, int count, const float* weights) {
+  require(first >= 0 && count <= columns_ - first, "the weights do not fit the matrix");
+  const Kernels& kernels = *supported_kernels().front();
+  const int depth = padded(depth_);
+  std::vector<int8_t> rounded(depth);
+  int8_t* const values = rounded.data();
+  for (int i = 0; i < count; ++i) {
+    const float scale = kernels.quantize_weights(weights + size_t(i) * depth_, depth_, values).scale;
+    require(std::isfinite(scale), "a weight is not a finite number");
+    scales_[first + i] = scale;
+    uint8_t* column = column_start(first + i);
+    for (int k = 0; k < depth; k += kRun) {
+      uint32_t run;
+      std::memcpy(&run, values + k, kRun);
+      run ^= 0x80808080;  // adds kWeightOffset to each byte
+      std::memcpy(column + k * kPanel, &run, kRun);
+    }
+  }
+}
+
+void Matrix::set_bias(int first, int count, const float* bias) {
+  require(first >= 0 && count <= columns_ - first, "the bias does not fit the matrix");
+  require(std::all_of(bias, bias + count, [](float b) { return std::isfinite(b); }), "a bias is not a finite number");
+  std::copy(bias, bias + count, bias_.begin() + first);
+}
+
+void Matrix::read_column(int column, const float* factors, float* out) const {
+  const uint8_t* weights = column_start(column);
+  for (int k = 0; k < depth_; k += kRun)
+    for (int i = 0; i < kRun; ++i) out[k + i] = weights[k * kPanel + i] - kWeightOffset;
+  const float scale = scales_[column];
+  for (int k = 0; k < depth_; ++k) out[k] *= scale * factors[k];
+}
+
+void Matrix::multiply(const Kernels& kernels, const QuantizedRows& rows, int first, int last, float* out, size_t stride,
+                      Finish finish) const {
+  const int column = first * kPanel;
+  kernels.multiply({rows.values_.data(), rows.scales_.data(), rows.count_, padded(depth_), column_start(column),
+                    scales_.data() + column, bias_.data() + column, last - first, out, stride, finish,
+                    rows.run_starts_.empty() ? nullptr : rows.runs_.data(), rows.run_starts_.data()});
+}
+
+}  // namespace zhuyi

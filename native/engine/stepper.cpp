@@ -1,0 +1,145 @@
+#include "stepper.h"
+
+#include <algorithm>
+
+#ifdef _WIN32
+#include <process.h>
+#else
+#include <unistd.h>
+#endif
+
+namespace zhuyi {
+namespace {
+
+// With this many rows each, threads take their own rows through all layers and meet once a step.
+// With fewer, reading the weights is the main cost, and they split each product instead.
+constexpr size_t kRowsPerThread = 12;
+// Rows that pass through the layers together: enough to pay for reading the weights, and few
+// enough to stay in the cache.
+constexpr int kRowsPerPass = 192;
+
+void check_ids(const int32_t* ids, size_t count, const Matrix& embedding) {
+  require(std::all_of(ids, ids + count, [&](int32_t id) { return id >= 0 && id < embedding.columns(); }),
+          "a token id is outside the vocabulary");
+}
+
+}  // namespace
+
+Engine::Engine(std::shared_ptr<Model> model, const Kernels& kernels, int threads)
+    : model_(std::move(model)), kernels_(kernels), threads_(threads), pool_(new Pool(threads)), process_(getpid()) {}
+
+// A forked process has the pool's memory but not its threads, so it can neither use nor join them.
+Engine::~Engine() {
+  if (process_ != getpid()) pool_.release();
+}
+
+Pool& Engine::pool() {
+  if (process_ != getpid()) {
+    pool_.release();
+    pool_.reset(new Pool(threads_));
+    process_ = getpid();
+  }
+  return *pool_;
+}
+
+Stepper::Stepper(Engine& engine) : model_(engine.model()), pool_(engine.pool()) {
+  workers_.reserve(pool_.threads());
+  for (int i = 0; i < pool_.threads(); ++i) workers_.emplace_back(model_, engine.kernels(), pool_);
+}
+
+int Stepper::parts(size_t rows) const { return rows >= kRowsPerThread * pool_.threads() ? pool_.threads() : 1; }
+
+size_t Stepper::decoder_width() const { return model_.decoder.layers.size() * model_.shape.entry_width(); }
+
+void Stepper::admit(const std::vector<std::vector<int32_t>>& sources) {
+  std::lock_guard<std::mutex> lock(mutex_);
+  std::vector<Row> rows;
+  std::vector<size_t> starts = {0};
+  for (const std::vector<int32_t>& source : sources) {
+    require(!source.empty() && source.size() <= size_t(model_.shape.max_length), "a source is empty or too long");
+    check_ids(source.data(), source.size(), *model_.encoder.embedding);
+    rows.push_back({std::make_shared<Source>(source.size(), decoder_width()), nullptr, 0});
+    starts.push_back(starts.back() + source.size());
+  }
+
+  const size_t total = starts.back();
+  const int count = sources.size() >= 2 * workers_.size() ? parts(total) : 1;
+  auto boundary = [&](int part) {
+    return int(std::lower_bound(starts.begin(), starts.end(), total * part / count) - starts.begin());
+  };
+  pool_.run(count, [&](int part) {
+    const int end = boundary(part + 1);
+    for (int first = boundary(part), last; first < end; first = last) {
+      for (last = first + 1; last < end && starts[last + 1] - starts[first] <= kRowsPerPass;) ++last;
+      encode(workers_[part], &sources[first], &rows[first], last - first);
+    }
+  });
+  rows_.insert(rows_.end(), rows.begin(), rows.end());
+}
+
+void Stepper::encode(Worker& worker, const std::vector<int32_t>* sources, const Row* rows, int count) {
+  std::vector<uint16_t*> memory;
+  for (int i = 0; i < count; ++i)
+    memory.insert(memory.end(), rows[i].source->entries.begin(), rows[i].source->entries.end());
+  const size_t width = spaced(model_.shape.entry_width());
+  uint16_t* entry = worker.encoder_entries.reserve(memory.size() * width);
+  worker.views.resize(memory.size());
+  worker.tokens.clear();
+  for (int i = 0; i < count; ++i) {
+    const View sentence{&worker.views[worker.tokens.size()], int(sources[i].size())};
+    for (int position = 0; position < sentence.count; ++position, entry += width) {
+      worker.views[worker.tokens.size()] = entry;
+      worker.tokens.push_back({sources[i][position], position, entry, sentence, {}});
+    }
+  }
+  worker.pass.encode(worker.tokens.data(), int(worker.tokens.size()));
+  worker.pass.remember(memory.data());
+}
+
+void Stepper::step(const std::vector<int32_t>& tokens, const std::vector<int32_t>& parents, const Answer& answer) {
+  std::lock_guard<std::mutex> lock(mutex_);
+  require(tokens.size() == parents.size(), "each token needs one parent");
+  check_ids(tokens.data(), tokens.size(), *model_.decoder.embedding);
+  if (answer.given) check_ids(answer.given, tokens.size(), *model_.output);
+  std::vector<Row> rows;
+  rows.reserve(parents.size());
+  for (int32_t parent : parents) {
+    require(parent >= 0 && size_t(parent) < rows_.size(), "a parent is not one of the rows");
+    require(rows_[parent].length < model_.shape.max_length, "an output is too long");
+    rows.push_back(rows_[parent]);
+  }
+  // The old rows go first, so that the new entries can take their memory.
+  rows_.clear();
+  for (Row& row : rows) {
+    row.last = std::make_shared<Output>(std::move(row.last), decoder_width());
+    ++row.length;
+  }
+  pool_.split(int(rows.size()), parts(rows.size()), [&](int part, int first, int last) {
+    const int passes = (last - first + kRowsPerPass - 1) / kRowsPerPass;
+    for (int pass = passes; pass > 0; --pass) {
+      const int count = (last - first) / pass;
+      decode(workers_[part], &tokens[first], &rows[first], count, answer.from_row(first));
+      first += count;
+    }
+  });
+  rows_ = std::move(rows);
+}
+
+void Stepper::decode(Worker& worker, const int32_t* tokens, const Row* rows, int count, const Answer& answer) {
+  size_t total = 0;
+  for (int i = 0; i < count; ++i) total += rows[i].length;
+  worker.views.resize(total);
+  worker.tokens.clear();
+  const uint16_t** view = worker.views.data();
+  for (int i = 0; i < count; view += rows[i++].length) {
+    const Row& row = rows[i];
+    int position = row.length;
+    for (const Output* output = row.last.get(); output; output = output->before.get())
+      view[--position] = output->entry.get();
+    const View source{row.source->entries.data(), int(row.source->entries.size())};
+    worker.tokens.push_back({tokens[i], row.length - 1, row.last->entry.get(), {view, row.length}, source});
+  }
+  worker.output.answer(worker.pass.decode(worker.tokens.data(), count), answer);
+}
+
+}  // namespace zhuyi

@@ -1,0 +1,63 @@
+// The native side of zhuyi.search.stepper.Stepper.
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <vector>
+
+#include "cache.h"
+#include "layers.h"
+#include "output_layer.h"
+
+namespace zhuyi {
+
+// A model with the means to run it. Any number of steppers may use one at once.
+class Engine {
+ public:
+  Engine(std::shared_ptr<Model> model, const Kernels& kernels, int threads);
+  ~Engine();
+  const Model& model() const { return *model_; }
+  const Kernels& kernels() const { return kernels_; }
+  Pool& pool();
+
+ private:
+  std::shared_ptr<const Model> model_;
+  const Kernels& kernels_;
+  const int threads_;
+  std::unique_ptr<Pool> pool_;
+  long process_;
+};
+
+class Stepper {
+ public:
+  explicit Stepper(Engine& engine);
+
+  // Encodes the sources and adds one empty row for each after the existing rows.
+  void admit(const std::vector<std::vector<int32_t>>& sources);
+  // Row i becomes row parents[i] followed by tokens[i]. Rows that nobody continues are freed.
+  void step(const std::vector<int32_t>& tokens, const std::vector<int32_t>& parents, const Answer& answer);
+
+ private:
+  struct Worker {
+    Worker(const Model& model, const Kernels& kernels, Pool& pool)
+        : pass(model, kernels, pool), output(*model.output, kernels, pool) {}
+    Pass pass;
+    OutputLayer output;
+    std::vector<Token> tokens;
+    std::vector<const uint16_t*> views;
+    Buffer<uint16_t> encoder_entries;
+  };
+
+  int parts(size_t rows) const;
+  size_t decoder_width() const;
+  void encode(Worker& worker, const std::vector<int32_t>* sources, const Row* rows, int count);
+  void decode(Worker& worker, const int32_t* tokens, const Row* rows, int count, const Answer& answer);
+
+  const Model& model_;
+  Pool& pool_;
+  std::vector<Worker> workers_;
+  std::vector<Row> rows_;
+  std::mutex mutex_;  // calls come without the GIL
+};
+
+}  // namespace zhuyi

@@ -1,0 +1,47 @@
+"""The translated entries of a PO catalog."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from zhuyi.corpus.pairs import (
+    FUZZY,
+    OBSOLETE,
+    UNTRANSLATED,
+    MissingLanguageError,
+    Pair,
+    Reading,
+    direction,
+)
+from zhuyi.text.languages import same_language
+from zhuyi.text.lines import read_lines
+from zhuyi.text.po import catalog_language, parse_catalog, plural_forms
+
+
+def read_po(path: Path, reading: Reading) -> Iterator[Pair]:
+    name = str(path)
+    catalog = parse_catalog(list(read_lines(path, reading.encoding)), name)
+    language = catalog_language(catalog)
+    # By custom the ids are English, unless the translations are.
+    english = language and not same_language(language, "en")
+    has = catalog.metadata.get("X-Source-Language") or ("en" if english else None), language
+    step = direction(has, reading)
+    if not step:
+        cure = "If its ids are in another language, name that in an X-Source-Language header."
+        raise MissingLanguageError(name, reading, filter(None, has), cure)
+    forms = plural_forms(catalog)
+    for entry in catalog:
+        sides = [(entry.msgid, entry.msgstr)]
+        if entry.msgid_plural:
+            texts = entry.msgstr_plural
+            one, many = (forms.index(1), forms.index(5)) if forms else (0, max(texts, default=0))
+            sides = [(entry.msgid, texts.get(one, ""))] if one != many else []
+            sides.append((entry.msgid_plural, texts.get(many, "")))
+        for pair in sides:
+            if entry.obsolete:
+                skip: str | None = OBSOLETE
+            elif not pair[1]:
+                skip = UNTRANSLATED
+            else:
+                skip = FUZZY if entry.fuzzy else None
+            source, target = pair[::step]
+            yield Pair(source, target, name, entry.linenum, skip)

@@ -1,0 +1,56 @@
+"""JSON Lines: {"en": ..., "de": ...} on each line, alone or under "translation"."""
+
+import json
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+from typing import Any
+
+from zhuyi.corpus.formats.columns import find_columns, numbered
+from zhuyi.corpus.pairs import ONE_LANGUAGE, MissingLanguageError, Pair, Reading
+from zhuyi.errors import ZhuyiError
+from zhuyi.text.lines import read_lines
+
+
+def read_json_lines(path: Path, reading: Reading) -> Iterator[Pair]:
+    @lru_cache(256)
+    def columns_for(keys: tuple[str, ...]) -> tuple[int, int] | None:
+        return numbered(reading) or find_columns(keys, reading, name)
+
+    name, found, seen = str(path), False, dict[str, None]()
+    for line, text in enumerate(read_lines(path, reading.encoding), 1):
+        if not text.strip():
+            continue
+        try:
+            record = json.loads(text)
+            if isinstance(record, dict) and isinstance(record.get("translation"), dict):
+                record = record["translation"]
+            columns: tuple[int, int] | None
+            if isinstance(record, list):
+                columns, values = numbered(reading) or (0, 1), record
+            else:
+                columns, values = columns_for(tuple(record.keys())), list(record.values())
+                seen |= dict.fromkeys(record if len(seen) < 30 else [])
+            sides = [_text(values[i]) for i in columns or () if i < len(values)]
+        except ZhuyiError:
+            raise
+        except (ValueError, AttributeError, RecursionError) as error:
+            cause = error.msg if isinstance(error, json.JSONDecodeError) else "not a record of text"
+            message = f"{name}, line {line}: {cause}. JSON Lines has one whole object on each line."
+            raise ZhuyiError(message) from error
+        found |= len(sides) == 2
+        yield (
+            Pair(sides[0], sides[1], name, line)
+            if len(sides) == 2
+            else Pair("", "", name, line, ONE_LANGUAGE)
+        )
+    if seen and not found:
+        raise MissingLanguageError(name, reading, seen, "Name two of these with --columns.")
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, list | dict):
+        raise ValueError
+    text = "" if value is None else str(value)
+    text.encode()  # refuses half of a surrogate pair
+    return text

@@ -1,1 +1,0 @@
-"""Search, and the two steppers that it can drive."""

@@ -1,0 +1,1 @@
+"""The steppers: native, PyTorch and fixed-shape."""

@@ -1,0 +1,63 @@
+"""Choosing between the native engine and PyTorch."""
+
+import logging
+import math
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+
+from zhuyi.errors import require
+from zhuyi.search.stepper import Backend
+from zhuyi.store.description import Description
+from zhuyi.store.weights import WeightFile
+
+PRECISIONS = ("int8", "float32", "bfloat16")
+WORTH_A_GPU = 20_000_000  # parameters; the native engine is done with a smaller model sooner
+NVIDIA_DRIVERS = Path("/dev/nvidiactl"), Path("/dev/dxg"), Path("C:/Windows/System32/nvcuda.dll")
+
+
+def load_backend(
+    description: Description,
+    weights: WeightFile,
+    precision: str | None,
+    device: str | None,
+    threads: int,
+) -> Backend:
+    require(
+        precision is None or precision in PRECISIONS,
+        f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.",
+    )
+    device = device or _best_device(weights, precision)
+    on_cpu = device.partition(":")[0] == "cpu"
+    require(on_cpu or precision != "int8", f"int8 runs only on the CPU. Use float32 on {device}.")
+    if on_cpu and precision in (None, "int8"):
+        if _native_was_built():
+            from zhuyi.engines.native import NativeBackend
+
+            return NativeBackend(description, weights, threads)
+        precision = "float32"
+
+    from zhuyi.engines.pytorch import TorchBackend
+
+    return TorchBackend(description, weights, precision or "float32", device, threads)
+
+
+def _best_device(weights: WeightFile, precision: str | None) -> str:
+    large = sum(map(math.prod, weights.shapes.values())) >= WORTH_A_GPU
+    # The driver's file answers on most machines without the seconds that importing PyTorch takes.
+    if large and precision != "int8" and any(path.exists() for path in NVIDIA_DRIVERS):
+        from zhuyi.engines.devices import best_device
+
+        return best_device()
+    return "cpu"
+
+
+@cache
+def _native_was_built() -> bool:
+    if find_spec("zhuyi._native") is None:
+        logging.getLogger("zhuyi").warning(
+            "The native engine was not built, so Zhuyi translates with PyTorch in float32, which "
+            "is slower. To build it, install a C++17 compiler and then Zhuyi again."
+        )
+        return False
+    return True

@@ -1,0 +1,41 @@
+"""A model folder, opened and ready to search with."""
+
+import os
+from typing import NamedTuple
+
+from zhuyi.base.checks import check_value
+from zhuyi.base.hardware import thread_count
+from zhuyi.engines.backends import load_backend
+from zhuyi.errors import require
+from zhuyi.search.beam import SpecialTokens
+from zhuyi.search.scheduler import Scheduler
+from zhuyi.store.description import Description
+from zhuyi.store.folder import open_model
+from zhuyi.store.weights import WeightFile
+
+
+class LoadedModel(NamedTuple):
+    description: Description
+    weights: WeightFile
+    scheduler: Scheduler
+
+
+def load_model(
+    model: str | os.PathLike[str],
+    *,
+    precision: str | None = None,
+    device: str | None = None,
+    threads: int | None = None,
+    batch_size: int | None = None,
+) -> LoadedModel:
+    """The arguments are `Translator`'s."""
+    if batch_size is not None:
+        batch_size = check_value("batch_size", batch_size, int)
+        require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
+    description, weights = open_model(model)
+    backend = load_backend(
+        description, weights, precision, device and str(device), thread_count(threads)
+    )
+    tokenizer = description.tokenizer
+    special = SpecialTokens(tokenizer.config.start, tokenizer.config.end, tokenizer.target.blanks)
+    return LoadedModel(description, weights, Scheduler(backend, special, batch_size))

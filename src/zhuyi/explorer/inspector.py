@@ -1,0 +1,61 @@
+"""From a sentence to its inspection, or its alignment."""
+
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from zhuyi.engines.loading import LoadedModel
+from zhuyi.errors import require
+from zhuyi.explorer.inspection import Inspection
+from zhuyi.explorer.trace import check_size
+from zhuyi.search.requests import SearchOptions
+from zhuyi.text.lines import checked_text
+from zhuyi.text.sentences import normalize, normalize_source
+from zhuyi.translation.alignment import Alignment, align
+from zhuyi.translation.attempts import make_request
+from zhuyi.translation.planning import Segment, choose_target
+from zhuyi.translation.results import spell
+
+if TYPE_CHECKING:
+    from zhuyi.explorer.tracing import Tracer
+
+
+class Inspector:
+    """It loads the model a second time, in PyTorch, when it is first used."""
+
+    def __init__(self, model: LoadedModel) -> None:
+        self._model, self._description = model, model.description
+
+    @cached_property
+    def _tracer(self) -> "Tracer":
+        from zhuyi.explorer.tracing import Tracer
+
+        return Tracer(self._description, self._model.weights)
+
+    def inspect(self, text: str, target: str | None, language: str) -> Inspection:
+        description = self._description
+        task, tokenizer = description.task, description.tokenizer
+        language, text = choose_target(task, checked_text(text), language)
+        text, given = normalize_source(text), target is not None
+        require(
+            text and (target is None or checked_text(target).strip()),
+            "There is no text to inspect.",
+        )
+        ids = tokenizer.source.encode(text)
+        request = make_request(description, language, ids)
+        check_size(description.config, len(request.source), 0)
+        if target is None:
+            [[best]] = self._model.scheduler.search([request], SearchOptions())
+            tokens, target = best.tokens, spell(tokenizer, Segment(text, ids), best).text
+        else:
+            tokens, target = tokenizer.encode_target(target), normalize(target)
+        check_size(description.config, len(request.source), len(tokens))
+        facts = {"source": text, "translation": target, "given": given}
+        trace = self._tracer.trace(
+            request.source, tokens, languages=(task.source, language), **facts
+        )
+        return Inspection(**vars(trace))
+
+    def align(self, source: str, translation: str, language: str) -> Alignment:
+        language, source = choose_target(self._description.task, checked_text(source), language)
+        looked_at = self._tracer.looked_at
+        return align(self._description, looked_at, source, checked_text(translation), language)

@@ -1,0 +1,207 @@
+"""Beam search (§6.1) over many sentences at once. With a beam of one it is greedy search.
+
+At each step a sentence keeps the `beam` most probable continuations of its hypotheses. Those that
+end leave the beam. The sentence is done when none is left, or when `beam` have ended and no live
+one is ahead of them. Nothing here depends on which other sentences are in the batch.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zhuyi.errors import NotFiniteError
+from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
+from zhuyi.search.stepper import Ids, Stepper
+
+Flags = NDArray[np.bool_]
+
+# Nats behind the best. On Multi30k it saves a third of the arithmetic, and moves BLEU by under 0.2.
+PRUNING_MARGIN = 1.5
+
+
+class SpecialTokens(NamedTuple):
+    start: int
+    end: int
+    blanks: Sequence[int] = ()  # an output of these alone may not end
+
+
+def length_penalty(length: Any, alpha: float) -> Any:
+    """Wu et al. (2016), which the paper follows."""
+    return ((5 + length) / 6) ** alpha
+
+
+class _Continuations(NamedTuple):
+    """Each is [sentence, beam], best first."""
+
+    parents: Ids  # the row that it continues
+    tokens: Ids
+    scores: NDArray[np.float64]  # log-probabilities of the whole output so far
+
+
+@dataclass
+class _Sentence:
+    key: int
+    ended: int = 0
+    best: list[Hypothesis] = field(default_factory=list)
+
+
+# What is kept for each sentence. One record array, so that sentences come and go in one move.
+_STATE = np.dtype(
+    [
+        ("length", np.intp),  # of its live hypotheses
+        ("cap", np.intp),
+        ("hopeless", np.float64),  # a live hypothesis at or below this can never be among the best
+        ("to_beat", np.float64),  # the n-th best score, once `beam` hypotheses have ended
+    ]
+)
+
+
+class BeamSearch:
+    """Sentences may be admitted between any two steps."""
+
+    def __init__(self, stepper: Stepper, special: SpecialTokens, options: SearchOptions) -> None:
+        self.stepper, self.special, self.options = stepper, special, options
+        self._blanks = frozenset(special.blanks)
+        # Pruning compares plain log-probabilities, which a strong length penalty would overturn.
+        prunes = not options.exact and options.n_best == 1 and options.length_penalty <= 1
+        self._margin = PRUNING_MARGIN if prunes else np.inf
+        self._sentences: list[_Sentence] = []
+        self._state = np.zeros(0, _STATE)
+        self._stepper_rows = 0
+        # A row for each live hypothesis, in order of sentence and then of probability:
+        self._owners = np.zeros(0, np.intp)  # its sentence
+        self._ranks = np.zeros(0, np.intp)  # its place in that sentence's beam
+        self._tokens = np.zeros(0, np.int32)
+        self._parents = np.zeros(0, np.int32)
+        self._scores = np.zeros(0)
+        self._history = np.zeros((0, 0, 2))  # [row, position]: the token, and the score up to it
+        self._silent: list[int] = []  # the rows that have written nothing visible yet
+
+    def admit(self, requests: Mapping[int, SearchRequest]) -> None:
+        """`step` names each by its key when it is done."""
+        self.stepper.admit([request.source for request in requests.values()])
+        count, rows = len(requests), len(self._owners)
+        new = np.arange(count, dtype=np.int32)
+        state = [(0, request.max_length, -np.inf, -np.inf) for request in requests.values()]
+        self._state = np.concatenate([self._state, np.array(state, _STATE)])
+        self._owners = np.concatenate([self._owners, len(self._sentences) + new])
+        self._ranks = np.concatenate([self._ranks, np.zeros_like(new)])
+        self._tokens = np.concatenate([self._tokens, np.full_like(new, self.special.start)])
+        self._parents = np.concatenate([self._parents, self._stepper_rows + new])
+        self._scores = np.concatenate([self._scores, np.zeros(count)])
+        self._resize_history(rows + count)
+        self._silent += range(rows, rows + count)
+        self._sentences += map(_Sentence, requests)
+        self._stepper_rows += count
+
+    def step(self) -> list[tuple[int, list[Hypothesis]]]:
+        """Add one token to every sentence. Returns those that are done, each with its best."""
+        continuations = self._best_continuations()
+        self._state["length"] += 1
+        live = self._worth_keeping(continuations.scores)
+        live = self._without_ended(continuations, live)
+        going = self._can_improve(continuations.scores, live)
+        self._advance(continuations, live & going[:, None])
+        return [] if going.all() else self._release(going)
+
+    def _best_continuations(self) -> _Continuations:
+        beam, sentences = self.options.beam, len(self._sentences)
+        count = beam + 1 if self._silent else beam  # one to spare, for a forbidden end token
+        tokens, log_probs = self.stepper.step(self._tokens, self._parents, count)
+        self._stepper_rows = len(tokens)
+        totals = self._scores[:, None] + log_probs
+        if rows := self._silent:
+            totals[rows] = np.where(tokens[rows] == self.special.end, -np.inf, totals[rows])
+
+        # Sentences have unequal numbers of rows. In a grid with gaps, one sort serves them all.
+        grid = np.full((sentences, beam, count), -np.inf)
+        grid[self._owners, self._ranks] = totals
+        row_at = np.zeros((sentences, beam), np.int32)
+        row_at[self._owners, self._ranks] = np.arange(len(tokens))
+        best = (-grid.reshape(sentences, -1)).argsort(kind="stable")[:, :beam]
+        rank, choice = np.divmod(best, count)
+        owner = np.arange(sentences)[:, None]
+        parents = row_at[owner, rank]
+        return _Continuations(parents, tokens[parents, choice], grid[owner, rank, choice])
+
+    def _worth_keeping(self, scores: NDArray[np.float64]) -> Flags:
+        floor = np.maximum(scores[:, 0] - self._margin, self._state["hopeless"])
+        return scores > floor[:, None]
+
+    def _without_ended(self, continuations: _Continuations, live: Flags) -> Flags:
+        """Those that write the end token, or reach their cap, become finished hypotheses."""
+        parents, tokens, scores = continuations
+        capped = self._state["length"] == self._state["cap"]
+        ends = live & ((tokens == self.special.end) | capped[:, None])
+        if not ends.any():
+            return live
+        for owner, rank in np.argwhere(ends).tolist():
+            place = owner, rank
+            self._end(owner, parents.item(place), tokens.item(place), scores.item(place))
+        return live & ~ends & (scores > self._state["hopeless"][:, None])
+
+    def _end(self, owner: int, parent: int, token: int, total: float) -> None:
+        options, sentence = self.options, self._sentences[owner]
+        length, cap, hopeless, to_beat = self._state.item(owner)
+        best, score = sentence.best, total / length_penalty(length, options.length_penalty)
+        sentence.ended += 1
+        if len(best) < options.n_best or score > best[-1].score:
+            tokens, totals = self._history[parent, : length - 1].T.tolist()
+            log_probs = [after - before for before, after in pairwise([0.0, *totals, total])]
+            best.append(Hypothesis(score, [*map(int, tokens), token], log_probs))
+            best.sort(key=lambda hypothesis: -hypothesis.score)
+            del best[options.n_best :]
+        if len(best) == options.n_best:
+            # Log-probability only falls, so the most a live hypothesis can gain is from length.
+            bound = best[-1].score * length_penalty(cap, options.length_penalty)
+            to_beat = best[-1].score if sentence.ended >= options.beam else to_beat
+            self._state[owner] = length, cap, max(hopeless, bound, total - self._margin), to_beat
+
+    def _can_improve(self, scores: NDArray[np.float64], live: Flags) -> Flags:
+        """For each sentence, whether a live hypothesis is ahead of those that have ended."""
+        penalty = length_penalty(self._state["length"], self.options.length_penalty)
+        to_beat = self._state["to_beat"] * penalty
+        return (live & (scores > to_beat[:, None])).any(axis=1)
+
+    def _advance(self, continuations: _Continuations, live: Flags) -> None:
+        """The live continuations become the rows."""
+        lengths = self._state["length"]
+        if lengths[0] > self._history.shape[1]:  # the oldest sentence is the first
+            self._resize_history(len(self._history))
+        self._owners, self._ranks = live.nonzero()
+        parents, tokens, scores = continuations
+        self._parents, self._tokens, self._scores = parents[live], tokens[live], scores[live]
+        self._history = self._history[self._parents]
+        rows, positions = np.arange(len(self._owners)), lengths[self._owners] - 1
+        self._history[rows, positions, 0] = self._tokens
+        self._history[rows, positions, 1] = self._scores
+        if self._silent:
+            was_silent = set(self._silent)
+            written = zip(self._parents.tolist(), self._tokens.tolist(), strict=True)
+            self._silent = [
+                row
+                for row, (parent, token) in enumerate(written)
+                if parent in was_silent and token in self._blanks
+            ]
+
+    def _resize_history(self, rows: int) -> None:
+        """Room for `rows`, and for the next 16 tokens of the longest."""
+        longest = self._state["length"].max()
+        history = np.zeros((rows, longest + 16, 2))
+        kept = self._history[:, :longest]
+        history[: len(kept), : kept.shape[1]] = kept
+        self._history = history
+
+    def _release(self, going: Flags) -> list[tuple[int, list[Hypothesis]]]:
+        flagged = list(zip(self._sentences, going.tolist(), strict=True))
+        self._sentences = [sentence for sentence, goes in flagged if goes]
+        self._state = self._state[going]
+        self._owners = (going.cumsum() - 1)[self._owners]
+        done = [(sentence.key, sentence.best) for sentence, goes in flagged if not goes]
+        if not all(best for _, best in done):
+            raise NotFiniteError
+        return done

@@ -1,0 +1,125 @@
+"""One continuous batch for the sentences of many threads."""
+
+from collections import deque
+from collections.abc import Iterator, Sequence
+from concurrent.futures import CancelledError, Future
+from dataclasses import dataclass, field
+from itertools import count
+from threading import Condition, Event, Thread
+
+from zhuyi.search.beam import BeamSearch
+from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
+from zhuyi.search.scheduler import ContinuousBatch, Scheduler
+
+Found = list[list[Hypothesis]]
+
+
+@dataclass(eq=False)
+class _Caller:
+    """The sentences that one thread is waiting for."""
+
+    waiting: deque[tuple[int, SearchRequest]]
+    abandoned: Event
+    total: int
+    found: dict[int, list[Hypothesis]] = field(default_factory=dict)
+    result: Future[Found] = field(default_factory=Future)
+
+
+class _Turns:
+    """Callers take turns to give a sentence, so one with many does not hold up the others."""
+
+    def __init__(self) -> None:
+        self.callers: deque[_Caller] = deque()
+        self.owners: dict[int, _Caller] = {}  # of the sentences in the batch
+        self.done: dict[int, list[Hypothesis]] = {}
+
+    def popleft(self) -> tuple[int, SearchRequest]:
+        while (caller := self.callers.popleft()).abandoned.is_set():
+            caller.result.cancel()
+        key, request = caller.waiting.popleft()
+        self.owners[key] = caller
+        if caller.waiting:
+            self.callers.append(caller)
+        return key, request
+
+    def deliver(self) -> None:
+        while self.done:
+            key, hypotheses = self.done.popitem()
+            caller = self.owners.pop(key)
+            caller.found[key] = hypotheses
+            if len(caller.found) == caller.total:
+                caller.result.set_result([caller.found[key] for key in sorted(caller.found)])
+
+    def fail(self, error: Exception) -> None:
+        for caller in {*self.callers, *self.owners.values()}:
+            if not caller.result.done():
+                caller.result.set_exception(error)
+
+
+class SharedBatch:
+    """A thread that steps a model's searches: one for each set of options in demand."""
+
+    def __init__(self, scheduler: Scheduler) -> None:
+        self._scheduler, self._keys, self._changed = scheduler, count(), Condition()
+        self._arrived: list[tuple[SearchOptions, _Caller]] = []
+        self._batches: dict[SearchOptions, tuple[ContinuousBatch, _Turns]] = {}
+        Thread(target=self._run, daemon=True).start()
+
+    def wait_for(
+        self, requests: Sequence[SearchRequest], options: SearchOptions, abandoned: Event
+    ) -> Found:
+        if abandoned.is_set():
+            raise CancelledError
+        if not requests:
+            return []
+        with self._changed:
+            keyed = deque((next(self._keys), request) for request in requests)
+            caller = _Caller(keyed, abandoned, len(requests))
+            self._arrived.append((options, caller))
+            self._changed.notify()
+        return caller.result.result()
+
+    def _run(self) -> None:
+        while True:
+            with self._changed:
+                self._changed.wait_for(lambda: self._arrived or self._batches)
+                arrived, self._arrived = self._arrived, []
+            for options, caller in arrived:
+                try:
+                    self._turns(options).callers.append(caller)
+                except Exception as error:
+                    caller.result.set_exception(error)
+            for options in list(self._batches):
+                self._step(options)
+
+    def _step(self, options: SearchOptions) -> None:
+        batch, turns = self._batches[options]
+        try:
+            busy = batch.step()
+            turns.deliver()
+        except Exception as error:  # those callers fail, and later ones start afresh
+            busy = False
+            turns.fail(error)
+        if not busy:
+            del self._batches[options]
+
+    def _turns(self, options: SearchOptions) -> _Turns:
+        if options not in self._batches:
+            scheduler, turns = self._scheduler, _Turns()
+            search = BeamSearch(scheduler.backend.stepper(), scheduler.special, options)
+            size = scheduler.sentences_at_once(options)
+            self._batches[options] = ContinuousBatch(search, size, turns, turns.done), turns
+        return self._batches[options][1]
+
+
+@dataclass(frozen=True)
+class SharingSearcher:
+    """One thread's `Searcher`. Once `abandoned` is set, it leaves and raises CancelledError."""
+
+    batch: SharedBatch
+    abandoned: Event
+
+    def search(
+        self, requests: Sequence[SearchRequest], options: SearchOptions
+    ) -> Iterator[list[Hypothesis]]:
+        return iter(self.batch.wait_for(requests, options, self.abandoned))

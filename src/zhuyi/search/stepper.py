@@ -1,0 +1,42 @@
+"""All that search knows of a model."""
+
+from collections.abc import Sequence
+from typing import Protocol
+
+import numpy as np
+from numpy.typing import NDArray
+
+Ids = NDArray[np.int32]
+LogProbs = NDArray[np.float32]
+
+
+class Stepper(Protocol):
+    """A list of rows, each a source with the output so far.
+
+    A step replaces the list: new row i is old row `parents[i]` followed by `tokens[i]`. Rows that
+    no one continues are released, and a source with its last row. The rows of one source stay
+    next to each other, and sources stay in the order they were admitted.
+    """
+
+    def admit(self, sources: Sequence[Sequence[int]], /) -> None:
+        """Encode the sources, and add a row with no output for each, after the existing rows."""
+
+    def step(self, tokens: Ids, parents: Ids, count: int, /) -> tuple[Ids, LogProbs]:
+        """Each new row's `count` most probable next tokens, best first: [rows, count] twice.
+
+        Where fewer tokens are possible, the rest have log-probability -inf.
+        """
+
+    def score(self, tokens: Ids, parents: Ids, following: Ids, /) -> LogProbs:
+        """A step that gives the log-probability of `following` instead: [rows, 1]."""
+
+
+class Backend(Protocol):
+    """A loaded model. Its steppers are independent of each other, in any number of threads."""
+
+    name: str
+
+    def stepper(self) -> Stepper: ...
+
+    def parallel_steppers(self) -> list[Stepper]:
+        """One stepper, or two that have half the threads each and are meant to run at once."""

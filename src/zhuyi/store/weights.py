@@ -1,0 +1,118 @@
+"""model.safetensors: which tensors a configuration needs, and reading them without PyTorch."""
+
+import json
+import math
+import os
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+from safetensors import SafetensorError, safe_open
+
+from zhuyi.config import ModelConfig
+from zhuyi.errors import DamagedModelError, require
+
+Floats = NDArray[np.float32]
+
+DTYPES = {"F32": "<f4", "F16": "<f2"}
+BLOCK_SIZE = 1 << 16  # values, few enough to stay in the cache
+
+
+def weight_shapes(config: ModelConfig) -> dict[str, tuple[int, ...]]:
+    """The names and shapes of `Transformer(config).named_parameters()`."""
+    d_model, keys, values = config.d_model, config.heads * config.d_k, config.heads * config.d_v
+    shapes: dict[str, tuple[int, ...]] = {"target_embedding.weight": (config.vocab_size, d_model)}
+    if not config.tie_source:
+        shapes["source_embedding.weight"] = (config.source_vocab_size, d_model)
+    if not config.tie_output:
+        shapes["output.weight"] = (config.vocab_size, d_model)
+    if config.output_bias:
+        shapes["output.bias"] = (config.vocab_size,)
+
+    def add(name: str, shape: tuple[int, ...], bias: bool) -> None:
+        shapes[f"{name}.weight"] = shape
+        if bias:
+            shapes[f"{name}.bias"] = shape[:1]
+
+    attention = {"w_q": (keys, d_model), "w_k": (keys, d_model), "w_v": (values, d_model)}
+    if config.output_projection:
+        attention["w_o"] = (d_model, values)
+    feed_forward = {"w_1": (config.d_ff, d_model), "w_2": (d_model, config.d_ff)}
+    encoder = {"self_attention": attention, "feed_forward": feed_forward}
+    for stack, depth, sublayers in (
+        ("encoder", config.encoder_layers, encoder),
+        ("decoder", config.decoder_layers, encoder | {"cross_attention": attention}),
+    ):
+        if config.norm_first:
+            add(f"{stack}.norm", (d_model,), config.norm == "layer")
+        if config.positions == "relative":
+            add(f"{stack}.position_bias", (config.relative_buckets, config.heads), False)
+        for layer in range(depth):
+            for sublayer, matrices in sublayers.items():
+                prefix = f"{stack}.layers.{layer}.{sublayer}"
+                add(f"{prefix}_block.norm", (d_model,), config.norm == "layer")
+                for matrix, shape in matrices.items():
+                    add(f"{prefix}.{matrix}", shape, config.bias)
+    return shapes
+
+
+class WeightFile:
+    """A file that holds exactly the tensors of a configuration."""
+
+    def __init__(self, path: Path, config: ModelConfig) -> None:
+        self.path, self._absolute = path, path.absolute()
+        self.shapes = weight_shapes(config)
+        try:
+            with safe_open(path, "np"):  # checks that the header describes the file
+                pass
+            with path.open("rb") as file:
+                self._entries = json.loads(file.read(int.from_bytes(file.read(8), "little")))
+                self._data_start, self._identity = file.tell(), _identity(file.fileno())
+        except (SafetensorError, OSError) as error:
+            raise self.damaged(error) from error
+        self._entries.pop("__metadata__", None)
+        for name in sorted(self._entries.keys() | self.shapes.keys()):
+            shape = tuple(self._entries[name]["shape"]) if name in self._entries else None
+            require(
+                shape == self.shapes.get(name),
+                f"{path} does not belong with config.json: {name} is {shape or 'absent'} but "
+                f"should be {self.shapes.get(name, 'absent')}. Copy the whole model folder again.",
+            )
+            dtype = self._entries[name]["dtype"]
+            require(dtype in DTYPES, f"{path}: {name} is {dtype}. Use F32 or F16.")
+
+    def damaged(self, cause: object) -> DamagedModelError:
+        cure = "Copy the whole model folder again."
+        return DamagedModelError(f"{self.path} is damaged: {cause}. {cure}")
+
+    def read(self, name: str) -> Floats:
+        tensor = next(self.blocks(name, self.shapes[name][0]))[1]
+        if not np.isfinite(tensor).all():
+            raise self.damaged(f"{name} holds a number that is not finite")
+        return tensor
+
+    def blocks(self, name: str, rows: int | None = None) -> Iterator[tuple[int, Floats]]:
+        """A tensor's rows in blocks, each with its first index and valid until the next. Unchecked.
+
+        The library reads part of a tensor only by mapping the file, and mapped pages count as the
+        process's memory.
+        """
+        entry, (total, *rest) = self._entries[name], self.shapes[name]
+        rows = min(total, rows or max(1, BLOCK_SIZE // math.prod(rest)))
+        buffer = np.empty((rows, *rest), DTYPES[entry["dtype"]])
+        with self._absolute.open("rb") as file:
+            if _identity(file.fileno()) != self._identity:
+                message = f"{self.path} has changed since it was opened. Load the model again."
+                raise DamagedModelError(message)
+            file.seek(self._data_start + entry["data_offsets"][0])
+            for first in range(0, total, rows):
+                block = buffer[: total - first]
+                if file.readinto(block.data) != block.nbytes:
+                    raise self.damaged("it changed while it was read")
+                yield first, block.astype(np.float32, copy=False)
+
+
+def _identity(descriptor: int) -> tuple[int, int]:
+    status = os.fstat(descriptor)
+    return status.st_ino, status.st_mtime_ns

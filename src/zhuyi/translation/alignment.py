@@ -1,0 +1,71 @@
+"""Which word of the source each word of a translation was looking at."""
+
+import re
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from zhuyi.store.description import MAX_LENGTH, Description
+from zhuyi.text.languages import UNSPACED
+from zhuyi.text.sentences import normalize_source, split_sentences
+from zhuyi.text.tokenizer import Vocabulary
+
+# In a script without spaces each character counts as a word.
+_WORD = re.compile(rf"(?:(?!{UNSPACED.pattern})[^\s.,;:!?()\"“”„«»]|(?<=\w)[.,:](?=\w))+|\S")
+_BYTE = re.compile("<0x([0-9A-F]{2})>")
+
+LookedAt = Callable[[Sequence[int], Sequence[int]], np.ndarray]
+
+
+class Alignment(NamedTuple):
+    source_words: list[str]
+    target_words: list[str]
+    links: list[tuple[int, int]]  # places in the two lists, at most one for each target word
+
+
+def align(
+    description: Description, looked_at: LookedAt, source: str, target: str, language: str
+) -> Alignment:
+    """A pair of sentences that is too long for the model gets words but no links."""
+    tokenizer, task, result = description.tokenizer, description.task, Alignment([], [], [])
+    source, target = normalize_source(source), normalize_source(target)
+    sentences = [*split_sentences(source, task.source)], [*split_sentences(target, language)]
+    if len(sentences[0]) != len(sentences[1]):
+        sentences = [source], [target]
+    for first, second in zip(*sentences, strict=True):
+        prefix = task.targets[language]
+        ids = tokenizer.encode_source(first, prefix), tokenizer.encode_target(second)
+        words = _WORD.findall(first), _WORD.findall(second)
+        if all(words) and max(map(len, ids)) <= MAX_LENGTH:
+            # The end token draws attention that has nowhere else to go, so it is left out.
+            weights = looked_at(*ids)[:-1, len(prefix) : -1]
+            columns = _membership(tokenizer.source, ids[0][len(prefix) : -1], words[0])
+            rows = _membership(tokenizer.target, ids[1][:-1], words[1])
+            by_word = rows.T @ weights @ (columns / np.maximum(1, columns.sum(1, keepdims=True)))
+            before = len(result.source_words), len(result.target_words)
+            result.links.extend(
+                (before[0] + int(row.argmax()), before[1] + j)
+                for j, row in enumerate(by_word)
+                if row.any()
+            )
+        result.source_words.extend(words[0])
+        result.target_words.extend(words[1])
+    return result
+
+
+def _membership(vocabulary: Vocabulary, ids: Sequence[int], words: list[str]) -> np.ndarray:
+    """[tokens, words]: 1 where they overlap. A token that the text does not spell has none."""
+    spelled = [word.encode() for word in words]
+    text, owners = b"".join(spelled), np.arange(len(words)).repeat([*map(len, spelled)])
+    table, cursor, skipped = np.zeros((len(ids), len(words))), 0, 0
+    for row, piece in enumerate(map(vocabulary.piece, ids)):
+        byte = _BYTE.fullmatch(piece)
+        surface = bytes.fromhex(byte[1]) if byte else piece.replace("▁", "").encode()
+        start = text.find(surface, cursor, cursor + len(surface) + 64 * skipped)
+        if start < 0:
+            skipped += 1
+        elif surface:
+            cursor, skipped = start + len(surface), 0
+            table[row, owners[start:cursor]] = 1
+    return table

@@ -1,0 +1,36 @@
+"""How probable a model finds given translations."""
+
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from zhuyi.engines.loading import LoadedModel
+from zhuyi.errors import ZhuyiError
+from zhuyi.search.scheduler import MAX_ROWS, ROWS
+from zhuyi.search.scoring import score_batch
+from zhuyi.store.description import MAX_LENGTH, Description
+from zhuyi.text.lines import checked_text
+from zhuyi.translation.planning import choose_target
+
+
+def score_pairs(
+    model: LoadedModel, pairs: Iterable[tuple[str, str]], language: str
+) -> Iterator[float]:
+    scheduler, encoded = model.scheduler, _encoded(model.description, pairs, language)
+    size = min(scheduler.batch_size or ROWS // 4, MAX_ROWS)
+    while batch := list(islice(encoded, size)):
+        yield from map(
+            sum, score_batch(scheduler.backend.stepper(), scheduler.special.start, batch)
+        )
+
+
+def _encoded(
+    description: Description, pairs: Iterable[tuple[str, str]], default: str
+) -> Iterator[tuple[list[int], list[int]]]:
+    task, tokenizer = description.task, description.tokenizer
+    for number, (source, target) in enumerate(pairs, 1):
+        language, source = choose_target(task, checked_text(source), default)
+        source_ids = tokenizer.encode_source(source, task.targets[language])
+        target_ids = tokenizer.encode_target(checked_text(target))
+        if max(len(source_ids), len(target_ids)) > MAX_LENGTH:
+            raise ZhuyiError(f"Pair {number} has over {MAX_LENGTH:,} tokens on a side. Split it.")
+        yield source_ids, target_ids
