@@ -13,6 +13,7 @@ from torch.optim.adamw import adamw
 from zhuyi.training.gradients.steps import Step
 from zhuyi.training.recipes.recipe import Recipe
 
+# Against the usual 5, a step is 13% faster and 0.6 BLEU worse, an even trade. 2 loses 1.6 more.
 NEWTON_SCHULZ_STEPS = 3
 
 
