@@ -46,6 +46,22 @@ def translator(trained):
     return Translator(trained)
 
 
+@pytest.fixture(scope="session")
+def t5(tmp_path_factory):
+    """The published t5-small, imported."""
+    from zhuyi import ZhuyiError
+    from zhuyi.interop.importing import import_model
+
+    folder = tmp_path_factory.mktemp("published") / "t5"
+    try:
+        import_model("google-t5/t5-small", folder)
+    except ZhuyiError as error:
+        if "Cannot fetch" not in str(error):
+            raise
+        pytest.skip("the Hugging Face hub cannot be reached")
+    return folder
+
+
 @pytest.fixture
 def data():
     folder = Path(__file__).parents[2] / "shared" / "data"

@@ -80,17 +80,42 @@ def random_model(folder, favour=None, **settings):
     return folder
 
 
+END, START = 0, 4  # of ToyStepper
+
+
+class ToyStepper:
+    """Each (source, prefix) has a fixed random distribution over the end token and three words."""
+
+    def __init__(self, bias=(0, 0, 0, 0)):
+        self.bias, self.rows, self.rows_stepped = np.array(bias), [], 0
+
+    def log_probs(self, row):
+        logits = 1.5 * np.random.default_rng(row).standard_normal(4) + self.bias
+        return (logits - np.log(np.exp(logits).sum())).astype(np.float32)
+
+    def admit(self, sources):
+        self.rows += map(tuple, sources)
+
+    def step(self, tokens, parents, count):
+        self.rows = [(*self.rows[p], t) for t, p in zip(tokens, parents, strict=True)]
+        self.rows_stepped += len(self.rows)
+        table = np.array([[*self.log_probs(row), *[-np.inf] * count] for row in self.rows])
+        best = np.argsort(-table)[:, :count]
+        return best.astype(np.int32), np.take_along_axis(table, best, 1).astype(np.float32)
+
+
 class Scripted:
     """A translator whose model is a function of text. It lists what it was asked, and how often."""
 
-    def __init__(self, model, target="de"):
+    def __init__(self, model, target="de", taught=("stand-ins",), source="en", protect=()):
         self.model, self.asked, self.searches = model, [], 0
         config = ModelConfig(len(tokenizer().target), **TINY)
-        description = Description(config, tokenizer(), Task("en", {target: []}, 500))
-        self.stream = Pipeline(description, self, target, SearchOptions()).stream
+        description = Description(config, tokenizer(), Task(source, {target: []}, 500, [*taught]))
+        self.stream = Pipeline(description, self, target, SearchOptions(), protected=protect).stream
 
     def search(self, requests, options):
         self.searches += 1
+        self.requests = requests
         for request in requests:
             self.asked.append(tokenizer().source.decode(request.source[:-1]))
             tokens = tokenizer().encode_target(self.model(self.asked[-1]))

@@ -55,7 +55,7 @@ def test_sentences_are_translated_apart_and_joined_as_the_target_spaces_them(tra
 
 
 def test_split_can_be_turned_off(translator, admitted):
-    line = "Dr. Pine paid 3.50 euros. Was it enough? The ferry left."
+    line = " ".join(SOURCES[:3])
     translator.translate(line)
     assert len(admitted) == 3
     translator.translate(line, split=False)

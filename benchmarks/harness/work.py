@@ -86,6 +86,19 @@ def race(runners: Mapping[str, Engine], lines: list[str], rounds: int) -> dict[s
     return {name: Timing(seconds[name], outputs[name]) for name in runners}
 
 
+def gflops() -> float:
+    """Of a float32 matrix product on all threads: the median over a few seconds."""
+    import torch
+
+    torch.set_num_threads(engines.THREADS)
+    matrix, seconds = torch.randn(1024, 1024), list[float]()
+    while sum(seconds) < 5:
+        start = time.perf_counter()
+        matrix @ matrix
+        seconds.append(time.perf_counter() - start)
+    return 2 * 1024**3 / statistics.median(seconds) / 1e9
+
+
 def machine() -> str:
     info = Path("/proc/cpuinfo")
     name = re.search(r"model name\s*: (.*)", info.read_text()) if info.exists() else None

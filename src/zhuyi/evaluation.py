@@ -1,9 +1,12 @@
 """BLEU and chrF, by sacreBLEU on raw text."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zhuyi.text.languages import CHINESE, HAN, KANA, NO_WORD_SPACES, base_language
+from zhuyi.text.marked import Kind
+from zhuyi.text.markup import mark_up
 
 
 @dataclass(frozen=True)
@@ -38,4 +41,34 @@ def corpus_scores(outputs: Sequence[str], references: Sequence[str], language: s
         signature=str(bleu.get_signature()),
         chrf_signature=str(chrf.get_signature()),
         sentences=len(outputs),
+    )
+
+
+def prose_bleu(outputs: Sequence[str], references: Sequence[str], language: str) -> float:
+    """BLEU with the protected spans removed from both sides: copying them earns no points."""
+    from sacrebleu.metrics import BLEU
+
+    bleu = BLEU(tokenize=bleu_tokenizer(language, references), force=True)
+    ours, theirs = ([mark_up(text).prose() for text in side] for side in (outputs, references))
+    return bleu.corpus_score(ours, [theirs]).score
+
+
+def spans_kept(sources: Sequence[str], outputs: Sequence[str]) -> float | None:
+    """Of the lines that have protected spans, the share whose output has each as often."""
+    kept = [keeps_spans(*pair) for pair in zip(sources, outputs, strict=True)]
+    judged = [each for each in kept if each is not None]
+    return sum(judged) / len(judged) if judged else None
+
+
+def keeps_spans(source: str, output: str) -> bool | None:
+    """None if the source has none."""
+    before, after = mark_up(source), mark_up(output)
+    wanted, found = Counter(before.protected()), Counter(after.protected())
+    if not wanted:
+        return None
+    # Whether a word counts as a name can depend on its neighbours, which a translation changes.
+    names = {before.text[s.start : s.end] for s in before.spans if s.kind is Kind.NAME}
+    return all(
+        output.count(span) == before.text.count(span) if span in names else found[span] == count
+        for span, count in wanted.items()
     )

@@ -14,8 +14,10 @@ from zhuyi.search.requests import SearchOptions
 from zhuyi.store.folder import find_model
 from zhuyi.text.lines import checked_text, split_lines
 from zhuyi.text.marked import MarkedText
+from zhuyi.text.markup import Patterns, compile_patterns
 from zhuyi.translation.pipeline import Pipeline
-from zhuyi.translation.results import Translation, log_warnings
+from zhuyi.translation.results import Translation
+from zhuyi.translation.review import reviewing
 from zhuyi.translation.scoring import score_pairs
 
 if TYPE_CHECKING:
@@ -33,6 +35,7 @@ class Translator:
         device: "cpu", or a PyTorch device such as "cuda". By default the best for the model.
         threads: by default, one for each core that this process may use.
         batch_size: sentences searched at once. It changes speed and memory, not int8 results.
+        protect: regular expressions. What they match is copied into the translation.
     """
 
     def __init__(
@@ -43,6 +46,7 @@ class Translator:
         device: str | None = None,
         threads: int | None = None,
         batch_size: int | None = None,
+        protect: Patterns = (),
     ) -> None:
         options: dict[str, Any] = {
             "precision": precision,
@@ -50,7 +54,9 @@ class Translator:
             "threads": threads,
             "batch_size": batch_size,
         }
-        self._load = partial(Translator, find_model(model).absolute(), **options)
+        self._protected = compile_patterns(protect)
+        folder = find_model(model).absolute()
+        self._load = partial(Translator, folder, protect=self._protected, **options)
         self._model = load_model(model, **options)
         self._task = self._model.description.task
 
@@ -88,12 +94,13 @@ class Translator:
         lines = (line for item in texts for line, _ in item)
         translations = enumerate(self.stream(lines, **options), 1)
         results = []
-        for item in texts:
-            parts = []
-            for (_, end), (number, translation) in zip(item, translations, strict=False):
-                log_warnings(number, translation)
-                parts.append(translation.text + end)
-            results.append("".join(parts))
+        with reviewing() as review:
+            for item in texts:
+                parts = []
+                for (_, end), (number, translation) in zip(item, translations, strict=False):
+                    review.note("", number, translation)
+                    parts.append(translation.text + end)
+                results.append("".join(parts))
         return results[0] if isinstance(text, str) else results
 
     def translate_file(
@@ -143,8 +150,9 @@ class Translator:
         beam = max(4, check_value("n_best", n_best, int)) if beam is None else beam
         options = SearchOptions(beam, n_best, length_penalty, exact)
         description, _, scheduler = self._model
-        scheduler.sentences_at_once(options)  # refuses too large a batch now, not at the first line
-        pipeline = Pipeline(description, scheduler, self._task.language(to), options, split)
+        scheduler.check(options)
+        language = self._task.language(to)
+        pipeline = Pipeline(description, scheduler, language, options, split, self._protected)
         return pipeline.stream(iter(lines))
 
     def score(self, pairs: Iterable[tuple[str, str]], *, to: str | None = None) -> Iterator[float]:

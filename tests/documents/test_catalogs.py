@@ -6,6 +6,7 @@ import pytest
 
 from zhuyi import ZhuyiError
 from zhuyi.documents.catalogs import read_catalog
+from zhuyi.documents.document import Translated
 from zhuyi.text.lines import read_lines
 
 TEMPLATE = r"""# A comment on the file.
@@ -46,7 +47,7 @@ needs_gettext = pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs GNU
 
 def run(lines, target="de", model=lambda text: f"«{text}»" if text else text):
     document = read_catalog(lines, "in.po", target)
-    return document.rebuild([model(passage.text.text) for passage in document.passages])
+    return document.rebuild([Translated(model(p.text.text)) for p in document.passages])
 
 
 def test_new_translations_are_fuzzy_and_the_rest_stays():
@@ -89,6 +90,15 @@ def test_msgfmt_accepts_the_result_even_with_its_fuzzy_entries(target):
         command, input=run(TEMPLATE.splitlines(), target).encode(), capture_output=True
     )
     assert result.returncode == 0, result.stderr
+
+
+@needs_gettext
+def test_a_warning_becomes_a_comment_on_its_entry():
+    document = read_catalog(TEMPLATE.splitlines(), "in.po", "de")
+    texts = [passage.text.text for passage in document.passages]
+    text = document.rebuild([Translated(t, ["a\ndoubt"] if "cups" in t else []) for t in texts])
+    assert [entry.tcomment for entry in polib.pofile(text)] == ["", "zhuyi: a doubt", "", "", ""]
+    subprocess.run(["msgfmt", "-o", "-", "-"], input=text.encode(), capture_output=True, check=True)
 
 
 def test_other_lines_stay_letter_for_letter():

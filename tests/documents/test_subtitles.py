@@ -1,6 +1,7 @@
 import pytest
 
 from zhuyi import ZhuyiError
+from zhuyi.documents.document import Translated
 from zhuyi.documents.formats import FORMATS
 from zhuyi.text.lines import read_lines
 
@@ -40,7 +41,7 @@ def run(text, model=lambda text: text):
         text.splitlines(), "in.srt", "de"
     )
     asked = [(line, marked.text) for line, marked in document.passages]
-    return document.rebuild([model(text) for _, text in asked]), asked
+    return document.rebuild([Translated(model(text)) for _, text in asked]), asked
 
 
 def test_each_speakers_words_go_to_the_model_whole_and_the_file_round_trips():

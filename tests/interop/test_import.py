@@ -14,10 +14,8 @@ from support import SOURCES, TEST_PAIRS, TRAINING_PAIRS, run_main, write_pairs
 from zhuyi import Translator, ZhuyiError, train
 from zhuyi.config import ModelConfig
 from zhuyi.interop.importing import import_model
-from zhuyi.search.requests import Hypothesis
 from zhuyi.store.folder import open_model
-from zhuyi.translation.planning import Segment
-from zhuyi.translation.results import spell
+from zhuyi.translation.spelling import spell
 
 MARIANS = {
     "plain": {},
@@ -123,14 +121,15 @@ def test_the_target_applies_to_every_sentence_of_a_paragraph(source, imported):
 def test_what_the_vocabulary_cannot_spell_is_carried_through_or_flagged(source, imported):
     checkpoints.t5(source)
     tokenizer, text = open_model(imported())[0].tokenizer, "the 門 and the 🪁"
-    segment = Segment(text, tokenizer.source.encode(text))
 
     def answered(output):
-        return spell(tokenizer, segment, Hypothesis(0, tokenizer.encode_target(output), []))
+        return spell(
+            tokenizer, text, tokenizer.source.encode(text), tokenizer.encode_target(output)
+        )
 
-    assert answered("two ☃ one ☃.")[::2] == ("two 門 one 🪁.", {})
-    lost = answered("two ☃ cups")
-    assert lost.text == "two cups" and "'門 🪁'" in lost.warnings["unknown_source"]
+    assert answered("two ☃ one ☃.") == ("two 門 one 🪁.", {})
+    output, warnings = answered("two ☃ cups")
+    assert output == "two cups" and "'門 🪁'" in warnings["unknown_source"]
 
 
 def test_an_imported_model_works_with_every_command(source, tmp_path, capsys):
@@ -248,23 +247,14 @@ def test_fine_tuning_starts_from_the_given_weights(trained, tmp_path):
     assert after != before and after == pytest.approx(before, rel=0.2)
 
 
-def test_the_published_t5_small(tmp_path):
-    try:
-        import_model("google-t5/t5-small", tmp_path / "t5")
-    except ZhuyiError as error:
-        if "Cannot fetch" not in str(error):
-            raise
-        pytest.skip("the Hugging Face hub cannot be reached")
+def test_the_published_t5_small(t5):
     oracle = transformers.T5ForConditionalGeneration.from_pretrained("google-t5/t5-small").eval()
     tokenizer = transformers.AutoTokenizer.from_pretrained("google-t5/t5-small")
     source = tokenizer("translate English to German: The house is small.").input_ids
-    assert (
-        logit_gap(tmp_path / "t5", oracle, source, tokenizer("Das Haus ist klein.").input_ids)
-        < 1e-3
-    )
-    translator = Translator(tmp_path / "t5")
+    assert logit_gap(t5, oracle, source, tokenizer("Das Haus ist klein.").input_ids) < 1e-3
+    translator = Translator(t5)
     assert translator.translate("The house is small.") == "Das Haus ist klein."
     assert translator.translate("The house is small.", to="fr") == "La maison est petite."
     assert "'²'" in next(translator.stream(["It is 10² high."])).warnings["unknown_source"]
     assert translator.translate("Move %2$d crates to {dock}.").count("{dock}") == 1
-    assert "apache-2.0" in (tmp_path / "t5/README.md").read_text()
+    assert "apache-2.0" in (t5 / "README.md").read_text()

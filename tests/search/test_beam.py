@@ -3,34 +3,14 @@ from itertools import product
 
 import numpy as np
 import pytest
+from support import END, START, ToyStepper
 
 from zhuyi import ZhuyiError
 from zhuyi.search.beam import BeamSearch, SpecialTokens
 from zhuyi.search.requests import SearchOptions, SearchRequest
 from zhuyi.search.scheduler import TOKENS_A_PLACE, search_in_order
 
-END, START, WORDS = 0, 4, (1, 2, 3)
-
-
-class ToyStepper:
-    """Each (source, prefix) has a fixed random distribution over the end token and three words."""
-
-    def __init__(self, bias=(0, 0, 0, 0)):
-        self.bias, self.rows, self.rows_stepped = np.array(bias), [], 0
-
-    def log_probs(self, row):
-        logits = 1.5 * np.random.default_rng(row).standard_normal(4) + self.bias
-        return (logits - np.log(np.exp(logits).sum())).astype(np.float32)
-
-    def admit(self, sources):
-        self.rows += map(tuple, sources)
-
-    def step(self, tokens, parents, count):
-        self.rows = [(*self.rows[p], t) for t, p in zip(tokens, parents, strict=True)]
-        self.rows_stepped += len(self.rows)
-        table = np.array([[*self.log_probs(row), *[-np.inf] * count] for row in self.rows])
-        best = np.argsort(-table)[:, :count]
-        return best.astype(np.int32), np.take_along_axis(table, best, 1).astype(np.float32)
+WORDS = 1, 2, 3
 
 
 def search(stepper, sources, cap, batch_size=8, blanks=(), **options):

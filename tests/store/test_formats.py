@@ -6,6 +6,7 @@ import pytest
 from support import FIXTURES
 
 from zhuyi import Translator, train
+from zhuyi.store.folder import read_description
 
 V1 = FIXTURES / "format-1"
 PAIRS = [("The red cup.", "红杯子。"), ("The blue hat.", "蓝帽子。")]
@@ -24,3 +25,11 @@ def test_a_stopped_run_of_format_1_resumes(tmp_path, capsys):
     assert "Resuming after step 190" in capsys.readouterr().err
     finished, resumed = (list(Translator(folder).score(PAIRS)) for folder in (V1 / "model", out))
     assert resumed == pytest.approx(finished, abs=0.05)
+    assert read_description(out).task.taught == []  # it goes on as it began
+
+
+def test_a_model_folder_of_format_2():
+    folder = FIXTURES / "format-2" / "model"
+    assert read_description(folder).task.knows_stand_ins
+    translations = Translator(folder).translate([source for source, _ in PAIRS])
+    assert translations == [target for _, target in PAIRS]

@@ -18,6 +18,10 @@ from zhuyi.text.numbers import lost_numbers
         ("40 cups", "Tassen", ["40"]),
         ("2 cups", "zwei Tassen", []),
         ("2 cups", "3 Tassen", ["2"]),
+        ("3 million cups", "300万个杯子", []),
+        ("3 million cups", "400万个杯子", ["3"]),
+        ("at 5 p.m.", "um 17 Uhr", []),
+        ("5 cups", "17 Tassen", ["5"]),
         ("two cups", "2 Tassen", []),
     ],
 )

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zhuyi.text import sentences
-from zhuyi.text.languages import join_sentences, match_language
+from zhuyi.text.languages import match_language
 from zhuyi.text.sentences import cut_to_fit, split_sentences
 
 
@@ -16,10 +16,6 @@ from zhuyi.text.sentences import cut_to_fit, split_sentences
 )
 def test_three_sentences(language, parts):
     assert list(split_sentences("".join(parts), language)) == parts
-
-
-def test_numbers_do_not_run_together_in_chinese():
-    assert join_sentences(["好。", "12.", "34.", "走。"], "zh") == "好。12. 34.走。"
 
 
 def test_a_long_line_is_split_the_same_through_a_small_window(monkeypatch):

@@ -45,9 +45,9 @@ def test_the_vocabulary_size_is_a_ceiling():
 
 def test_a_ceiling_below_the_alphabet_gives_the_minimum():
     han = ["".join(chr(0x4E00 + 10 * line + i) for i in range(10)) for line in range(300)]
-    with pytest.raises(ZhuyiError, match="minimum is 3261"):
+    with pytest.raises(ZhuyiError, match="minimum is 3288"):
         learn_tokenizer(han, 2000, 1)
-    assert len(learn_tokenizer(han, 3261, 1).target) == 3261
+    assert len(learn_tokenizer(han, 3288, 1).target) == 3288
 
 
 @given(st.text(st.characters(codec="utf-8", exclude_characters="▁")))

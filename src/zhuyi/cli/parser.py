@@ -114,6 +114,8 @@ def _translate(parser: Parser) -> None:
     add("--n-best", type=int, default=1, metavar="N", help="N translations a line, between tabs")
     add("--json", action="store_true", help="an object a line, with tokens and log-probabilities")
     add("--align", action="store_true", help="with --json, link the words by cross-attention")
+    add("--protect", action="append", metavar="REGEX", help="copy what it matches; may be repeated")
+    add("--report", metavar="FILE.jsonl", help="list every line or entry, the least sure first")
     _search(parser)
 
 
@@ -187,6 +189,7 @@ def _model(parser: Parser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help=MODEL)
     add("--to", metavar="LANG", help="the target language, for a model that has several")
+    parser.set_defaults(protect=[])
     _encoding(parser)
     _engine(parser)
 

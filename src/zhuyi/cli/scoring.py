@@ -12,8 +12,8 @@ from zhuyi.corpus.pairs import Pair, Reading
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.corpus.survey import SAMPLE, swapped
 from zhuyi.errors import require
-from zhuyi.evaluation import corpus_scores
-from zhuyi.translation.results import log_warnings
+from zhuyi.evaluation import corpus_scores, prose_bleu, spans_kept
+from zhuyi.translation.review import reviewing
 from zhuyi.translator import Translator
 
 log = logging.getLogger("zhuyi")
@@ -42,17 +42,22 @@ def run_evaluate(arguments: Namespace) -> None:
         log.warning(message, len(halves), halves[0].file, halves[0].line)
     outputs = []
     results = translator.stream([pair.source for pair in pairs], **search_options(arguments))
-    for pair, result in zip(pairs, results, strict=True):
-        log_warnings(pair.line, result)
-        outputs.append(result.text)
-    scores = corpus_scores(
-        outputs, [pair.target for pair in pairs], arguments.to or translator.targets[0]
-    )
+    with reviewing() as review:
+        for pair, result in zip(pairs, results, strict=True):
+            review.note(pair.file, pair.line, result)
+            outputs.append(result.text)
+    references, language = [pair.target for pair in pairs], arguments.to or translator.targets[0]
+    scores = corpus_scores(outputs, references, language)
+    prose = prose_bleu(outputs, references, language)
+    kept = spans_kept([pair.source for pair in pairs], outputs)
     if arguments.json:
-        print(json.dumps(vars(scores) | {"engine": translator.engine}))
+        more = {"prose_bleu": prose, "spans_kept": kept, "engine": translator.engine}
+        print(json.dumps(vars(scores) | more))
     else:
         print(f"BLEU {scores.bleu:6.2f}  {scores.signature}")
         print(f"chrF {scores.chrf:6.2f}  {scores.chrf_signature}")
+        if kept is not None:
+            print(f"BLEU {prose:6.2f}  of the prose alone; {kept:.1%} of lines kept their spans")
         print(f"{scores.sentences:,} pairs, {translator.engine}")
 
 

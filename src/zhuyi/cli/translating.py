@@ -1,6 +1,5 @@
 """zhuyi translate."""
 
-import json
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
@@ -10,10 +9,8 @@ from zhuyi.documents.files import InputFile, translate_file
 from zhuyi.documents.formats import TEXT, choose_format
 from zhuyi.errors import require
 from zhuyi.translation.results import Translation
+from zhuyi.translation.review import json_line
 from zhuyi.translator import Translator
-
-# JSON lets these stand in a string, but many readers take them for line ends.
-_LINE_ENDS = {ord(end): f"\\u{ord(end):04x}" for end in "\x85\u2028\u2029"}
 
 
 def engine_options(arguments: Namespace) -> dict[str, Any]:
@@ -21,7 +18,7 @@ def engine_options(arguments: Namespace) -> dict[str, Any]:
 
 
 def load_translator(arguments: Namespace) -> Translator:
-    return Translator(arguments.model, **engine_options(arguments))
+    return Translator(arguments.model, protect=arguments.protect, **engine_options(arguments))
 
 
 def search_options(arguments: Namespace) -> dict[str, Any]:
@@ -51,7 +48,7 @@ def run_translate(arguments: Namespace) -> None:
         return _json(translation) if arguments.json else _plain(translation, arguments.n_best)
 
     translate, target = partial(translator.stream, **options), arguments.to or translator.targets[0]
-    translate_file(source, arguments.output, translate, target, show)
+    translate_file(source, arguments.output, translate, target, show, arguments.report)
 
 
 def _plain(translation: Translation, n_best: int) -> str:
@@ -67,7 +64,8 @@ def _json(translation: Translation, **more: Any) -> str:
         "source": translation.source,
         **best,
         "alternatives": others,
+        "confidence": translation.confidence,
         "warnings": translation.warnings,
         **more,
     }
-    return json.dumps(record, ensure_ascii=False).translate(_LINE_ENDS)
+    return json_line(record)

@@ -3,7 +3,7 @@
 import hashlib
 import zlib
 from array import array
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any
@@ -63,7 +63,16 @@ def spool(
     return Spool(cached(cache, "text", inputs, make))
 
 
-def _write(folder: Path, pairs: Iterable[Pair], survey: Survey) -> dict[str, Any]:
+def spool_pairs(cache: Path, kind: str, inputs: Any, pairs: Callable[[], Iterable[Pair]]) -> Spool:
+    """For clean pairs that are made from another spool's."""
+
+    def make(folder: Path) -> dict[str, Any]:
+        return _write(folder, pairs(), None) | {"report": "", "warnings": []}
+
+    return Spool(cached(cache, kind, inputs, make))
+
+
+def _write(folder: Path, pairs: Iterable[Pair], survey: Survey | None) -> dict[str, Any]:
     """Cleaning has left no tab or line break in a pair."""
     digest, alphabet, hashes, stream = hashlib.sha256(), set[str](), array("I"), iter(pairs)
     files, sizes = dict[str, int](), [0, 0]
@@ -71,7 +80,8 @@ def _write(folder: Path, pairs: Iterable[Pair], survey: Survey) -> dict[str, Any
         while block := list(islice(stream, BLOCK)):
             lines = []
             for pair in block:
-                survey.add(pair)
+                if survey:
+                    survey.add(pair)
                 hashes.append(zlib.crc32(pair.source.encode()))
                 origin = files.setdefault(pair.file, len(files))
                 lines.append(f"{pair.source}\t{pair.target}\t{origin}\t{pair.line}\n")

@@ -2,15 +2,18 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import polib
 from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
-from zhuyi.documents.document import Document, Passage
+from zhuyi.documents.document import Document, Passage, Translated
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.text.languages import base_language, same_language
+from zhuyi.text.marked import MarkedText, Syntax
+from zhuyi.text.markup import as_code, mark_up
+from zhuyi.text.markup.code import code_lines
 from zhuyi.text.po import (
     Catalog,
     Place,
@@ -20,12 +23,35 @@ from zhuyi.text.po import (
     parse_catalog,
     plural_forms,
 )
-from zhuyi.text.spans import mark_up, same_spans
+
+# Ids that ask the translator for something else than their translation.
+NO_TEXT = {"translator-credits", "translator_credits"}
+NOTE = "# zhuyi: "
+
+
+class _Line(NamedTuple):
+    """Of a message, without its outer blanks, since a program may rely on those."""
+
+    text: str
+    syntax: Syntax
+    is_code: bool
+
+    def marked(self) -> MarkedText:
+        return as_code(self.text) if self.is_code else mark_up(self.text, self.syntax)
+
+
+def _lines_of(message: str, entry: Any) -> list[_Line]:
+    formats = [flag.removesuffix("-format") for flag in entry.flags if flag.endswith("-format")]
+    syntax, lines = Syntax(frozenset(formats), interface=True), message.split("\n")
+    flags = zip(lines, code_lines(lines), strict=True)
+    return [_Line(line.strip(), syntax, is_code) for line, is_code in flags]
 
 
 def read_catalog(lines: Sequence[str], name: str, target: str) -> Document:
     gaps = _Gaps(lines, name, target)
-    return Document([Passage(line, mark_up(text)) for text, line in gaps.wanted.items()], gaps.fill)
+    return Document(
+        [Passage(place, line.marked()) for line, place in gaps.wanted.items()], gaps.fill
+    )
 
 
 class _Gaps:
@@ -44,34 +70,40 @@ class _Gaps:
             place: entry
             for place, entry in zip(places[headers:], live, strict=True)
             if not entry.msgstr and not any(entry.msgstr_plural.values())
+            if entry.msgid not in NO_TEXT
         }
         self._old_header, self._header = dict(catalog.metadata), catalog.metadata
         has_plurals = any(entry.msgid_plural for entry in self._empty.values())
         self._forms = _set_header(catalog, name, target, has_plurals)
-        # Line by line and without outer blanks, since a program may rely on both.
-        self.wanted: dict[str, int] = {}
+        self.wanted: dict[_Line, int] = {}  # with the line of the first entry that has it
         for entry in self._empty.values():
-            for line in f"{entry.msgid}\n{entry.msgid_plural}".split("\n"):
-                self.wanted.setdefault(line.strip(), entry.linenum)
+            for message in self._sources(entry).values():
+                for line in _lines_of(message, entry):
+                    self.wanted.setdefault(line, entry.linenum)
 
-    def fill(self, outputs: Sequence[str]) -> str:
+    def fill(self, outputs: Sequence[Translated]) -> str:
         """The translations are spliced into the lines, so that nothing else is reformatted."""
         done = dict(zip(self.wanted, outputs, strict=True))
         result = [[line] for line in self._lines]
-
-        def translated(message: str) -> str:
-            lines = message.split("\n")
-            return "\n".join(line.replace(line.strip(), done[line.strip()], 1) for line in lines)
 
         def replace(place: Place, msgstr: list[str]) -> None:
             result[place.msgstr : place.end] = [msgstr] + [[]] * (place.end - place.msgstr - 1)
 
         for place, entry in self._empty.items():
-            texts = self._sources(entry)
-            replace(place, [line for key in texts for line in _field(key, translated(texts[key]))])
+            fields, notes = list[str](), list[str]()
+            for keyword, message in self._sources(entry).items():
+                parts = []
+                for whole, line in zip(message.split("\n"), _lines_of(message, entry), strict=True):
+                    parts.append(whole.replace(line.text, done[line].text, 1))
+                    notes += done[line].notes
+                fields += _field(keyword, "\n".join(parts))
+            replace(place, fields)
             if not entry.fuzzy:
                 i, marked = _marked_fuzzy(self._lines, place.start)
                 result[i] = marked
+            first = _first_comment(self._lines, place.start)
+            comments = [NOTE + " ".join(note.split()) for note in dict.fromkeys(notes)]
+            result[first] = comments + result[first]
         header = _field("msgstr", "".join(f"{k}: {value}\n" for k, value in self._header.items()))
         if self._header_place is None:
             result.insert(0, ['msgid ""', *header, ""])
@@ -91,6 +123,13 @@ def _field(keyword: str, text: str) -> list[str]:
     return [f"{keyword} {quoted[0]}"] if len(quoted) == 1 else [f'{keyword} ""', *quoted]
 
 
+def _first_comment(lines: Sequence[str], start: int) -> int:
+    """Where the comments of the entry at `start` begin, after any that a translator wrote."""
+    while start and lines[start - 1].startswith(("#.", "#:", "#,", "#|")):
+        start -= 1
+    return start
+
+
 def _marked_fuzzy(lines: Sequence[str], start: int) -> tuple[int, list[str]]:
     """The index of the line to change for the entry at `start`, and what takes its place."""
     while start and lines[start - 1].startswith("#|"):  # flags go before the previous id
@@ -104,7 +143,8 @@ def _id_for(entry: Any, forms: PluralForms, form: int) -> str:
     """The singular serves the form for 1, unless that also serves 21 and needs the number."""
     numbers = [n for n in range(1, 200) if forms.index(n) == form]
     singular = forms.total > 1 and 1 in numbers
-    if singular and (numbers == [1] or same_spans(entry.msgid, entry.msgid_plural)):
+    one, many = (sorted(mark_up(text).protected()) for text in (entry.msgid, entry.msgid_plural))
+    if singular and (numbers == [1] or one == many):
         return entry.msgid
     return entry.msgid_plural
 

@@ -11,7 +11,12 @@ class Passage(NamedTuple):
     text: MarkedText
 
 
+class Translated(NamedTuple):
+    text: str
+    notes: Sequence[str] = ()  # for whoever reviews it, if the format has a place for them
+
+
 class Document(NamedTuple):
     passages: list[Passage]
     # From a translation of each passage to the whole new file.
-    rebuild: Callable[[Sequence[str]], str]
+    rebuild: Callable[[Sequence[Translated]], str]

@@ -6,10 +6,10 @@ from functools import partial
 from itertools import groupby
 from typing import NamedTuple
 
-from zhuyi.documents.document import Document, Passage
+from zhuyi.documents.document import Document, Passage, Translated
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.text.languages import UNSPACED
-from zhuyi.text.spans import find_spans, mark_up, without_spans
+from zhuyi.text.markup import mark_up
 
 LINE_WIDTH = 42  # the usual limit; a Han character counts twice
 
@@ -44,10 +44,10 @@ def _read(lines: Sequence[str], name: str, webvtt: bool) -> Document:
 
 
 def _rebuild(
-    lines: Sequence[str], utterances: list[Utterance], webvtt: bool, outputs: Sequence[str]
+    lines: Sequence[str], utterances: list[Utterance], webvtt: bool, outputs: Sequence[Translated]
 ) -> str:
     result = [[line] for line in lines]
-    for (first, count, lead, text), output in zip(utterances, outputs, strict=True):
+    for (first, count, lead, text), (output, _) in zip(utterances, outputs, strict=True):
         if output != text:
             wrapped = _wrap(lead + _escape(output, webvtt), count)
             result[first : first + count] = [wrapped] + [[]] * (count - 1)
@@ -88,8 +88,8 @@ def _utterances(lines: Sequence[str], cue: list[int]) -> list[Utterance]:
 
 def _outside_spans(text: str) -> list[bool]:
     free = [True] * len(text)
-    for span in find_spans(text):
-        free[span.start() : span.end()] = [False] * len(span[0])
+    for start, end, *_ in mark_up(text).spans:
+        free[start:end] = [False] * (end - start)
     return free
 
 
@@ -104,7 +104,7 @@ def _escape(text: str, webvtt: bool) -> str:
 
 def _wrap(text: str, most: int) -> list[str]:
     """Lines of like length, no more of them than the source had."""
-    visible = without_spans(text)
+    visible = mark_up(text).prose()
     count = min(most, -(-(len(visible) + len(UNSPACED.findall(visible))) // LINE_WIDTH))
     if count < 2:
         return [text]

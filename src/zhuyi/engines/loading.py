@@ -36,6 +36,6 @@ def load_model(
     backend = load_backend(
         description, weights, precision, device and str(device), thread_count(threads)
     )
-    tokenizer = description.tokenizer
-    special = SpecialTokens(tokenizer.config.start, tokenizer.config.end, tokenizer.target.blanks)
+    ids, target = description.tokenizer.config, description.tokenizer.target
+    special = SpecialTokens(ids.start, ids.end, target.blanks, target.spelling)
     return LoadedModel(description, weights, Scheduler(backend, special, batch_size))

@@ -12,8 +12,8 @@ from zhuyi.text.lines import checked_text
 from zhuyi.text.sentences import normalize, normalize_source
 from zhuyi.translation.alignment import Alignment, align
 from zhuyi.translation.attempts import make_request
-from zhuyi.translation.planning import Segment, choose_target
-from zhuyi.translation.results import spell
+from zhuyi.translation.planning import choose_target
+from zhuyi.translation.spelling import spell
 
 if TYPE_CHECKING:
     from zhuyi.explorer.tracing import Tracer
@@ -45,7 +45,7 @@ class Inspector:
         check_size(description.config, len(request.source), 0)
         if target is None:
             [[best]] = self._model.scheduler.search([request], SearchOptions())
-            tokens, target = best.tokens, spell(tokenizer, Segment(text, ids), best).text
+            tokens, target = best.tokens, spell(tokenizer, text, ids, best.tokens)[0]
         else:
             tokens, target = tokenizer.encode_target(target), normalize(target)
         check_size(description.config, len(request.source), len(tokens))

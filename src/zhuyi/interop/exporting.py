@@ -39,6 +39,11 @@ def _usage(description: Description, format: str) -> str:
         )
     else:
         text += "Load it with `MarianMTModel` and `MarianTokenizer`.\n"
+    if task.knows_stand_ins:
+        text += (
+            "\nIt learned with stand-ins. Write `X1`, `X2` for code and placeholders, and `B1` and "
+            "`E1` around the text of a link or of emphasis. Put them back afterwards.\n"
+        )
     if any(task.targets.values()):
         text += "\nPut the pieces for the target language before the source:\n\n"
         text += "".join(

@@ -5,7 +5,7 @@ end leave the beam. The sentence is done when none is left, or when `beam` have 
 one is ahead of them. Nothing here depends on which other sentences are in the batch.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -14,6 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhuyi.errors import NotFiniteError
+from zhuyi.search.guide import CANDIDATES, Guide
 from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
 from zhuyi.search.stepper import Ids, Stepper
 
@@ -27,6 +28,7 @@ class SpecialTokens(NamedTuple):
     start: int
     end: int
     blanks: Sequence[int] = ()  # an output of these alone may not end
+    spelling: Callable[[int], bytes] = lambda _: b""  # for constraints
 
 
 def length_penalty(length: Any, alpha: float) -> Any:
@@ -45,6 +47,7 @@ class _Continuations(NamedTuple):
 @dataclass
 class _Sentence:
     key: int
+    guide: Guide | None
     ended: int = 0
     best: list[Hypothesis] = field(default_factory=list)
 
@@ -71,7 +74,7 @@ class BeamSearch:
         self._margin = PRUNING_MARGIN if prunes else np.inf
         self._sentences: list[_Sentence] = []
         self._state = np.zeros(0, _STATE)
-        self._stepper_rows = 0
+        self._stepper_rows = self._guided = 0
         # A row for each live hypothesis, in order of sentence and then of probability:
         self._owners = np.zeros(0, np.intp)  # its sentence
         self._ranks = np.zeros(0, np.intp)  # its place in that sentence's beam
@@ -95,7 +98,10 @@ class BeamSearch:
         self._scores = np.concatenate([self._scores, np.zeros(count)])
         self._resize_history(rows + count)
         self._silent += range(rows, rows + count)
-        self._sentences += map(_Sentence, requests)
+        for key, (_, cap, constraints) in requests.items():
+            guide = constraints and Guide(constraints, cap, self.special.end, self.special.spelling)
+            self._sentences.append(_Sentence(key, guide))
+            self._guided += guide is not None
         self._stepper_rows += count
 
     def step(self) -> list[tuple[int, list[Hypothesis]]]:
@@ -111,7 +117,8 @@ class BeamSearch:
     def _best_continuations(self) -> _Continuations:
         beam, sentences = self.options.beam, len(self._sentences)
         count = beam + 1 if self._silent else beam  # one to spare, for a forbidden end token
-        tokens, log_probs = self.stepper.step(self._tokens, self._parents, count)
+        asked = max(count, CANDIDATES) if self._guided else count
+        tokens, log_probs = self.stepper.step(self._tokens, self._parents, asked)
         self._stepper_rows = len(tokens)
         totals = self._scores[:, None] + log_probs
         if rows := self._silent:
@@ -119,14 +126,31 @@ class BeamSearch:
 
         # Sentences have unequal numbers of rows. In a grid with gaps, one sort serves them all.
         grid = np.full((sentences, beam, count), -np.inf)
-        grid[self._owners, self._ranks] = totals
+        grid[self._owners, self._ranks] = totals[:, :count]
         row_at = np.zeros((sentences, beam), np.int32)
         row_at[self._owners, self._ranks] = np.arange(len(tokens))
         best = (-grid.reshape(sentences, -1)).argsort(kind="stable")[:, :beam]
         rank, choice = np.divmod(best, count)
         owner = np.arange(sentences)[:, None]
         parents = row_at[owner, rank]
-        return _Continuations(parents, tokens[parents, choice], grid[owner, rank, choice])
+        continuations = _Continuations(parents, tokens[parents, choice], grid[owner, rank, choice])
+        if self._guided:
+            self._guide(continuations, tokens[:, :CANDIDATES], totals[:, :CANDIDATES])
+        return continuations
+
+    def _guide(self, continuations: _Continuations, tokens: Ids, totals: NDArray[Any]) -> None:
+        """A sentence that has constraints makes its own choice from its rows' candidates."""
+        bounds = self._owners.searchsorted(np.arange(len(self._sentences) + 1)).tolist()
+        for owner, (first, end) in enumerate(pairwise(bounds)):
+            if guide := self._sentences[owner].guide:
+                rows = slice(first, end)
+                places = self._ranks[rows].tolist()
+                chosen = guide.choose(places, tokens[rows], totals[rows], self.options.beam)
+                continuations.scores[owner] = -np.inf
+                for rank, (row, token, total) in enumerate(chosen):
+                    continuations.parents[owner, rank] = first + row
+                    continuations.tokens[owner, rank] = token
+                    continuations.scores[owner, rank] = total
 
     def _worth_keeping(self, scores: NDArray[np.float64]) -> Flags:
         floor = np.maximum(scores[:, 0] - self._margin, self._state["hopeless"])
@@ -201,7 +225,8 @@ class BeamSearch:
         self._sentences = [sentence for sentence, goes in flagged if goes]
         self._state = self._state[going]
         self._owners = (going.cumsum() - 1)[self._owners]
-        done = [(sentence.key, sentence.best) for sentence, goes in flagged if not goes]
-        if not all(best for _, best in done):
+        done = [sentence for sentence, goes in flagged if not goes]
+        self._guided -= sum(sentence.guide is not None for sentence in done)
+        if not all(sentence.best or sentence.guide for sentence in done):
             raise NotFiniteError
-        return done
+        return [(sentence.key, sentence.best) for sentence in done]

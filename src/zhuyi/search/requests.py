@@ -29,11 +29,25 @@ class SearchOptions:
         )
 
 
+class Phrase(NamedTuple):
+    text: str  # however the model spells it in tokens
+    least: int = 1  # times that it must be written
+    most: int | None = None  # and may be
+    after: Sequence[int] = ()  # the places of the phrases that must come before it
+
+
+class Constraints(NamedTuple):
+    phrases: Sequence[Phrase] = ()
+    min_length: int = 0  # tokens before the end token
+    max_repeats: int | None = None  # of any three tokens in a row
+
+
 class SearchRequest(NamedTuple):
     """One sentence."""
 
     source: Sequence[int]  # with its prefix and end token
     max_length: int  # output tokens, counting the end token
+    constraints: Constraints | None = None  # search these with `exact`; there may be no result
 
 
 class Hypothesis(NamedTuple):

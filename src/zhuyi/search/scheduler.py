@@ -30,13 +30,14 @@ class Scheduler:
     special: SpecialTokens
     batch_size: int | None = None
 
-    def sentences_at_once(self, options: SearchOptions) -> int:
-        size = self.batch_size or ROWS // max(2, options.beam)
+    def check(self, options: SearchOptions) -> None:
         require(
-            size * options.beam <= MAX_ROWS,
+            (self.batch_size or 1) * options.beam <= MAX_ROWS,
             f"The batch size times the beam must be at most {MAX_ROWS:,}. Lower either.",
         )
-        return size
+
+    def sentences_at_once(self, options: SearchOptions) -> int:
+        return self.batch_size or ROWS // max(2, options.beam)
 
     def search(
         self, requests: Sequence[SearchRequest], options: SearchOptions

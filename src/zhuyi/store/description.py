@@ -1,7 +1,7 @@
 """All of a model but its weights: what config.json and the tokenizer's files say."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from zhuyi.base.checks import check_range, check_types
 from zhuyi.config import ModelConfig
@@ -11,6 +11,10 @@ from zhuyi.text.languages import match_language
 from zhuyi.text.tokenizer import Tokenizer
 
 MAX_LENGTH = 1024  # tokens on either side, for any model
+STAND_INS = "stand-ins"
+LESSONS = [STAND_INS]  # what training teaches besides the corpus
+# For a model with no validation text of its own. Even a poor one is seldom below it in its field.
+UNCALIBRATED = 0.15
 
 
 @dataclass(frozen=True)
@@ -21,12 +25,20 @@ class Task:
     # For each target language, the ids that ask for it before a source. The first is the default.
     targets: dict[str, list[int]]
     max_source_length: int  # tokens; a longer sentence is cut into pieces
+    taught: list[str] = field(default_factory=list)  # of LESSONS
+    low_confidence: float = UNCALIBRATED  # a line below this gets a warning
 
     def __post_init__(self) -> None:
         check_types(self)
         check_range(self, 8, MAX_LENGTH // 2, "max_source_length")
+        check_range(self, 0, 1, "low_confidence")
         require(isinstance(self.targets, dict) and self.targets, "targets names no language.")
         require(all(len(ids) <= 64 for ids in self.targets.values()), "a prefix is too long.")
+        require(set(self.taught) <= set(LESSONS), f"taught may name only {', '.join(LESSONS)}.")
+
+    @property
+    def knows_stand_ins(self) -> bool:
+        return STAND_INS in self.taught
 
     @property
     def target(self) -> str:

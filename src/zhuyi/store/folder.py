@@ -18,7 +18,7 @@ from zhuyi.store.description import Description, Task
 from zhuyi.store.weights import Floats, WeightFile
 from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
 
-FORMAT = 1
+FORMAT = 2  # format 1 is the same, without the keys that have defaults in Task
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 STARTERS = "en-de", "en-zh", "zh-en"
 
@@ -61,8 +61,8 @@ def _parse_description(folder: Path) -> Description:
     saved = json.loads((folder / CONFIG).read_bytes())
     require("format" in saved, f"its {CONFIG} is not Zhuyi's.")
     require(
-        saved["format"] == FORMAT,
-        f"it has format {saved['format']!r}, and this version reads {FORMAT}. Upgrade Zhuyi.",
+        saved["format"] in range(1, FORMAT + 1),
+        f"it has format {saved['format']!r}, and this version reads up to {FORMAT}. Upgrade Zhuyi.",
     )
     files = {}
     for name, digest in saved["sha256"].items():

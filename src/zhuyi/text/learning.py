@@ -6,11 +6,13 @@ from collections.abc import Sequence
 from sentencepiece import SentencePieceTrainer
 
 from zhuyi.errors import require
+from zhuyi.text.masking.stand_ins import STAND_INS
 from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
 
 FILE = "tokenizer.model"
 PAD, UNKNOWN, START, END = range(4)
-RESERVED = 4 + 256  # those, and a piece for each byte, so that any text can be spelled
+# Those, a token for each stand-in, and a piece for each byte, so that any text can be spelled.
+RESERVED = 4 + len(STAND_INS) + 256
 
 
 def minimum_size(sentences: Sequence[str]) -> int:
@@ -44,6 +46,7 @@ def learn_tokenizer(sentences: Sequence[str], ceiling: int, threads: int) -> Tok
         unk_id=UNKNOWN,
         bos_id=START,
         eos_id=END,
+        user_defined_symbols=STAND_INS,
         num_threads=threads,
         minloglevel=2,
     )

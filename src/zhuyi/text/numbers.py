@@ -7,6 +7,10 @@ from collections import Counter
 SPELLED_OUT = {str(n) for n in range(13)}  # writers often put these in words
 
 _DIGIT = re.compile(r"\d")
+# With its unit or its name, as in 300Mi and IPv6, but without the ending of 21st or 1990s.
+_WORD = re.compile(r"[A-Za-z]*\d+(?:[.,:]\d+)*(?!(?:st|nd|rd|th|s)\b)[A-Za-z0-9]*|\d+")
+_SCALE = re.compile(r"[万亿萬億]|illion|illiard|thousand|\bM(?:io|rd)\b", re.IGNORECASE)
+_AFTERNOON = re.compile(r"\d ?p\.?m\b|下午|晚上", re.IGNORECASE)
 
 
 def _numbers(text: str, thousands: str) -> Counter[str]:
@@ -31,7 +35,23 @@ def lost_numbers(source: str, output: str) -> list[str]:
     lost = []
     for thousands in ".,'’٬ ", ".,'’٬":  # a space may group digits, or stand between two numbers
         before, after = _numbers(source, thousands), _numbers(output, thousands)
-        lost = [n for n in before - after if after - before or n not in SPELLED_OUT]
+        new = after - before
+        lost = [n for n in before - after if new or n not in SPELLED_OUT]
+        lost = [n for n in lost if not any(_converts(n, other, source + output) for other in new)]
         if not lost:
             break
     return lost
+
+
+def _converts(number: str, other: str, context: str) -> bool:
+    """3 million is 300万, and 5 p.m. is 17 Uhr."""
+    if number.replace(".", "").strip("0") == other.replace(".", "").strip("0"):
+        return bool(_SCALE.search(context))
+    return abs(abs(float(number) - float(other)) - 12) < 1e-6 and bool(_AFTERNOON.search(context))
+
+
+def lost_words(source: str, output: str) -> list[str]:
+    """The lost numbers, as the source writes them."""
+    lost = set(lost_numbers(source, output))
+    words = _WORD.findall(source) if lost else []
+    return [word for word in words if not lost.isdisjoint(_numbers(word, ".,"))]

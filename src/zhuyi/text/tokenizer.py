@@ -44,7 +44,7 @@ class Vocabulary:
             raise ZhuyiError("the tokenizer is not a SentencePiece model.") from error
         self.unknown: int = self._model.unk_id()
         self._size: int = self._model.get_piece_size()
-        self.piece = cache(self._piece)
+        self.piece, self.spelling = cache(self._piece), cache(self._spelling)
         first_byte = self._model.piece_to_id("<0x00>")
         self._bytes = range(first_byte, first_byte + 256 * self._model.is_byte(first_byte))
         self._foreign = frozenset([self.unknown, *self._bytes])
@@ -64,6 +64,13 @@ class Vocabulary:
     def _piece(self, token: int) -> str:
         # A model may have more rows than the tokenizer has pieces.
         return self._model.id_to_piece(token if token < self._size else self.unknown)
+
+    def _spelling(self, token: int) -> bytes:
+        """What a token adds to a text."""
+        if token in self._bytes:
+            return bytes([token - self._bytes.start])
+        piece = self.piece(token)
+        return b"" if piece in ("</s>", "<unk>") else piece.replace("▁", " ").encode()
 
     def pieces(self, size: int) -> list[str]:
         """A distinct name for each of a model's `size` rows."""

@@ -3,16 +3,26 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from zhuyi.corpus.pairs import Pair
+from zhuyi.engines.loading import load_model
 from zhuyi.evaluation import Scores, corpus_scores
+from zhuyi.search.requests import SearchOptions
+from zhuyi.store.description import UNCALIBRATED
 from zhuyi.store.folder import WEIGHTS, save_weights
 from zhuyi.store.weights import Floats
 from zhuyi.training.checkpoints import Checkpoints, State
-from zhuyi.translator import Translator
+from zhuyi.translation.confidence import calibrated_threshold
+from zhuyi.translation.pipeline import Pipeline
 
 MAX_JUDGED = 500  # validation pairs that are translated
 MIN_JUDGED = 50  # with fewer, a difference in chrF is chance
+
+
+class Verdict(NamedTuple):
+    scores: Scores
+    low_confidence: float
 
 
 @dataclass(frozen=True)
@@ -24,19 +34,27 @@ class Judge:
     threads: int
     device: str
 
-    def scores(self, weights: Mapping[str, Floats]) -> Scores:
+    def verdict(self, weights: Mapping[str, Floats]) -> Verdict:
         save_weights(self.folder, weights)
-        translator = Translator(self.folder, threads=self.threads, device=self.device)
+        description, _, scheduler = load_model(
+            self.folder, threads=self.threads, device=self.device
+        )
         (self.folder / WEIGHTS).unlink()
-        pairs = self.pairs
-        outputs = [t.text for t in translator.stream([pair.source for pair in pairs], beam=1)]
-        return corpus_scores(outputs, [pair.target for pair in pairs], translator.targets[0])
+        language = description.task.target
+        # A poor model would need a guided search for most sentences, which takes ten times as long.
+        pipeline = Pipeline(description, scheduler, language, SearchOptions(beam=1), guided=False)
+        results = list(pipeline.stream(pair.source for pair in self.pairs))
+        scores = corpus_scores([r.text for r in results], [p.target for p in self.pairs], language)
+        if len(results) < MIN_JUDGED:
+            return Verdict(scores, UNCALIBRATED)
+        return Verdict(scores, calibrated_threshold([result.confidence for result in results]))
 
 
 @dataclass(frozen=True)
 class Outcome:
     steps: list[int]  # whose weights are averaged
     scores: Scores
+    low_confidence: float
 
     def __str__(self) -> str:
         if len(self.steps) == 1:
@@ -52,7 +70,7 @@ def choose_weights(state: State, checkpoints: Checkpoints, judge: Judge) -> Outc
     choices = [state.recent_steps]
     if [state.best_step] not in choices and len(judge.pairs) >= MIN_JUDGED:
         choices.append([state.best_step])
-    outcomes = [Outcome(steps, judge.scores(checkpoints.average(steps))) for steps in choices]
+    outcomes = [Outcome(steps, *judge.verdict(checkpoints.average(steps))) for steps in choices]
     return max(outcomes, key=lambda outcome: outcome.scores.chrf)
 
 

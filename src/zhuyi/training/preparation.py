@@ -16,13 +16,14 @@ from zhuyi.corpus.cache import cached, file_digest
 from zhuyi.corpus.cleaning import Report
 from zhuyi.corpus.pairs import Corpora, Pair, Reading
 from zhuyi.corpus.readers import find_corpora
-from zhuyi.corpus.spool import Spool, spool
+from zhuyi.corpus.spool import Spool, spool, spool_pairs
 from zhuyi.corpus.tokens import TokenStore, write_tokens
 from zhuyi.errors import require
-from zhuyi.store.description import MAX_LENGTH, Description, Task
+from zhuyi.store.description import LESSONS, MAX_LENGTH, Description, Task
 from zhuyi.store.folder import WEIGHTS, read_description
 from zhuyi.text.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
 from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.training import lessons
 from zhuyi.training.folder import RunFolder, RunIdentity
 from zhuyi.training.outcome import MAX_JUDGED
 from zhuyi.training.recipes.auto import CorpusSize, Machine
@@ -31,6 +32,7 @@ from zhuyi.training.recipes.recipe import Recipe, Settings
 
 LETTERS_A_TOKEN = 4.5
 SAMPLE = 20_000_000  # letters that the vocabulary is learned from
+DRILL_SAMPLE = 5000  # pairs that show which drills a corpus needs, and which words they can use
 
 
 @dataclass(frozen=True)
@@ -108,16 +110,24 @@ def prepare(
 
     if description is None and start is not None:
         config = replace(start.config, dropout=recipe.model["dropout"])
-        description = Description(config, start.tokenizer, start.task.directed(*reading[:2]))
+        task = replace(start.task.directed(*reading[:2]), taught=LESSONS)
+        description = Description(config, start.tokenizer, task)
+    learned, checked = train, valid
+    if description is None or description.task.knows_stand_ins:  # a run goes on as it began
+        learned, checked = (
+            _lessons(cache, train, reading, True),
+            _lessons(cache, valid, reading, False),
+        )
     if description is None:
-        tokenizer, prefix = _vocabulary(cache, train, recipe.vocab_size, machine.threads), []
+        tokenizer, prefix = _vocabulary(cache, learned, recipe.vocab_size, machine.threads), []
     else:
         tokenizer, prefix = description.tokenizer, description.task.targets[description.task.target]
-    stores = [_tokens(cache, part, tokenizer, prefix, machine.threads) for part in (train, valid)]
+    stores = [_tokens(cache, p, tokenizer, prefix, machine.threads) for p in (learned, checked)]
     if description is None:
         # A model fails on sentences much longer than any it saw, so those are better cut.
         seen = int(TokenStore.open(stores[0]).source.lengths.max()) - 1
-        task = Task(reading.source, {reading.target: []}, min(max(64, seen), MAX_LENGTH // 2))
+        limit = min(max(64, seen), MAX_LENGTH // 2)
+        task = Task(reading.source, {reading.target: []}, limit, LESSONS)
         description = Description(
             ModelConfig(len(tokenizer.target), **recipe.model), tokenizer, task
         )
@@ -138,6 +148,17 @@ def hold_out(text: Spool, recipe: Recipe) -> tuple[Part, Part]:
     count = max(1, round(min(1 / 20, recipe.held_out_pairs / text.count) * len(sources)))
     held = np.isin(hashes, np.random.default_rng(recipe.seed).choice(sources, count, replace=False))
     return Part(text, ~held), Part(text, held)
+
+
+def _lessons(cache: Path, part: Part, reading: Reading, drilled: bool) -> Part:
+    def pairs() -> Iterator[Pair]:
+        taught = lessons.taught(part.text.pairs(part.chosen), reading)
+        if not drilled:
+            return taught
+        return lessons.with_drills(taught, [*lessons.taught(part.sample(DRILL_SAMPLE), reading)])
+
+    inputs = lessons.VERSION, part.text.key, part.key, reading[:2], drilled
+    return Part.whole(spool_pairs(cache, "lessons", inputs, pairs))
 
 
 def _vocabulary(cache: Path, part: Part, ceiling: int, threads: int) -> Tokenizer:

@@ -5,6 +5,7 @@ import shutil
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -143,7 +144,7 @@ def _train(
     before = None
     if arguments.init is not None:
         set_weights(model, open_model(arguments.init)[1].read)
-        before = team.from_leader(lambda: judge.scores(weights_of(model)))
+        before = team.from_leader(lambda: judge.verdict(weights_of(model)).scores)
         progress.record("before", **vars(before))
         progress.say(f"Validation before fine-tuning: {summary(before)}.")
     loop, pairs = Loop(learner, Checkpoints(folder.path), progress), len(stores[0].source)
@@ -176,6 +177,8 @@ def _finish(
 ) -> None:
     state, progress = loop.state, loop.progress
     outcome = choose_weights(state, loop.checkpoints, judge)
+    task = replace(description.task, low_confidence=outcome.low_confidence)
+    description = replace(description, task=task)
     facts = {
         "Model": description.size,
         "Training": f"{pairs:,} pairs, {state.step:,} steps, {duration(state.seconds)}; "

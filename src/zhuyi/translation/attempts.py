@@ -1,38 +1,171 @@
-"""What the model is asked about one segment, until its answer will do."""
+"""What the model is asked about one segment, until its answer will do.
 
-from zhuyi.search.requests import SearchRequest
+1. A model that was never taught stand-ins gets the sentence as it is.
+2. Then, or first, the sentence with stand-ins for its spans.
+3. If a number was lost, with a stand-in for that too.
+4. A search that must write each stand-in once, may not loop, and may not stop short.
+5. If a span or number is still lost, the text between them, piece by piece.
+"""
+
+import re
+from dataclasses import dataclass, replace
+
+from zhuyi.search.requests import Constraints, Hypothesis, Phrase, SearchOptions, SearchRequest
 from zhuyi.store.description import Description
-from zhuyi.translation.planning import Plan, Segment
-from zhuyi.translation.results import Draft, copied, from_fragments, spell
-from zhuyi.translation.rounds import Asking
+from zhuyi.text.marked import Kind
+from zhuyi.text.markup import mark_up
+from zhuyi.text.markup.names import STAND_IN
+from zhuyi.text.masking.matching import match_spans
+from zhuyi.text.masking.skeleton import SLOT, Skeleton, skeleton_of
+from zhuyi.text.masking.spacing import in_script_of
+from zhuyi.text.masking.stand_ins import STAND_INS, can_name, carried, mask, precedence, unmask
+from zhuyi.text.numbers import lost_words
+from zhuyi.text.punctuation import ended_like
+from zhuyi.text.sentences import has_words, normalize_source
+from zhuyi.translation.checks import (
+    FAULTS,
+    faults,
+    has_syntax,
+    same_markup,
+    trigrams,
+    without_syntax,
+)
+from zhuyi.translation.planning import Plan, Segment, View, masked_view
+from zhuyi.translation.results import Draft, merged, warning
+from zhuyi.translation.rounds import Ask, Asking
+from zhuyi.translation.spelling import spell
 
 EXTRA_LENGTH = 50  # an output is at most this many tokens longer than its source (§6.1)
+GUIDED_BEAM = 6
 
 
-def make_request(description: Description, language: str, ids: list[int]) -> SearchRequest:
+def make_request(
+    description: Description, language: str, ids: list[int], constraints: Constraints | None = None
+) -> SearchRequest:
     source = [*description.task.targets[language], *ids, description.tokenizer.config.source_end]
-    return SearchRequest(source, len(ids) + 1 + EXTRA_LENGTH)
+    return SearchRequest(source, len(ids) + 1 + EXTRA_LENGTH, constraints)
 
 
-def translate_segment(
-    description: Description, plan: Plan, segment: Segment
-) -> Asking[list[Draft]]:
-    if segment.ids is None:
-        return [copied(segment.text)]
-    [found] = yield [make_request(description, plan.target, segment.ids)]
-    drafts = [spell(description.tokenizer, segment, hypothesis) for hypothesis in found]
-    drafts = [draft for draft in drafts if plan.masked.carried(segment.text, draft.text)]
-    return drafts or [(yield from _in_fragments(description, plan, segment))]
+@dataclass
+class Attempts:
+    description: Description
+    options: SearchOptions
+    plan: Plan
+    segment: Segment
+    may_guide: bool = True
+
+    def translate(self) -> Asking[list[Draft]]:
+        """The drafts with the fewest faults, best first."""
+        view, guided, best = self._raw_view() or self.segment.view, False, list[Draft]()
+        while True:
+            drafts = yield from self._ask(view, guided)
+            if drafts and (not best or _flaws(drafts[0]) < _flaws(best[0])):
+                best = drafts
+            if best and not _flaws(best[0]):
+                break
+            if (safer := self._safer_view(view, drafts)) is not None:
+                view = safer
+            elif self.may_guide and not guided:
+                guided = True
+            else:
+                break
+        hid_numbers = len(view.names) > len(self.segment.view.names)
+        if not best or (hid_numbers and "numbers" in best[0].warnings):
+            best = [(yield from self._in_fragments(view))]
+        return [self._finished(draft) for draft in best]
+
+    def _raw_view(self) -> View | None:
+        """For t5-small this is 1.2 BLEU better than stand-ins."""
+        (sentence, names, *_), task = self.segment.view, self.description.task
+        # A title between reST's backticks would be taken for code, and copied.
+        has_title = any(hidden.kind is Kind.ROLE for hidden in sentence.hidden)
+        if task.knows_stand_ins or not names or has_title:
+            return None
+        text = normalize_source(sentence.filled(hidden.text for hidden in sentence.hidden))
+        ids = self.description.tokenizer.source.encode(text)
+        fits = len(ids) <= task.max_source_length
+        return View(sentence, names, text, ids, raw=True) if fits else None
+
+    def _safer_view(self, view: View, drafts: list[Draft]) -> View | None:
+        """One that leaves the model less to copy."""
+        if drafts and (lost := lost_words(view.sentence.text, drafts[0].text.text)):
+            sentence = view.sentence.hiding(lost)
+            if len(sentence.hidden) > len(view.names) and can_name(sentence.text):
+                return masked_view(sentence, self.description.tokenizer.source)
+        return self.segment.view if view.raw else None
+
+    def _ask(self, view: View, guided: bool) -> Asking[list[Draft]]:
+        """The drafts that have every span, and of those the ones with the fewest faults."""
+        options, constraints = self.options, None
+        if guided:
+            options = replace(options, beam=max(options.beam, GUIDED_BEAM), exact=True)
+            constraints = _constraints(view)
+        request = make_request(self.description, self.plan.target, view.ids, constraints)
+        [found] = yield Ask([request], options)
+        drafts = [draft for hypothesis in found if (draft := self._draft(view, hypothesis))]
+        fewest = min(map(_flaws, drafts), default=0)
+        return [draft for draft in drafts if _flaws(draft) == fewest]
+
+    def _draft(self, view: View, hypothesis: Hypothesis) -> Draft | None:
+        syntax, language = self.plan.marked.syntax, self.plan.target
+        text, warnings = spell(self.description.tokenizer, view.text, view.ids, hypothesis.tokens)
+        if view.raw:
+            text = mask(*match_spans(view.names, skeleton_of(mark_up(text, syntax))))
+        elif has_syntax(text) and not has_syntax(view.text):
+            text = match_spans({}, skeleton_of(mark_up(text, syntax)))[0].text.strip() or text
+        if not carried(self.segment.view.text if view.raw else view.text, text, view.names):
+            return None
+        output = unmask(text, view.names)
+        if view.raw and _repeats_a_span(view, output):
+            return None
+        if not same_markup(view.sentence, output, syntax, language):
+            return None
+        warnings |= faults(view.sentence.text, output.text, view.ids, hypothesis.tokens)
+        return Draft(output, hypothesis, warnings)
+
+    def _in_fragments(self, view: View) -> Asking[Draft]:
+        tokenizer, sentence = self.description.tokenizer, view.sentence
+        pieces = SLOT.split(sentence.text)
+        sources = {i: normalize_source(text) for i, text in enumerate(pieces) if has_words(text)}
+        ids = {i: tokenizer.source.encode(text) for i, text in sources.items()}
+        requests = [make_request(self.description, self.plan.target, each) for each in ids.values()]
+        drafts = []
+        for i, (best, *_) in zip(ids, (yield Ask(requests, self.options)), strict=True):
+            text, warnings = spell(tokenizer, sources[i], ids[i], best.tokens)
+            text = without_syntax(STAND_IN.sub("", SLOT.sub("", text)), "").strip()
+            text = ended_like(sources[i], text, self.plan.target, fragment=True) or sources[i]
+            # Its own signs are safe only where they stood.
+            [lead], trail = re.findall(r"^\W*", pieces[i]), pieces[i][len(pieces[i].rstrip()) :]
+            pieces[i] = lead + re.sub(r"^\W+", "", text) + trail
+            drafts.append(Draft(Skeleton(text), best, warnings))
+        pieces = [in_script_of(piece, self.plan.target) for piece in pieces]
+        slots = [*SLOT.findall(sentence.text), ""]
+        text = "".join(piece + slot for piece, slot in zip(pieces, slots, strict=True))
+        _, hypothesis, warnings = merged(drafts)
+        warnings |= faults(sentence.text, text, view.ids, hypothesis.tokens) | warning("fragments")
+        return Draft(Skeleton(text, sentence.hidden), hypothesis, warnings)
+
+    def _finished(self, draft: Draft) -> Draft:
+        segment, (text, hidden) = self.segment, draft.text
+        text = ended_like(segment.view.sentence.text, text, self.plan.target, segment.cut) or text
+        warnings = warning("cut") | draft.warnings if segment.cut else draft.warnings
+        text = text.upper() if segment.capitals else text
+        return Draft(Skeleton(text, hidden), draft.hypothesis, warnings)
 
 
-def _in_fragments(description: Description, plan: Plan, segment: Segment) -> Asking[Draft]:
-    """The model did not carry the stand-ins over, so it is given only the text between them."""
-    pieces, tokenizer = plan.masked.split(segment.text), description.tokenizer
-    texts = {i: pieces[i].strip() for i in range(0, len(pieces), 2)}
-    ids = {i: tokenizer.source.encode(t) for i, t in texts.items() if plan.masked.has_words(t)}
-    found = yield [make_request(description, plan.target, each) for each in ids.values()]
-    drafts = {
-        i: spell(tokenizer, Segment(texts[i], ids[i], segment.cut), hypotheses[0])
-        for i, hypotheses in zip(ids, found, strict=True)
-    }
-    return from_fragments(plan.masked, pieces, drafts)
+def _flaws(draft: Draft) -> int:
+    return len(FAULTS.intersection(draft.warnings))
+
+
+def _repeats_a_span(view: View, output: Skeleton) -> bool:
+    cores = [span.core for span in view.names.values() if len(span.core) > 3]
+    return any(output.text.count(core) > view.sentence.text.count(core) for core in cores)
+
+
+def _constraints(view: View) -> Constraints:
+    places, earlier = {name: i for i, name in enumerate(view.names)}, precedence(view.names)
+    phrases = [Phrase(name, 1, 1, [places[e] for e in earlier[name]]) for name in view.names]
+    unwanted = [*STAND_INS, *"`*%${}[]<>", "://"]
+    phrases += [Phrase(text, 0, 0) for text in unwanted if text not in view.text]
+    most = max(trigrams(view.ids).values(), default=1)
+    return Constraints(phrases, min_length=len(view.ids) // 2, max_repeats=most + 1)

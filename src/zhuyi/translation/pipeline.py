@@ -1,6 +1,7 @@
 """Lines in, translations out."""
 
-from collections.abc import Iterable, Iterator
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -8,10 +9,11 @@ from zhuyi.search.requests import Searcher, SearchOptions
 from zhuyi.store.description import Description
 from zhuyi.text.lines import checked_text
 from zhuyi.text.marked import MarkedText
-from zhuyi.text.spans import mark_up
-from zhuyi.translation.attempts import translate_segment
-from zhuyi.translation.planning import plan_line
-from zhuyi.translation.results import Translation, assemble, best_combinations
+from zhuyi.text.markup import mark_up, protect
+from zhuyi.translation.assembly import assemble
+from zhuyi.translation.attempts import Attempts
+from zhuyi.translation.planning import Plan, choose_target, plan_line
+from zhuyi.translation.results import Translation
 from zhuyi.translation.rounds import answer_all
 
 BLOCK = 4096  # lines that `stream` takes from its input before it answers them all
@@ -24,6 +26,8 @@ class Pipeline:
     language: str  # one of the task's targets
     options: SearchOptions
     split: bool = True
+    protected: Sequence[re.Pattern[str]] = ()
+    guided: bool = True  # search under constraints where that may mend a fault
 
     def stream(self, lines: Iterable[str | MarkedText]) -> Iterator[Translation]:
         source = iter(lines)
@@ -31,17 +35,20 @@ class Pipeline:
             yield from self._block(block)
 
     def _block(self, lines: list[str | MarkedText]) -> Iterator[Translation]:
-        description, options = self.description, self.options
-        plans = [plan_line(description, _marked(line), self.language, self.split) for line in lines]
-        askings = [translate_segment(description, p, s) for p in plans for s in p.segments]
-        drafts = answer_all(askings, self.searcher, options, options)
+        description, options, plans = self.description, self.options, [*map(self._plan, lines)]
+        askings = [
+            Attempts(description, options, plan, segment, self.guided).translate()
+            for plan in plans
+            for segment in plan.segments
+        ]
+        drafts = answer_all(askings, self.searcher)
         for plan in plans:
             choices = list(islice(drafts, len(plan.segments)))
-            yield assemble(description.tokenizer, plan, best_combinations(choices, options.n_best))
+            yield assemble(description, plan, choices, options.n_best)
 
-
-def _marked(line: str | MarkedText) -> MarkedText:
-    if isinstance(line, MarkedText):
-        checked_text(line.text)
-        return line
-    return mark_up(checked_text(line))
+    def _plan(self, given: str | MarkedText) -> Plan:
+        line = checked_text(given.text if isinstance(given, MarkedText) else given)
+        target, text = choose_target(self.description.task, line, self.language)
+        marked = given if isinstance(given, MarkedText) and text == line else mark_up(text)
+        marked = protect(marked, self.protected) if self.protected else marked
+        return plan_line(self.description, line, marked, target, self.split)

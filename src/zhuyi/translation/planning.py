@@ -5,28 +5,47 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from zhuyi.store.description import Description, Task
+from zhuyi.text.capitals import in_capitals, ordinary_case
 from zhuyi.text.languages import match_language
 from zhuyi.text.marked import MarkedText
-from zhuyi.text.masking import Masked
-from zhuyi.text.sentences import cut_to_fit, split_sentences
-from zhuyi.text.spans import mark_up
+from zhuyi.text.masking.skeleton import SLOT, Skeleton, skeleton_of
+from zhuyi.text.masking.spacing import GAP, in_script_of
+from zhuyi.text.masking.splitting import sentences_of
+from zhuyi.text.masking.stand_ins import Names, can_name, mask, name_spans
+from zhuyi.text.sentences import cut_to_fit, has_words, normalize_source
+from zhuyi.text.tokenizer import Vocabulary
 
 _TAG = re.compile(r">>([\w-]+)<< *")
+_LABEL_WITH_DOTS = re.compile(r"((?:\S+ ){0,5}?\S+?)( ?(?:\.\.\.|…))")
+
+
+class View(NamedTuple):
+    """A sentence as the model is shown it."""
+
+    sentence: Skeleton
+    names: Names
+    text: str
+    ids: list[int]
+    raw: bool = False  # with its spans written out, and no stand-ins
 
 
 class Segment(NamedTuple):
     """A sentence, or a piece of one."""
 
-    text: str
-    ids: list[int] | None  # None if it has no words, and is copied
+    view: View
+    capitals: bool = False
     cut: bool = False
 
 
 class Plan(NamedTuple):
     line: str
+    marked: MarkedText
     target: str  # the language
-    masked: Masked
-    segments: list[Segment]  # none if the line has no words
+    parts: list[Skeleton | Segment]  # a skeleton is copied
+
+    @property
+    def segments(self) -> list[Segment]:
+        return [part for part in self.parts if isinstance(part, Segment)]
 
 
 def choose_target(task: Task, line: str, default: str) -> tuple[str, str]:
@@ -36,24 +55,47 @@ def choose_target(task: Task, line: str, default: str) -> tuple[str, str]:
     return (target, line[tag.end() :]) if tag and target else (default, line)
 
 
-def plan_line(description: Description, marked: MarkedText, default: str, split: bool) -> Plan:
-    line = marked.text
-    target, text = choose_target(description.task, line, default)
-    masked, segments = Masked(marked if text == line else mark_up(text)), list[Segment]()
-    if masked.has_words(masked.text):
-        language = description.task.source
-        for sentence in split_sentences(masked.text, language) if split else [masked.text]:
-            for part in masked.parts(sentence):
-                segments += _fitted(description, masked, part)
-    return Plan(line, target, masked, segments)
+def masked_view(sentence: Skeleton, vocabulary: Vocabulary) -> View:
+    names = name_spans(sentence)
+    text = normalize_source(mask(sentence, [*names]))
+    return View(sentence, names, text, vocabulary.encode(text))
 
 
-def _fitted(description: Description, masked: Masked, text: str) -> Iterator[Segment]:
-    encode, limit = description.tokenizer.source.encode, description.task.max_source_length
-    if not masked.has_words(text):
-        yield Segment(text, None)
-    elif len(ids := encode(text)) <= limit:
-        yield Segment(text, ids)
+def plan_line(
+    description: Description, line: str, marked: MarkedText, target: str, split: bool
+) -> Plan:
+    parts: list[Skeleton | Segment] = []
+    for lead, body, trail in sentences_of(skeleton_of(marked), description.task.source, split):
+        if parts:
+            parts.append(Skeleton(GAP))
+        if lead.text:
+            parts.append(lead._replace(text=in_script_of(lead.text, target)))
+        if body.text:
+            parts += _body(description, body)
+        if trail.text:
+            parts.append(trail._replace(text=in_script_of(trail.text, target)))
+    return Plan(line, marked, target, parts)
+
+
+def _body(description: Description, body: Skeleton) -> Iterator[Skeleton | Segment]:
+    vocabulary, limit = description.tokenizer.source, description.task.max_source_length
+    label = body.text.endswith(("...", "…")) and _LABEL_WITH_DOTS.fullmatch(body.text)
+    if label:  # the dots of a menu item mean that a dialog opens
+        body = body._replace(text=label[1])
+    if capitals := in_capitals(body.text):
+        body = body._replace(text=ordinary_case(body.text, vocabulary))
+
+    def size(text: str) -> int:
+        tokens = vocabulary.encode(normalize_source(SLOT.sub(" X1 ", text)))
+        return len(tokens) if can_name(text) else limit + 1
+
+    if can_name(body.text) and len((view := masked_view(body, vocabulary)).ids) <= limit:
+        yield Segment(view, capitals)
     else:
-        for piece in cut_to_fit(text, lambda text: len(encode(text)), limit):
-            yield Segment(piece, encode(piece) if masked.has_words(piece) else None, cut=True)
+        for i, piece in enumerate(body.divided(cut_to_fit(body.text, size, limit))):
+            if i:
+                yield Skeleton(GAP)
+            wordless = not has_words(piece.text)
+            yield piece if wordless else Segment(masked_view(piece, vocabulary), capitals, cut=True)
+    if label:
+        yield Skeleton(label[2])

@@ -9,6 +9,9 @@ from zhuyi.search.scheduler import MAX_ROWS, ROWS
 from zhuyi.search.scoring import score_batch
 from zhuyi.store.description import MAX_LENGTH, Description
 from zhuyi.text.lines import checked_text
+from zhuyi.text.markup import mark_up
+from zhuyi.text.masking.skeleton import skeleton_of
+from zhuyi.translation.examples import masked_pair
 from zhuyi.translation.planning import choose_target
 
 
@@ -29,6 +32,9 @@ def _encoded(
     task, tokenizer = description.task, description.tokenizer
     for number, (source, target) in enumerate(pairs, 1):
         language, source = choose_target(task, checked_text(source), default)
+        if task.knows_stand_ins:
+            sides = (skeleton_of(mark_up(side)) for side in (source, checked_text(target)))
+            source, target = masked_pair(*sides)
         source_ids = tokenizer.encode_source(source, task.targets[language])
         target_ids = tokenizer.encode_target(checked_text(target))
         if max(len(source_ids), len(target_ids)) > MAX_LENGTH:

@@ -1,0 +1,19 @@
+"""How sure a model is of a translation."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+MARKED_SHARE = 0.025  # of lines like the validation text
+HIGHEST_THRESHOLD = 0.5  # however easy that text was, a line above this is no cause for a warning
+
+
+def confidence(log_probs: Sequence[float]) -> float:
+    """The geometric mean of the tokens' probabilities."""
+    return math.exp(sum(log_probs) / len(log_probs))
+
+
+def calibrated_threshold(confidences: Sequence[float]) -> float:
+    """From those of a model's validation lines, the confidence below which a line is marked."""
+    return round(min(float(np.quantile(confidences, MARKED_SHARE)), HIGHEST_THRESHOLD), 4)
