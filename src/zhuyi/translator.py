@@ -19,6 +19,7 @@ from zhuyi.translation.pipeline import Pipeline
 from zhuyi.translation.results import Translation
 from zhuyi.translation.review import reviewing
 from zhuyi.translation.scoring import score_pairs
+from zhuyi.translation.wording import GlossaryArgument, MemoryArgument, Wordings
 
 if TYPE_CHECKING:
     from zhuyi.explorer.inspection import Inspection
@@ -36,6 +37,8 @@ class Translator:
         threads: by default, one for each core that this process may use.
         batch_size: sentences searched at once. It changes speed and memory, not int8 results.
         protect: regular expressions. What they match is copied into the translation.
+        glossary: files of terms and their translations, or a dict of them.
+        memory: corpora of approved translations, or pairs. Later ones win.
     """
 
     def __init__(
@@ -47,6 +50,8 @@ class Translator:
         threads: int | None = None,
         batch_size: int | None = None,
         protect: Patterns = (),
+        glossary: GlossaryArgument = None,
+        memory: MemoryArgument = None,
     ) -> None:
         options: dict[str, Any] = {
             "precision": precision,
@@ -57,8 +62,11 @@ class Translator:
         self._protected = compile_patterns(protect)
         folder = find_model(model).absolute()
         self._load = partial(Translator, folder, protect=self._protected, **options)
+        self._wordings = Wordings(glossary, memory)
         self._model = load_model(model, **options)
         self._task = self._model.description.task
+        if len(self.targets) == 1:  # otherwise the files may be for any of them
+            self._wordings.read(self.source, self.targets[0])
 
     def __reduce__(self) -> tuple[Any, ...]:
         """A worker process loads the folder again."""
@@ -152,7 +160,11 @@ class Translator:
         description, _, scheduler = self._model
         scheduler.check(options)
         language = self._task.language(to)
-        pipeline = Pipeline(description, scheduler, language, options, split, self._protected)
+        wording = partial(self._wordings.read, self.source)
+        wording(language)  # a fault in its files shows now
+        pipeline = Pipeline(
+            description, scheduler, language, options, split, self._protected, wording
+        )
         return pipeline.stream(iter(lines))
 
     def score(self, pairs: Iterable[tuple[str, str]], *, to: str | None = None) -> Iterator[float]:

@@ -116,12 +116,14 @@ def _translate(parser: Parser) -> None:
     add("--align", action="store_true", help="with --json, link the words by cross-attention")
     add("--protect", action="append", metavar="REGEX", help="copy what it matches; may be repeated")
     add("--report", metavar="FILE.jsonl", help="list every line or entry, the least sure first")
+    _wording(parser)
     _search(parser)
 
 
 def _evaluate(parser: Parser) -> None:
     _score(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    _wording(parser)
     _search(parser)
 
 
@@ -149,6 +151,7 @@ def _serve(parser: Parser) -> None:
     add("--host", default="127.0.0.1", metavar="H", help="default: 127.0.0.1, this machine only")
     add("--port", type=int, default=5000, metavar="N", help="default: 5000; 0 picks a free one")
     add("--cors", action="append", default=[], metavar="ORIGIN", help="let its pages call the API")
+    _wording(parser)
     _engine(parser)
     add = parser.add_argument_group("limits").add_argument
     add("--max-bytes", type=int, metavar="N", help="of a request's body; default: 1,000,000")
@@ -177,6 +180,12 @@ def _export(parser: Parser) -> None:
     add("--out", required=True, metavar="DIR", help="a new folder")
 
 
+def _wording(parser: Parser) -> None:
+    add = parser.add_argument_group("your own words; each may be repeated").add_argument
+    add("--glossary", action="append", metavar="FILE", help="terms and their translations")
+    add("--memory", action="append", metavar="CORPUS", help="approved translations; later ones win")
+
+
 def _search(parser: Parser) -> None:
     add = parser.add_argument_group("search").add_argument
     add("--beam", type=int, metavar="N", help="default: 4; 1 is greedy search")
@@ -189,7 +198,7 @@ def _model(parser: Parser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help=MODEL)
     add("--to", metavar="LANG", help="the target language, for a model that has several")
-    parser.set_defaults(protect=[])
+    parser.set_defaults(protect=[], glossary=[], memory=[])
     _encoding(parser)
     _engine(parser)
 

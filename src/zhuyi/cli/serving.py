@@ -8,6 +8,7 @@ from zhuyi.cli.translating import engine_options
 from zhuyi.engines.loading import load_model
 from zhuyi.errors import import_extra, require
 from zhuyi.store.folder import STARTERS
+from zhuyi.translation.wording import Wordings
 
 PACKAGES = "fastapi", "uvicorn", "prometheus_client", "py3langid", "python_multipart"
 
@@ -26,5 +27,6 @@ def run_serve(arguments: Namespace) -> None:
     require(key != "", "ZHUYI_API_KEY is empty. Give it a key, or unset it to serve without one.")
     with listen(arguments.host, arguments.port) as listener:
         names = arguments.models or STARTERS
-        models = ServedModels([load_model(name, **engine_options(arguments)) for name in names])
+        loaded = [load_model(name, **engine_options(arguments)) for name in names]
+        models = ServedModels(loaded, Wordings(arguments.glossary, arguments.memory))
         serve(create_app(models, limits, key, arguments.cors), listener, str(models), bool(key))

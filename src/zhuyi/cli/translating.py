@@ -18,7 +18,8 @@ def engine_options(arguments: Namespace) -> dict[str, Any]:
 
 
 def load_translator(arguments: Namespace) -> Translator:
-    return Translator(arguments.model, protect=arguments.protect, **engine_options(arguments))
+    words = {name: getattr(arguments, name) for name in ("protect", "glossary", "memory")}
+    return Translator(arguments.model, **words, **engine_options(arguments))
 
 
 def search_options(arguments: Namespace) -> dict[str, Any]:
@@ -65,6 +66,7 @@ def _json(translation: Translation, **more: Any) -> str:
         **best,
         "alternatives": others,
         "confidence": translation.confidence,
+        "matches": [*map(vars, translation.matches)],
         "warnings": translation.warnings,
         **more,
     }

@@ -17,6 +17,7 @@ from zhuyi.translation.results import Translation
 from zhuyi.translation.review import reviewing
 
 MAX_DOCUMENT = 100_000_000  # characters: a document is held in memory
+WORTH_SHOWING = 0.5  # the closeness of a match; a reviewer can do nothing with one further off
 
 Translate = Callable[[Iterable[str | MarkedText]], Iterator[Translation]]
 
@@ -62,7 +63,10 @@ def translate_file(
         translated, translations = [], translate(passage.text for passage in document.passages)
         for passage, translation in zip(document.passages, translations, strict=True):
             review.note(name, passage.line, translation)
-            translated.append(Translated(translation.text, [*translation.warnings.values()]))
+            close = [str(m) for m in translation.matches if m.closeness >= WORTH_SHOWING]
+            translated.append(
+                Translated(translation.text, [*translation.warnings.values(), *close])
+            )
         file.write(document.rebuild(translated).encode())
 
 

@@ -5,7 +5,7 @@ end leave the beam. The sentence is done when none is left, or when `beam` have 
 one is ahead of them. Nothing here depends on which other sentences are in the batch.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -14,7 +14,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhuyi.errors import NotFiniteError
-from zhuyi.search.guide import CANDIDATES, Guide
+from zhuyi.search.favour import FAVOUR_CANDIDATES, Favours
+from zhuyi.search.guide import GUIDE_CANDIDATES, Choice, Guide
 from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
 from zhuyi.search.stepper import Ids, Stepper
 
@@ -41,13 +42,15 @@ class _Continuations(NamedTuple):
 
     parents: Ids  # the row that it continues
     tokens: Ids
-    scores: NDArray[np.float64]  # log-probabilities of the whole output so far
+    log_probs: NDArray[np.float32]  # of those tokens
+    scores: NDArray[np.float64]  # of the whole output so far: its log-probability, and any bonuses
 
 
 @dataclass
 class _Sentence:
     key: int
     guide: Guide | None
+    favours: bool
     ended: int = 0
     best: list[Hypothesis] = field(default_factory=list)
 
@@ -74,14 +77,15 @@ class BeamSearch:
         self._margin = PRUNING_MARGIN if prunes else np.inf
         self._sentences: list[_Sentence] = []
         self._state = np.zeros(0, _STATE)
-        self._stepper_rows = self._guided = 0
+        self._stepper_rows = self._guided = self._favouring = 0
+        self._favours: Favours | None = None  # while any sentence has some
         # A row for each live hypothesis, in order of sentence and then of probability:
         self._owners = np.zeros(0, np.intp)  # its sentence
         self._ranks = np.zeros(0, np.intp)  # its place in that sentence's beam
         self._tokens = np.zeros(0, np.int32)
         self._parents = np.zeros(0, np.int32)
         self._scores = np.zeros(0)
-        self._history = np.zeros((0, 0, 2))  # [row, position]: the token, and the score up to it
+        self._history = np.zeros((0, 0, 2))  # [row, position]: the token and its log-probability
         self._silent: list[int] = []  # the rows that have written nothing visible yet
 
     def admit(self, requests: Mapping[int, SearchRequest]) -> None:
@@ -98,11 +102,21 @@ class BeamSearch:
         self._scores = np.concatenate([self._scores, np.zeros(count)])
         self._resize_history(rows + count)
         self._silent += range(rows, rows + count)
-        for key, (_, cap, constraints) in requests.items():
-            guide = constraints and Guide(constraints, cap, self.special.end, self.special.spelling)
-            self._sentences.append(_Sentence(key, guide))
-            self._guided += guide is not None
+        for key, request in requests.items():
+            self._sentences.append(_Sentence(key, self._guide_for(request), bool(request.favoured)))
+            self._guided += request.constraints is not None
+            self._favouring += bool(request.favoured)
+        if self._favouring:
+            self._favours = self._favours or Favours(rows)
+            self._favours.admit([request.favoured for request in requests.values()])
         self._stepper_rows += count
+
+    def _guide_for(self, request: SearchRequest) -> Guide | None:
+        if request.constraints is None:
+            return None
+        return Guide(
+            request.constraints, request.max_length, self.special.end, self.special.spelling
+        )
 
     def step(self) -> list[tuple[int, list[Hypothesis]]]:
         """Add one token to every sentence. Returns those that are done, each with its best."""
@@ -117,10 +131,14 @@ class BeamSearch:
     def _best_continuations(self) -> _Continuations:
         beam, sentences = self.options.beam, len(self._sentences)
         count = beam + 1 if self._silent else beam  # one to spare, for a forbidden end token
-        asked = max(count, CANDIDATES) if self._guided else count
+        if self._favours:
+            count = max(count, FAVOUR_CANDIDATES)
+        asked = max(count, GUIDE_CANDIDATES) if self._guided else count
         tokens, log_probs = self.stepper.step(self._tokens, self._parents, asked)
         self._stepper_rows = len(tokens)
         totals = self._scores[:, None] + log_probs
+        if self._favours:
+            totals[:, :FAVOUR_CANDIDATES] += self._favours.bonuses(tokens[:, :FAVOUR_CANDIDATES])
         if rows := self._silent:
             totals[rows] = np.where(tokens[rows] == self.special.end, -np.inf, totals[rows])
 
@@ -133,24 +151,25 @@ class BeamSearch:
         rank, choice = np.divmod(best, count)
         owner = np.arange(sentences)[:, None]
         parents = row_at[owner, rank]
-        continuations = _Continuations(parents, tokens[parents, choice], grid[owner, rank, choice])
+        scores = grid[owner, rank, choice]
         if self._guided:
-            self._guide(continuations, tokens[:, :CANDIDATES], totals[:, :CANDIDATES])
-        return continuations
+            for guided, chosen in self._guides_choices(tokens, totals):
+                scores[guided] = -np.inf
+                for place, (row, column, total) in enumerate(chosen):
+                    parents[guided, place], choice[guided, place] = row, column
+                    scores[guided, place] = total
+        return _Continuations(parents, tokens[parents, choice], log_probs[parents, choice], scores)
 
-    def _guide(self, continuations: _Continuations, tokens: Ids, totals: NDArray[Any]) -> None:
+    def _guides_choices(
+        self, tokens: Ids, totals: NDArray[Any]
+    ) -> Iterator[tuple[int, list[Choice]]]:
         """A sentence that has constraints makes its own choice from its rows' candidates."""
         bounds = self._owners.searchsorted(np.arange(len(self._sentences) + 1)).tolist()
         for owner, (first, end) in enumerate(pairwise(bounds)):
             if guide := self._sentences[owner].guide:
-                rows = slice(first, end)
-                places = self._ranks[rows].tolist()
-                chosen = guide.choose(places, tokens[rows], totals[rows], self.options.beam)
-                continuations.scores[owner] = -np.inf
-                for rank, (row, token, total) in enumerate(chosen):
-                    continuations.parents[owner, rank] = first + row
-                    continuations.tokens[owner, rank] = token
-                    continuations.scores[owner, rank] = total
+                own, places = np.s_[first:end, :GUIDE_CANDIDATES], self._ranks[first:end].tolist()
+                chosen = guide.choose(places, tokens[own], totals[own], self.options.beam)
+                yield owner, [choice._replace(row=first + choice.row) for choice in chosen]
 
     def _worth_keeping(self, scores: NDArray[np.float64]) -> Flags:
         floor = np.maximum(scores[:, 0] - self._margin, self._state["hopeless"])
@@ -158,30 +177,30 @@ class BeamSearch:
 
     def _without_ended(self, continuations: _Continuations, live: Flags) -> Flags:
         """Those that write the end token, or reach their cap, become finished hypotheses."""
-        parents, tokens, scores = continuations
+        _, tokens, _, scores = continuations
         capped = self._state["length"] == self._state["cap"]
         ends = live & ((tokens == self.special.end) | capped[:, None])
         if not ends.any():
             return live
         for owner, rank in np.argwhere(ends).tolist():
-            place = owner, rank
-            self._end(owner, parents.item(place), tokens.item(place), scores.item(place))
+            self._end(owner, *(column.item(owner, rank) for column in continuations))
         return live & ~ends & (scores > self._state["hopeless"][:, None])
 
-    def _end(self, owner: int, parent: int, token: int, total: float) -> None:
+    def _end(self, owner: int, parent: int, token: int, log_prob: float, total: float) -> None:
         options, sentence = self.options, self._sentences[owner]
         length, cap, hopeless, to_beat = self._state.item(owner)
         best, score = sentence.best, total / length_penalty(length, options.length_penalty)
         sentence.ended += 1
         if len(best) < options.n_best or score > best[-1].score:
-            tokens, totals = self._history[parent, : length - 1].T.tolist()
-            log_probs = [after - before for before, after in pairwise([0.0, *totals, total])]
-            best.append(Hypothesis(score, [*map(int, tokens), token], log_probs))
+            tokens, log_probs = self._history[parent, : length - 1].T.tolist()
+            best.append(Hypothesis(score, [*map(int, tokens), token], [*log_probs, log_prob]))
             best.sort(key=lambda hypothesis: -hypothesis.score)
             del best[options.n_best :]
         if len(best) == options.n_best:
             # Log-probability only falls, so the most a live hypothesis can gain is from length.
             bound = best[-1].score * length_penalty(cap, options.length_penalty)
+            if sentence.favours:  # but bonuses raise it
+                bound = -np.inf
             to_beat = best[-1].score if sentence.ended >= options.beam else to_beat
             self._state[owner] = length, cap, max(hopeless, bound, total - self._margin), to_beat
 
@@ -197,12 +216,14 @@ class BeamSearch:
         if lengths[0] > self._history.shape[1]:  # the oldest sentence is the first
             self._resize_history(len(self._history))
         self._owners, self._ranks = live.nonzero()
-        parents, tokens, scores = continuations
+        parents, tokens, log_probs, scores = continuations
         self._parents, self._tokens, self._scores = parents[live], tokens[live], scores[live]
         self._history = self._history[self._parents]
         rows, positions = np.arange(len(self._owners)), lengths[self._owners] - 1
         self._history[rows, positions, 0] = self._tokens
-        self._history[rows, positions, 1] = self._scores
+        self._history[rows, positions, 1] = log_probs[live]
+        if self._favours:
+            self._favours.advance(self._parents, self._tokens)
         if self._silent:
             was_silent = set(self._silent)
             written = zip(self._parents.tolist(), self._tokens.tolist(), strict=True)
@@ -227,6 +248,9 @@ class BeamSearch:
         self._owners = (going.cumsum() - 1)[self._owners]
         done = [sentence for sentence, goes in flagged if not goes]
         self._guided -= sum(sentence.guide is not None for sentence in done)
+        self._favouring -= sum(sentence.favours for sentence in done)
+        if not self._favouring:
+            self._favours = None
         if not all(sentence.best or sentence.guide for sentence in done):
             raise NotFiniteError
         return [(sentence.key, sentence.best) for sentence in done]

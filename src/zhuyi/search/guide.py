@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from zhuyi.search.requests import Constraints
 from zhuyi.search.stepper import Ids
 
-CANDIDATES = 48  # for each hypothesis; a required token must be among them at some step
+GUIDE_CANDIDATES = 48  # for each hypothesis; a required token must be among them at some step
 ORDINARY = 4  # of those, the likeliest that bring it no closer are kept too
 
 
@@ -32,7 +32,7 @@ class _Path(NamedTuple):
 
 class Choice(NamedTuple):
     row: int
-    token: int
+    column: int
     total: float
 
 
@@ -68,14 +68,16 @@ class Guide:
             for i, progress in enumerate(map(moves.__getitem__, candidates)):
                 if progress is None or (progress.done <= done and ordinary == ORDINARY):
                     continue
-                choice = Choice(row, candidates[i], scores.item(i))
-                if choice.token in forbidden or choice.total == -np.inf:
+                choice = Choice(row, i, scores.item(i))
+                if candidates[i] in forbidden or choice.total == -np.inf:
                     continue
                 ordinary += progress.done <= done
                 if not last or progress.done == self._goal:
                     banks[progress.done].append((choice, progress))
         chosen = _shared_out(banks)[:beam]
-        self._paths = [_Path(p, (*paths[c.row].tokens, c.token)) for c, p in chosen]
+        self._paths = [
+            _Path(p, (*paths[c.row].tokens, tokens.item(c.row, c.column))) for c, p in chosen
+        ]
         return [choice for choice, _ in chosen]
 
     def _forbidden(self, path: _Path) -> set[int]:

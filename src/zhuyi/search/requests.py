@@ -42,16 +42,22 @@ class Constraints(NamedTuple):
     max_repeats: int | None = None  # of any three tokens in a row
 
 
+class Favoured(NamedTuple):
+    tokens: Sequence[int]
+    weight: float  # nats; see favour.py
+
+
 class SearchRequest(NamedTuple):
     """One sentence."""
 
     source: Sequence[int]  # with its prefix and end token
     max_length: int  # output tokens, counting the end token
     constraints: Constraints | None = None  # search these with `exact`; there may be no result
+    favoured: Sequence[Favoured] = ()
 
 
 class Hypothesis(NamedTuple):
-    score: float  # the sum of log_probs, divided by the length penalty
+    score: float  # the sum of log_probs and of any bonuses, divided by the length penalty
     tokens: list[int]  # the last is the end token, unless the length cap cut it off
     log_probs: list[float]
 

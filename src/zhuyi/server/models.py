@@ -1,6 +1,6 @@
 """The loaded models by language, and telling which of those languages a text is in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from threading import Event
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from zhuyi.search.requests import SearchOptions
 from zhuyi.search.shared import SharedBatch, SharingSearcher
 from zhuyi.text.languages import base_language, match_language
 from zhuyi.translation.pipeline import Pipeline
+from zhuyi.translation.wording import Wording, Wordings
 
 DETECTED = 1000  # characters, from the start of a text
 SURE = 75
@@ -25,22 +26,32 @@ class Guess(NamedTuple):
 
 
 class ServedModel:
-    def __init__(self, model: LoadedModel) -> None:
+    def __init__(
+        self, model: LoadedModel, wordings: Mapping[tuple[str, str], Wording] | None = None
+    ) -> None:
+        self._wordings = wordings or {}
         self._description, self._batch = model.description, SharedBatch(model.scheduler)
         self.inspector = Inspector(model)
+
+    def _wording(self, target: str) -> Wording:
+        return self._wordings.get((self._description.task.source, target), Wording())
 
     def pipeline(self, language: str, n_best: int, abandoned: Event) -> Pipeline:
         """For one client, whose sentences wait their turn in the batch that all clients share."""
         options = SearchOptions(max(SearchOptions.beam, n_best), n_best)
         searcher = SharingSearcher(self._batch, abandoned)
-        return Pipeline(self._description, searcher, language, options)
+        return Pipeline(self._description, searcher, language, options, wording=self._wording)
 
 
 class ServedModels:
-    def __init__(self, models: Sequence[LoadedModel]) -> None:
+    def __init__(self, models: Sequence[LoadedModel], wordings: Wordings | None = None) -> None:
+        tasks = [model.description.task for model in models]
+        shared = wordings and wordings.shared_out(
+            [(t.source, to) for t in tasks for to in t.targets]
+        )
         self._pairs: dict[str, dict[str, ServedModel]] = {}  # by source, then target
-        for model in models:
-            task, served = model.description.task, ServedModel(model)
+        for model, task in zip(models, tasks, strict=True):
+            served = ServedModel(model, shared)
             targets = self._pairs.setdefault(task.source, {})
             for target in task.targets:
                 require(

@@ -13,7 +13,9 @@ from zhuyi.errors import ZhuyiError, require
 MAX_LINE = 1_000_000  # characters
 CHUNK = 1 << 18  # bytes
 
-_ENCODING_CURE = "Name its encoding, as in --encoding gb18030, utf-16 or cp1252."
+_ENCODING_CURE = (
+    "Save it as UTF-8, or name its encoding, as in --encoding gb18030, utf-16 or cp1252."
+)
 
 
 def checked_text(text: str, limit: int | None = MAX_LINE) -> str:

@@ -12,6 +12,7 @@ class Kind(Enum):
     ADDRESS = auto()  # a URL or an e-mail address
     PLACEHOLDER = auto()
     POSITIONAL = auto()  # a placeholder that is filled in by its order
+    TERM = auto()  # a glossary's translation
     # These stand alone, and are no part of the sentence's grammar.
     MARK = auto()  # a tag without a partner, or a heading's id
     EMOJI = auto()

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Collection
 
 SPELLED_OUT = {str(n) for n in range(13)}  # writers often put these in words
 
@@ -50,8 +51,7 @@ def _converts(number: str, other: str, context: str) -> bool:
     return abs(abs(float(number) - float(other)) - 12) < 1e-6 and bool(_AFTERNOON.search(context))
 
 
-def lost_words(source: str, output: str) -> list[str]:
-    """The lost numbers, as the source writes them."""
-    lost = set(lost_numbers(source, output))
-    words = _WORD.findall(source) if lost else []
-    return [word for word in words if not lost.isdisjoint(_numbers(word, ".,"))]
+def words_with(numbers: Collection[str], source: str) -> list[re.Match[str]]:
+    """Where the source writes these results of `lost_numbers`."""
+    words = _WORD.finditer(source) if numbers else ()
+    return [word for word in words if any(n in numbers for n in _numbers(word[0], ".,"))]

@@ -1,5 +1,6 @@
 """zhuyi.train: a whole run, from raw text to a model folder."""
 
+import logging
 import os
 import shutil
 import time
@@ -37,6 +38,8 @@ from zhuyi.training.speed import ThisMachine
 from zhuyi.training.team import Team, joined, local_place
 
 PathLike = str | os.PathLike[str]
+
+USELESS_BLEU, USELESS_CHRF = 3, 25  # below both, outputs share only common words with references
 
 
 def train(
@@ -198,5 +201,12 @@ def _finish(
     progress.record("finish", kept=outcome.steps, skipped=state.skipped, **vars(outcome.scores))
     after = " after fine-tuning" if init else ""
     progress.say(f"Validation{after}: {summary(outcome.scores)}.\nSaved {outcome} in {folder.out}.")
+    if outcome.scores.chrf < USELESS_CHRF and outcome.scores.bleu < USELESS_BLEU:
+        logging.getLogger("zhuyi").warning(
+            "with that validation score the model is of no use. The likely causes: too few pairs "
+            f"(it had {pairs:,}; tens of thousands are usual), too little training, sides that do "
+            "not translate each other, or validation text of another kind. `zhuyi corpus` checks "
+            "the text, and --init starts from a model that already translates"
+        )
     if before and outcome.scores.chrf < before.chrf:
         progress.say(f"That is worse than {init} was. Try a lower learning_rate, or more pairs.")

@@ -9,7 +9,7 @@ from zhuyi.store.description import Description
 from zhuyi.text.marked import Kind, MarkedText
 from zhuyi.text.markup.accelerators import accelerator_key, with_accelerator
 from zhuyi.text.markup.icu import icu_keywords
-from zhuyi.text.masking.skeleton import WORD, Skeleton
+from zhuyi.text.masking.skeleton import WORD, Skeleton, joined
 from zhuyi.text.masking.spacing import GAP, restore
 from zhuyi.translation.confidence import confidence
 from zhuyi.translation.planning import Plan, Segment
@@ -23,7 +23,11 @@ def assemble(
 ) -> Translation:
     """`choices` are each segment's drafts."""
     if not choices:
-        return Translation(plan.line, [Candidate(plan.marked.text, 0.0, [], [])], {})
+        text = plan.marked.text
+        if plan.matches:
+            whole = joined([part for part in plan.parts if isinstance(part, Skeleton)])
+            text = restore(_as_written(plan.marked, whole, plan.target), plan.target)
+        return Translation(plan.line, [Candidate(text, 0.0, [], [])], {}, 1.0, plan.matches)
     lines = [_line(plan, drafts) for drafts in _best_combinations(choices, n_best)]
     candidates, piece = [], description.tokenizer.target.piece
     for skeleton, (score, tokens, log_probs), _ in lines:
@@ -33,7 +37,7 @@ def assemble(
     sureness = confidence(best.log_probs)
     if sureness < description.task.low_confidence:
         warnings = warnings | warning("low_confidence")
-    return Translation(plan.line, candidates, warnings, sureness)
+    return Translation(plan.line, candidates, warnings, sureness, plan.matches)
 
 
 def _line(plan: Plan, drafts: list[Draft]) -> Draft:

@@ -2,13 +2,15 @@
 
 1. A model that was never taught stand-ins gets the sentence as it is.
 2. Then, or first, the sentence with stand-ins for its spans.
-3. If a number was lost, with a stand-in for that too.
+3. If a number or a glossary's term was lost, with a stand-in for that too. Before that, a model
+   that was never taught them gets the term's translation written into the source.
 4. A search that must write each stand-in once, may not loop, and may not stop short.
 5. If a span or number is still lost, the text between them, piece by piece.
 """
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 from zhuyi.search.requests import Constraints, Hypothesis, Phrase, SearchOptions, SearchRequest
 from zhuyi.store.description import Description
@@ -16,10 +18,10 @@ from zhuyi.text.marked import Kind
 from zhuyi.text.markup import mark_up
 from zhuyi.text.markup.names import STAND_IN
 from zhuyi.text.masking.matching import match_spans
-from zhuyi.text.masking.skeleton import SLOT, Skeleton, skeleton_of
-from zhuyi.text.masking.spacing import in_script_of
+from zhuyi.text.masking.skeleton import SLOT, Skeleton, Stretch, skeleton_of
+from zhuyi.text.masking.spacing import in_script_of, writes_spaces
 from zhuyi.text.masking.stand_ins import STAND_INS, can_name, carried, mask, precedence, unmask
-from zhuyi.text.numbers import lost_words
+from zhuyi.text.numbers import lost_numbers, words_with
 from zhuyi.text.punctuation import ended_like
 from zhuyi.text.sentences import has_words, normalize_source
 from zhuyi.translation.checks import (
@@ -31,19 +33,18 @@ from zhuyi.translation.checks import (
     without_syntax,
 )
 from zhuyi.translation.planning import Plan, Segment, View, masked_view
-from zhuyi.translation.results import Draft, merged, warning
+from zhuyi.translation.results import Draft, Warnings, merged, warning
 from zhuyi.translation.rounds import Ask, Asking
 from zhuyi.translation.spelling import spell
+from zhuyi.translation.wording.glossary import Term, missed
 
 EXTRA_LENGTH = 50  # an output is at most this many tokens longer than its source (§6.1)
 GUIDED_BEAM = 6
 
 
-def make_request(
-    description: Description, language: str, ids: list[int], constraints: Constraints | None = None
-) -> SearchRequest:
+def make_request(description: Description, language: str, ids: list[int]) -> SearchRequest:
     source = [*description.task.targets[language], *ids, description.tokenizer.config.source_end]
-    return SearchRequest(source, len(ids) + 1 + EXTRA_LENGTH, constraints)
+    return SearchRequest(source, len(ids) + 1 + EXTRA_LENGTH)
 
 
 @dataclass
@@ -53,6 +54,9 @@ class Attempts:
     plan: Plan
     segment: Segment
     may_guide: bool = True
+    _hidden: list[Stretch] = field(default_factory=list)  # numbers and terms that were lost
+    _lent_terms: bool = False
+    _asked: bool = False
 
     def translate(self) -> Asking[list[Draft]]:
         """The drafts with the fewest faults, best first."""
@@ -69,8 +73,9 @@ class Attempts:
                 guided = True
             else:
                 break
-        hid_numbers = len(view.names) > len(self.segment.view.names)
-        if not best or (hid_numbers and "numbers" in best[0].warnings):
+            if drafts and not has_words(view.sentence.text):  # a term alone, say
+                return [self._finished(Draft(view.sentence, drafts[0].hypothesis, {}))]
+        if not best or (self._hidden and best[0].warnings.keys() & {"numbers", "glossary"}):
             best = [(yield from self._in_fragments(view))]
         return [self._finished(draft) for draft in best]
 
@@ -81,26 +86,67 @@ class Attempts:
         has_title = any(hidden.kind is Kind.ROLE for hidden in sentence.hidden)
         if task.knows_stand_ins or not names or has_title:
             return None
-        text = normalize_source(sentence.filled(hidden.text for hidden in sentence.hidden))
+        text = normalize_source(sentence.written())
         ids = self.description.tokenizer.source.encode(text)
         fits = len(ids) <= task.max_source_length
         return View(sentence, names, text, ids, raw=True) if fits else None
 
     def _safer_view(self, view: View, drafts: list[Draft]) -> View | None:
-        """One that leaves the model less to copy."""
-        if drafts and (lost := lost_words(view.sentence.text, drafts[0].text.text)):
-            sentence = view.sentence.hiding(lost)
-            if len(sentence.hidden) > len(view.names) and can_name(sentence.text):
-                return masked_view(sentence, self.description.tokenizer.source)
-        return self.segment.view if view.raw else None
+        """One that leaves the model less to get wrong."""
+        sentence, vocabulary = self.segment.view.sentence, self.description.tokenizer.source
+        lost = self._lost(view, drafts[0].text) if drafts else []
+        terms = [stretch for stretch in lost if stretch.kind is Kind.TERM]
+        if terms and terms == lost and self._may_lend(terms):
+            self._lent_terms, shown = True, sentence.hiding(terms)
+            lent = shown.unwrapped([hidden.kind is Kind.TERM for hidden in shown.hidden])
+            return masked_view(lent, vocabulary)
+        safer = self.segment.view if view.raw else None
+        for stretch in lost:
+            more = sorted([*self._hidden, stretch], key=lambda stretch: stretch.start)
+            apart = all(one.end <= other.start for one, other in pairwise(more))
+            if apart and can_name((hiding := sentence.hiding(more)).text):
+                self._hidden, safer = more, masked_view(hiding, vocabulary)
+        return safer
+
+    def _may_lend(self, terms: list[Stretch]) -> bool:
+        """A published model copies a foreign word and inflects it, which reads better."""
+        tried = self._lent_terms or self._hidden
+        spelled = all(
+            writes_spaces(self.plan.target) and not STAND_IN.search(t.text) for t in terms
+        )
+        return spelled and not tried and not self.description.task.knows_stand_ins
+
+    def _lost(self, view: View, output: Skeleton) -> list[Stretch]:
+        source = self.segment.view.sentence.text
+        lost = []
+        for start, end, text in self._missed_terms(output):
+            first = start == 0 and source[0].isupper() and text.islower()
+            lost.append(Stretch(start, end, text.capitalize() if first else text, Kind.TERM))
+        numbers = words_with(lost_numbers(view.sentence.text, output.text), source)
+        return lost + [Stretch(*word.span(), word[0], Kind.NAME) for word in numbers]
+
+    def _missed_terms(self, output: Skeleton) -> list[Term]:
+        if not self.segment.terms:
+            return []
+        shown = output.filled(h.text if h.kind is Kind.TERM else " " for h in output.hidden)
+        return missed(self.segment.terms, shown)
+
+    def _faults(self, view: View, output: Skeleton, tokens: list[int]) -> Warnings:
+        found = faults(view.sentence.text, output.text, view.ids, tokens)
+        if terms := self._missed_terms(output):
+            found |= warning("glossary", ", ".join(dict.fromkeys(t.translation for t in terms)))
+        return found
 
     def _ask(self, view: View, guided: bool) -> Asking[list[Draft]]:
         """The drafts that have every span, and of those the ones with the fewest faults."""
-        options, constraints = self.options, None
+        options = self.options
+        request = make_request(self.description, self.plan.target, view.ids)
         if guided:
             options = replace(options, beam=max(options.beam, GUIDED_BEAM), exact=True)
-            constraints = _constraints(view)
-        request = make_request(self.description, self.plan.target, view.ids, constraints)
+            request = request._replace(constraints=_constraints(view))
+        elif self.segment.favoured and not self._asked:  # it may be what led the first astray
+            request = request._replace(favoured=self.segment.favoured)
+        self._asked = True
         [found] = yield Ask([request], options)
         drafts = [draft for hypothesis in found if (draft := self._draft(view, hypothesis))]
         fewest = min(map(_flaws, drafts), default=0)
@@ -120,7 +166,7 @@ class Attempts:
             return None
         if not same_markup(view.sentence, output, syntax, language):
             return None
-        warnings |= faults(view.sentence.text, output.text, view.ids, hypothesis.tokens)
+        warnings |= self._faults(view, output, hypothesis.tokens)
         return Draft(output, hypothesis, warnings)
 
     def _in_fragments(self, view: View) -> Asking[Draft]:
@@ -142,8 +188,9 @@ class Attempts:
         slots = [*SLOT.findall(sentence.text), ""]
         text = "".join(piece + slot for piece, slot in zip(pieces, slots, strict=True))
         _, hypothesis, warnings = merged(drafts)
-        warnings |= faults(sentence.text, text, view.ids, hypothesis.tokens) | warning("fragments")
-        return Draft(Skeleton(text, sentence.hidden), hypothesis, warnings)
+        output = Skeleton(text, sentence.hidden)
+        warnings |= self._faults(view, output, hypothesis.tokens) | warning("fragments")
+        return Draft(output, hypothesis, warnings)
 
     def _finished(self, draft: Draft) -> Draft:
         segment, (text, hidden) = self.segment, draft.text

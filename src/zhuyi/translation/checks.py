@@ -13,7 +13,7 @@ from zhuyi.text.numbers import lost_numbers
 from zhuyi.translation.results import Warnings, warning
 
 # The warnings that another search may mend.
-FAULTS = frozenset(["length_cap", "repeats", "too_short", "numbers"])
+FAULTS = frozenset(["length_cap", "repeats", "too_short", "numbers", "glossary"])
 LOOP = 6  # more repeated runs of three tokens than the source accounts for
 SHORT = 0.4  # of the source's letters, for a source of at least
 LONG_ENOUGH = 30

@@ -1,7 +1,7 @@
 """Lines in, translations out."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 
@@ -15,6 +15,7 @@ from zhuyi.translation.attempts import Attempts
 from zhuyi.translation.planning import Plan, choose_target, plan_line
 from zhuyi.translation.results import Translation
 from zhuyi.translation.rounds import answer_all
+from zhuyi.translation.wording import Wording
 
 BLOCK = 4096  # lines that `stream` takes from its input before it answers them all
 
@@ -27,6 +28,7 @@ class Pipeline:
     options: SearchOptions
     split: bool = True
     protected: Sequence[re.Pattern[str]] = ()
+    wording: Callable[[str], Wording] = lambda _: Wording()  # for a target language
     guided: bool = True  # search under constraints where that may mend a fault
 
     def stream(self, lines: Iterable[str | MarkedText]) -> Iterator[Translation]:
@@ -50,5 +52,7 @@ class Pipeline:
         line = checked_text(given.text if isinstance(given, MarkedText) else given)
         target, text = choose_target(self.description.task, line, self.language)
         marked = given if isinstance(given, MarkedText) and text == line else mark_up(text)
+        wording = self.wording(target)
+        marked = wording.glossary.freed(marked) if wording.glossary else marked
         marked = protect(marked, self.protected) if self.protected else marked
-        return plan_line(self.description, line, marked, target, self.split)
+        return plan_line(self.description, wording, line, marked, target, self.split)

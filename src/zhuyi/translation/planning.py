@@ -1,9 +1,10 @@
 """From a line to the segments that the model is asked about."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from zhuyi.search.requests import Favoured
 from zhuyi.store.description import Description, Task
 from zhuyi.text.capitals import in_capitals, ordinary_case
 from zhuyi.text.languages import match_language
@@ -14,6 +15,9 @@ from zhuyi.text.masking.splitting import sentences_of
 from zhuyi.text.masking.stand_ins import Names, can_name, mask, name_spans
 from zhuyi.text.sentences import cut_to_fit, has_words, normalize_source
 from zhuyi.text.tokenizer import Vocabulary
+from zhuyi.translation.results import Match
+from zhuyi.translation.wording import Wording
+from zhuyi.translation.wording.glossary import Term
 
 _TAG = re.compile(r">>([\w-]+)<< *")
 _LABEL_WITH_DOTS = re.compile(r"((?:\S+ ){0,5}?\S+?)( ?(?:\.\.\.|…))")
@@ -35,6 +39,8 @@ class Segment(NamedTuple):
     view: View
     capitals: bool = False
     cut: bool = False
+    terms: Sequence[Term] = ()  # in the text of its view's sentence
+    favoured: Sequence[Favoured] = ()
 
 
 class Plan(NamedTuple):
@@ -42,6 +48,7 @@ class Plan(NamedTuple):
     marked: MarkedText
     target: str  # the language
     parts: list[Skeleton | Segment]  # a skeleton is copied
+    matches: list[Match]
 
     @property
     def segments(self) -> list[Segment]:
@@ -62,19 +69,46 @@ def masked_view(sentence: Skeleton, vocabulary: Vocabulary) -> View:
 
 
 def plan_line(
-    description: Description, line: str, marked: MarkedText, target: str, split: bool
+    description: Description,
+    wording: Wording,
+    line: str,
+    marked: MarkedText,
+    target: str,
+    split: bool,
 ) -> Plan:
-    parts: list[Skeleton | Segment] = []
+    plan, memory = Plan(line, marked, target, [], []), wording.memory
+
+    def remembered(text: str) -> bool:
+        """Whether the memory has its very translation, which is then part of the plan."""
+        if not (memory and has_words(text) and (found := memory.exact(text))):
+            return False
+        plan.parts.append(Skeleton(text.replace(text.strip(), SLOT.sub("", found[0]), 1)))
+        plan.matches.append(found[1])
+        return True
+
+    def with_wording(segment: Segment) -> Segment:
+        sentence = segment.view.sentence
+        if wording.glossary:
+            segment = segment._replace(terms=wording.glossary.find(sentence.text))
+        if memory and (near := memory.near(text := sentence.written())):
+            plan.matches.append(near[0])
+            favoured = memory.favoured(near, text, description.tokenizer.target)
+            segment = segment._replace(favoured=favoured)
+        return segment
+
+    if remembered(marked.text):
+        return plan._replace(marked=MarkedText(marked.text))  # its accelerator is in place
     for lead, body, trail in sentences_of(skeleton_of(marked), description.task.source, split):
-        if parts:
-            parts.append(Skeleton(GAP))
+        if plan.parts:
+            plan.parts.append(Skeleton(GAP))
         if lead.text:
-            parts.append(lead._replace(text=in_script_of(lead.text, target)))
-        if body.text:
-            parts += _body(description, body)
+            plan.parts.append(lead._replace(text=in_script_of(lead.text, target)))
+        if body.text and not (memory and remembered(body.written())):
+            for part in _body(description, body):
+                plan.parts.append(with_wording(part) if isinstance(part, Segment) else part)
         if trail.text:
-            parts.append(trail._replace(text=in_script_of(trail.text, target)))
-    return Plan(line, marked, target, parts)
+            plan.parts.append(trail._replace(text=in_script_of(trail.text, target)))
+    return plan
 
 
 def _body(description: Description, body: Skeleton) -> Iterator[Skeleton | Segment]:

@@ -1,7 +1,8 @@
 """What becomes of a line."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from pathlib import Path
 from typing import NamedTuple
 
 from zhuyi.search.requests import Hypothesis
@@ -17,6 +18,7 @@ WARNINGS = {
     "untranslated": "the model gave nothing usable, so the source was copied",
     "fragments": "the model lost a protected span, so the text around it was translated in parts",
     "numbers": "a number is missing or changed",
+    "glossary": "a term of the glossary could not be placed",
     "low_confidence": "the model is unsure: this text is unlike what it learned from",
 }
 
@@ -36,11 +38,28 @@ class Candidate:
 
 
 @dataclass(frozen=True)
+class Match:
+    """An entry of a translation memory."""
+
+    source: str
+    target: str
+    file: str
+    line: int
+    closeness: float  # 1 if it is the very text, 0.99 if but for numbers and placeholders
+
+    def __str__(self) -> str:
+        return f"{self.closeness:.0%} match in {Path(self.file).name}, line {self.line}: {self.source} = {self.target}"
+
+
+@dataclass(frozen=True)
 class Translation:
     source: str
     candidates: list[Candidate]  # best first
     warnings: Warnings
     confidence: float = 1.0  # from 0 to 1; a line that is only copied has 1
+    matches: list[Match] = field(
+        default_factory=list
+    )  # the one used, for each sentence that had one
 
     @property
     def text(self) -> str:

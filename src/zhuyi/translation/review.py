@@ -44,6 +44,7 @@ class Review:
                 "line": line,
                 "confidence": round(translation.confidence, 4),
                 "warnings": translation.warnings,
+                "matches": [*map(vars, translation.matches)],
                 "source": translation.source,
                 "text": translation.text,
             }

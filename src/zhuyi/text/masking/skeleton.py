@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from typing import NamedTuple
 
 from zhuyi.text.languages import UNSPACED
@@ -38,6 +39,13 @@ class Hidden(NamedTuple):
         return code[1].strip() if code else self.text
 
 
+class Stretch(NamedTuple):
+    start: int
+    end: int
+    text: str  # what the translation has for it
+    kind: Kind
+
+
 class Skeleton(NamedTuple):
     text: str
     hidden: Sequence[Hidden] = ()  # one for each slot, in order
@@ -54,28 +62,24 @@ class Skeleton(NamedTuple):
         each = iter(fillings)
         return SLOT.sub(lambda _: next(each), self.text) if self.hidden else self.text
 
+    def written(self) -> str:
+        return self.filled(hidden.text for hidden in self.hidden)
+
     def unwrapped(self, chosen: Sequence[bool]) -> "Skeleton":
         """The chosen spans become prose, without their markup."""
         flagged = list(zip(self.hidden, chosen, strict=True))
         text = self.filled(hidden.core if flag else hidden.slot for hidden, flag in flagged)
         return Skeleton(text, [hidden for hidden, flag in flagged if not flag])
 
-    def hiding(self, words: Iterable[str]) -> "Skeleton":
-        """With these words of its prose in slots too."""
-        hidden, old = list[Hidden](), iter(self.hidden)
-
-        def hide(match: re.Match[str]) -> str:
-            if match[0] in SLOTS:
-                hidden.append(next(old))
-                return match[0]
-            hidden.append(
-                Hidden(match[0], Kind.NAME, WORD, None, *_neighbours(self.text, *match.span()))
-            )
-            return WORD
-
-        longest_first = "|".join(map(re.escape, sorted(words, key=len, reverse=True)))
-        pattern = f"{SLOT.pattern}|(?<![A-Za-z0-9])(?:{longest_first})(?![0-9])"
-        return Skeleton(re.sub(pattern, hide, self.text), hidden)
+    def hiding(self, stretches: Iterable[Stretch]) -> "Skeleton":
+        """With these stretches of its prose in slots too. They are in order, and apart."""
+        parts, new, end = list[str](), list[Skeleton](), 0
+        for stretch in stretches:
+            parts.append(self.text[end : stretch.start])
+            end, sides = stretch.end, _neighbours(self.text, stretch.start, stretch.end)
+            new.append(Skeleton(WORD, [Hidden(stretch.text, stretch.kind, WORD, None, *sides)]))
+        *others, last = self.divided([*parts, self.text[end:]])
+        return joined([*chain.from_iterable(zip(others, new, strict=True)), last])
 
 
 def joined(parts: Sequence[Skeleton]) -> Skeleton:

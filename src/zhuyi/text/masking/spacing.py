@@ -62,7 +62,7 @@ def _beside(span: Hidden, prose: str, follows: bool) -> str:
         return f" {bare}" if touched == " " and span.kind is Kind.TAG and edge.isascii() else bare
     if edge == touched:
         return bare
-    if UNSPACED.match(edge) and not (edge.isalnum() and span.kind in _SET_OFF):
+    if UNSPACED.match(edge) and not (edge.isalnum() and _is_set_off(span)):
         prose = bare
     elif edge.isalnum():
         return f" {bare}"
@@ -71,6 +71,10 @@ def _beside(span: Hidden, prose: str, follows: bool) -> str:
     if span.kind is Kind.LINK and edge == "!" and not follows:  # that would make it an image
         return f" {bare}"
     return prose
+
+
+def _is_set_off(span: Hidden) -> bool:
+    return span.kind in _SET_OFF or (span.kind is Kind.TERM and span.text.isascii())
 
 
 def _delimits(character: str, follows: bool) -> bool:
@@ -87,4 +91,5 @@ def _between_spans(left: Hidden, blank: str, right: Hidden) -> str:
         inside = left if left.slot == OPEN else right
         touched = left.after if left.slot == OPEN else right.before
         return blank if touched == " " and inside.kind is Kind.TAG else ""
-    return " "
+    in_chinese = any(s.kind is Kind.TERM and UNSPACED.match(s.text) for s in (left, right))
+    return "" if in_chinese and not (_is_set_off(left) or _is_set_off(right)) else " "
