@@ -39,3 +39,17 @@ def test_one_side_given_as_a_table_is_explained(tmp_path):
     (tmp_path / "a.en").write_text("one\n\ttwo\n")
     with pytest.raises(ZhuyiError, match="not a file of pairs"):
         pairs(tmp_path / "a.en")
+
+
+@pytest.mark.parametrize("ends", [("\n\n\n", "\n"), ("", "\r\n \r\n"), ("\n\n", "\n\n\n\t\n")])
+def test_blank_lines_at_the_end_of_a_side_make_no_difference(tmp_path, ends):
+    (tmp_path / "a.en").write_bytes(f"one\n\ntwo{ends[0]}".encode())
+    (tmp_path / "a.de").write_bytes(f"eins\n\nzwei{ends[1]}".encode())
+    assert pairs(tmp_path / "a") == [("one", "eins"), ("", ""), ("two", "zwei")]
+
+
+def test_blank_lines_at_the_end_do_not_hide_a_missing_line(tmp_path):
+    (tmp_path / "a.en").write_text("one\ntwo\n\n")
+    (tmp_path / "a.de").write_text("eins\n")
+    with pytest.raises(ZhuyiError, match="has 3 lines but"):
+        pairs(tmp_path / "a")

@@ -13,6 +13,7 @@ Corpora = CorpusName | Iterable[CorpusName]
 # Why a file itself says that an entry is no translation.
 FUZZY, OBSOLETE, UNTRANSLATED = "fuzzy", "obsolete", "untranslated"
 ONE_LANGUAGE, TITLE = "without both languages", "above the header"
+CONTROL, NO_TEXT = "with a character that XML forbids", "with a spreadsheet's error or date"
 
 
 class Pair(NamedTuple):

@@ -7,7 +7,7 @@ from itertools import chain
 from pathlib import Path
 
 from zhuyi.base.files import extension
-from zhuyi.corpus.formats import catalogs, memories, records, tables
+from zhuyi.corpus.formats import catalogs, memories, records, tables, workbooks, xliff
 from zhuyi.corpus.pairs import Corpora, CorpusName, MissingLanguageError, Pair, Reading
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.text.lines import read_lines
@@ -15,10 +15,10 @@ from zhuyi.text.lines import read_lines
 READERS: dict[str, Callable[[Path, Reading], Iterator[Pair]]] = {
     "tsv": tables.read_tsv,
     "csv": tables.read_csv,
-    "xlsx": tables.read_xlsx,
+    "xlsx": workbooks.read_xlsx,
     **dict.fromkeys(["jsonl", "ndjson", "json"], records.read_json_lines),
     "tmx": memories.read_tmx,
-    **dict.fromkeys(["xlf", "xliff", "sdlxliff", "mqxliff"], memories.read_xliff),
+    **dict.fromkeys(["xlf", "xliff", "sdlxliff", "mqxliff"], xliff.read_xliff),
     "po": catalogs.read_po,
 }
 SAVE_AS = {"xls": "xlsx", "ods": "xlsx", "numbers": "xlsx", "sdltm": "TMX", "mo": "PO"}
@@ -126,14 +126,22 @@ def _read(files: Files, reading: Reading) -> Iterator[Pair]:
 
 
 def _aligned(first: Path, second: Path, encoding: str) -> Iterator[Pair]:
-    counts = [sum(1 for _ in read_lines(path, encoding)) for path in (first, second)]
+    counts, filled = zip(*(_count_lines(path, encoding) for path in (first, second)), strict=True)
     require(
-        counts[0] == counts[1],
+        min(counts) >= max(filled),  # only blank lines are left over
         f"{first} has {counts[0]} lines but {second} has {counts[1]}. "
         "Each line must be the translation of the same line in the other file.",
     )
-    lines, name = (
-        zip(read_lines(first, encoding), read_lines(second, encoding), strict=True),
-        str(first),
-    )
-    return (Pair(source, target, name, number) for number, (source, target) in enumerate(lines, 1))
+    numbers = range(1, 1 + (counts[0] if counts[0] == counts[1] else max(filled)))
+    lines = zip(numbers, read_lines(first, encoding), read_lines(second, encoding), strict=False)
+    name = str(first)
+    return (Pair(source, target, name, number) for number, source, target in lines)
+
+
+def _count_lines(path: Path, encoding: str) -> tuple[int, int]:
+    """All of them, and those up to the last that is not blank."""
+    count = filled = 0
+    for count, line in enumerate(read_lines(path, encoding), 1):
+        if line.strip():
+            filled = count
+    return count, filled

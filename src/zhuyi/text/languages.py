@@ -10,6 +10,7 @@ from zhuyi.errors import require
 
 _ALIASES = {
     **dict.fromkeys(["zho", "chi", "cmn", "cn", "chinese"], "zh"),
+    **dict.fromkeys(["chs", "cht", "zhs", "zht"], "zh"),
     **dict.fromkeys(["jpn", "jp", "japanese"], "ja"),
     # OPUS-MT's tags have three letters.
     **{"eng": "en", "deu": "de", "fra": "fr", "spa": "es", "por": "pt", "ita": "it", "ron": "ro"},
@@ -18,6 +19,9 @@ _ALIASES = {
     **{"tha": "th", "lao": "lo", "khm": "km", "mya": "my", "bod": "bo"},
 }
 CHINESE = {"zh", "yue", "wuu", "lzh"}
+# Besides BCP 47's tags, those of Windows and .NET (zh-CHT), of fonts (TC) and of locales (Big5).
+_SIMPLIFIED = {"hans", "chs", "zhs", "sc"}
+_TRADITIONAL = {"hant", "cht", "zht", "tc", "big5", "tw", "hk", "mo"}
 NO_WORD_SPACES = CHINESE | {"ja", "th", "lo", "km", "my", "bo"}
 
 HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
@@ -55,7 +59,8 @@ def _subtags(code: str) -> tuple[str, str | None, str | None]:
     """The language, and its script and region where those are given."""
     base, tags = base_language(code), re.split("[-_]", code.lower())[1:]
     if base in CHINESE:
-        traditional = "hans" not in tags and {"hant", "tw", "hk", "mo"}.intersection(tags)
+        parts = set(re.split("[-_.]", code.lower()))
+        traditional = parts & _TRADITIONAL and not parts & _SIMPLIFIED
         return base, "hant" if traditional else "hans", None
     script = next((tag for tag in tags if len(tag) == 4), None)
     return base, script, next((tag for tag in tags if len(tag) != 4), None)

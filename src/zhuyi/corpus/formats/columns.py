@@ -11,23 +11,26 @@ from zhuyi.errors import require
 from zhuyi.text.languages import base_language, match_language
 
 ROLES = (
-    {
-        "source",
-        "src",
-        "original",
-        "source text",
-        "原文",
-        "源文",
-        "源语言",
-        "quelle",
-        "ausgangstext",
-    },
-    {"target", "tgt", "trg", "translation", "target text", "译文", "目标语言", "ziel", "zieltext"},
+    {"source", "src", "original", "msgid", "原文", "源文", "源文本", "源语言"}
+    | {"quelle", "quelltext", "ausgangstext"},
+    {"target", "tgt", "trg", "translation", "translated", "msgstr", "译文", "翻译", "目标语言"}
+    | {"ziel", "zieltext", "übersetzung"},
 )
+TEXTS = {"text", "sentence", "segment", "string", "phrase", "term", "content", "value"}
 # What may stand beside a language in a heading, as in text_en or "English (source)".
-FILLER = ROLES[0] | ROLES[1] | {"text", "sentence", "segment", "string", "lang", "language"}
-SCRIPTS = {"traditional": "Hant", "繁体": "Hant", "繁體": "Hant", "hong kong": "Hant"}
-CHINESE_NAMES = {"汉语": "zh", "简体中文": "zh-Hans", "繁体中文": "zh-Hant", "繁體中文": "zh-Hant"}
+FILLER = ROLES[0] | ROLES[1] | TEXTS | {"lang", "language"}
+SIMPLIFIED = re.compile(r"simplified|[简簡]|\b(hans|chs)\b")
+TRADITIONAL = re.compile(
+    r"traditional|taiwan|hong ?kong|maca[ou]|[繁台臺港澳]|正體|\b(hant|cht|tw|hk)\b"
+)
+# Columns that say whether a row is finished, as Weblate and other translators' tools export them.
+FLAGS, STATES = {"fuzzy", "needs editing", "needs review"}, {"state", "status"}
+YES = {"true", "yes", "1", "x", "fuzzy", "wahr", "vrai", "是"}
+DRAFT = re.compile(r"fuzzy|draft|rejected|needs[ _-].*")
+CHINESE_NAMES = {"汉语": "zh"}
+CHINESE_NAMES |= dict.fromkeys(["简体中文", "簡體中文", "中文简体", "简体", "简中"], "zh-Hans")
+CHINESE_NAMES |= dict.fromkeys(["繁体中文", "中文繁体", "繁体", "繁中", "cht", "zht"], "zh-Hant")
+CHINESE_NAMES |= dict.fromkeys(["繁體中文", "中文繁體", "繁體", "正體中文"], "zh-Hant")
 
 
 @cache
@@ -44,6 +47,30 @@ def _plain(cell: str) -> str:
     return cell.strip().strip("\"':：").strip().casefold()
 
 
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\s_()（）\[\],-]+", text)
+
+
+def role_of(cell: str) -> int | None:
+    """0 for a heading such as "Source string", and 1 for one such as translatedText."""
+    words = _words(_plain(re.sub("(?<=[a-z])(?=[A-Z])", " ", cell)))
+    if words == ["translated"]:  # heads a column of yes and no
+        return None
+    rest = " ".join(word for word in words if word not in TEXTS)
+    return next((side for side, role in enumerate(ROLES) if rest in role), None)
+
+
+def flags_drafts(heading: str) -> bool:
+    return " ".join(_words(_plain(heading))) in FLAGS | STATES
+
+
+def is_draft(heading: str, cell: str) -> bool:
+    """For a heading that `flags_drafts`."""
+    if _plain(heading) in STATES:
+        return bool(DRAFT.fullmatch(_plain(cell)))
+    return _plain(cell) in YES
+
+
 def language_of(cell: str, reading: Reading) -> str | None:
     """The code of the language that a heading names."""
     text, names = _plain(cell), _names(reading.source, reading.target)
@@ -51,13 +78,16 @@ def language_of(cell: str, reading: Reading) -> str | None:
         return None
     if text in (reading.source.casefold(), reading.target.casefold()):
         return names.get(text, text)
-    words = [word for word in re.split(r"[\s_()（）\[\],-]+", text) if word and word not in FILLER]
+    words = [word for word in _words(text) if word not in FILLER]
     for phrase in text, " ".join(words), " ".join(reversed(words)):
         if phrase in names:
             return names[phrase]
     if (named := re.fullmatch(r"(\w+) ?[(（](.+)[)）]", text)) and named[1] in names:
+        if names[named[1]] == "zh":
+            traditional = TRADITIONAL.search(named[2]) and not SIMPLIFIED.search(named[2])
+            return "zh-Hant" if traditional else "zh-Hans"
         regions = {name.casefold(): str(code) for code, name in Locale("en").territories.items()}
-        return "-".join(filter(None, [names[named[1]], (regions | SCRIPTS).get(named[2])]))
+        return "-".join(filter(None, [names[named[1]], regions.get(named[2])]))
     # A code with a region or script, such as zh_Hant.
     if words and not re.search(r"\w \w", text) and not re.search(r"[.?!。]", text):
         base = names.get(words[0]) or names.get(base_language(words[0]))
@@ -92,11 +122,12 @@ def find_columns(cells: Sequence[str], reading: Reading, place: str) -> tuple[in
         found = [[i for i, cell in enumerate(plain) if cell == name] for name in wanted]
     else:
         codes, found = [language_of(cell, reading) for cell in cells], []
-        for language, role in zip((reading.source, reading.target), ROLES, strict=True):
+        roles = [*map(role_of, cells)]
+        for side, language in enumerate([reading.source, reading.target]):
             known = [code for code in codes if code]
             match = match_language(language_of(language, reading) or language, known)
             by_language = [i for i, code in enumerate(codes) if match and code == match]
-            found.append(by_language or [i for i, cell in enumerate(plain) if cell in role])
+            found.append(by_language or [i for i, role in enumerate(roles) if role == side])
     if not all(found) or found[0] == found[1]:
         return None
     if pair := numbered(reading):

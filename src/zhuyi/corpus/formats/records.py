@@ -6,8 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from zhuyi.corpus.formats.columns import find_columns, numbered
-from zhuyi.corpus.pairs import ONE_LANGUAGE, MissingLanguageError, Pair, Reading
+from zhuyi.corpus.formats.columns import find_columns, flags_drafts, is_draft, numbered
+from zhuyi.corpus.pairs import FUZZY, ONE_LANGUAGE, MissingLanguageError, Pair, Reading
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.lines import read_lines
 
@@ -17,12 +17,20 @@ def read_json_lines(path: Path, reading: Reading) -> Iterator[Pair]:
     def columns_for(keys: tuple[str, ...]) -> tuple[int, int] | None:
         return numbered(reading) or find_columns(keys, reading, name)
 
+    @lru_cache(256)
+    def flags_for(keys: tuple[str, ...]) -> list[str]:
+        return [*filter(flags_drafts, keys)]
+
     name, found, seen = str(path), False, dict[str, None]()
     for line, text in enumerate(read_lines(path, reading.encoding), 1):
         if not text.strip():
             continue
         try:
-            record = json.loads(text)
+            record, skip = json.loads(text), None
+            if isinstance(record, dict) and any(
+                is_draft(key, str(record[key])) for key in flags_for(tuple(record))
+            ):
+                skip = FUZZY
             if isinstance(record, dict) and isinstance(record.get("translation"), dict):
                 record = record["translation"]
             columns: tuple[int, int] | None
@@ -40,7 +48,7 @@ def read_json_lines(path: Path, reading: Reading) -> Iterator[Pair]:
             raise ZhuyiError(message) from error
         found |= len(sides) == 2
         yield (
-            Pair(sides[0], sides[1], name, line)
+            Pair(sides[0], sides[1], name, line, skip)
             if len(sides) == 2
             else Pair("", "", name, line, ONE_LANGUAGE)
         )

@@ -1,20 +1,25 @@
-"""TSV, CSV and xlsx: a pair in each row."""
+"""Tables, with a pair in each row, and the text files that hold them: TSV and CSV."""
 
 import csv
-import logging
-import warnings
-import zipfile
+import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
-from contextlib import closing
+from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
-from zhuyi.base.files import open_bytes
-from zhuyi.corpus.formats.columns import find_columns, language_of, numbered, requested
-from zhuyi.corpus.pairs import TITLE, MissingLanguageError, Pair, Reading
+from zhuyi.corpus.formats.columns import (
+    find_columns,
+    flags_drafts,
+    is_draft,
+    language_of,
+    numbered,
+    requested,
+    role_of,
+)
+from zhuyi.corpus.formats.tabs import tab_rows
+from zhuyi.corpus.pairs import FUZZY, NO_TEXT, TITLE, MissingLanguageError, Pair, Reading
 from zhuyi.errors import ZhuyiError, require
+from zhuyi.text.languages import same_language
 from zhuyi.text.lines import read_lines
 from zhuyi.text.sentences import has_words
 
@@ -22,8 +27,19 @@ Row = tuple[int, list[str]]  # its line, and its cells
 
 HEAD = 50  # rows that show a table's layout
 HEADER_WITHIN = 10  # rows that are not blank
-MAX_WORKBOOK = 4 << 30  # bytes, unpacked
+WIDE = 20  # columns that are looked at for sentences
 BY_NUMBER = "Name the languages in a header, or give --columns, as in --columns 1,2."
+
+# What a formula that failed leaves in its cell. Text files have it in the spreadsheet's language.
+ERRORS = {"#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!", "#SPILL!", "#CALC!"}
+ERRORS |= {"#ERROR!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!", "#GETTING_DATA"}
+ERRORS |= {"#NV", "#BEZUG!", "#WERT!", "#ZAHL!", "#VALEUR!", "#NOM?", "#N/D", "#¡REF!", "#¡VALOR!"}
+# Weblate writes what could be taken for a formula between apostrophes.
+DISARMED = re.compile(r"'([-=+@|%].*)'", re.DOTALL)
+# menu.open, OPEN_FILE, openFile, msg12 or a.c:1; and a bare word, which may or may not be a key.
+KEY = re.compile(r"(?=.*(\w[._/:]\w|[a-z][A-Z]|[A-Za-z]-?\d|\d[a-z]))[\w./:#-]*\w", re.ASCII)
+WORD = re.compile(r"[\w-]+", re.ASCII)
+SENTENCE = re.compile(r"\w\s+\w|[.!?。！？]$")
 
 
 class Table:
@@ -49,13 +65,22 @@ class Table:
     def pairs(self) -> Iterator[Pair]:
         if not self.header:
             self._check_without_header()
-        header_line = self.header[0] if self.header else 0
+        header_line, headings = self.header or (0, [])
+        flags = [(i, heading) for i, heading in enumerate(headings) if flags_drafts(heading)]
+        from_weblate = {"location", "fuzzy"} <= set(headings)
         for line, cells in chain(self._head, self._rest):
-            source, target = (cells[i] if i < len(cells) else "" for i in self._columns)
-            if line > header_line:
+            source, target = _cell(cells, self._columns[0]), _cell(cells, self._columns[1])
+            if from_weblate:
+                source, target = _as_typed(source), _as_typed(target)
+            if line <= header_line:
+                if line < header_line and any(map(str.strip, cells)):
+                    yield Pair(source, target, self.name, line, TITLE)
+            elif source in ERRORS or target in ERRORS:
+                yield Pair(source, target, self.name, line, NO_TEXT)
+            elif flags and any(is_draft(heading, _cell(cells, i)) for i, heading in flags):
+                yield Pair(source, target, self.name, line, FUZZY)
+            else:
                 yield Pair(source, target, self.name, line)
-            elif line < header_line and any(map(str.strip, cells)):
-                yield Pair(source, target, self.name, line, TITLE)
 
     def _check_without_header(self) -> None:
         reading, rows = self._reading, [cells for _, cells in self.filled]
@@ -77,17 +102,54 @@ class Table:
             if len({language_of(cell, reading) for cell in first} - {None}) > 1:
                 raise MissingLanguageError(self.name, reading, first, BY_NUMBER)
         for i in self._columns:
-            worded = sum(i < len(cells) and has_words(cells[i]) for cells in wide)
+            worded = sum(has_words(_cell(cells, i)) for cells in wide)
             require(
                 2 * worded > len(wide) or (worded and numbered(reading)),
                 f"Column {i + 1} of {self.name} holds no sentences. {BY_NUMBER}",
             )
+        if not numbered(reading):
+            self._check_first_columns(wide)
+
+    def _check_first_columns(self, rows: list[list[str]]) -> None:
+        """Refuses a table whose text seems to be in other columns than the first two."""
+
+        def mostly(pattern: Callable[[str], object], column: int) -> bool:
+            cells = [_cell(cells, column).strip()[:200] for cells in rows[1:] or rows]
+            return sum(bool(pattern(cell)) for cell in cells) >= 0.8 * len(cells)
+
+        width = min(max(map(len, rows)), WIDE)
+        prose = [i for i in range(width) if mostly(SENTENCE.search, i)]
+        for i in 0, 1:
+            keys = mostly(KEY.fullmatch, i) and not mostly(KEY.fullmatch, 1 - i)
+            labels = mostly(WORD.fullmatch, i) and len(prose) > 1
+            require(
+                not (keys and (width > 2 or len(rows) > 2)) and not labels,
+                f"Column {i + 1} of {self.name} holds keys, such as "
+                f"'{_cell(rows[-1], i)[:30]}', and no sentences. {BY_NUMBER}",
+            )
+        asked = self._reading.source, self._reading.target
+        for i, cell in enumerate(rows[0] if width > 2 else []):
+            code = language_of(cell, self._reading)
+            for side in 0, 1:
+                named = role_of(cell) == side or (code and same_language(code, asked[side]))
+                require(
+                    not named or i == side or (i > 1 and {0, 1} <= set(prose)),
+                    f"Column {i + 1} of {self.name} is headed '{cell.strip()}', but no heading "
+                    f"names the other side. {BY_NUMBER}",
+                )
+
+
+def _cell(cells: list[str], column: int) -> str:
+    return cells[column] if column < len(cells) else ""
+
+
+def _as_typed(cell: str) -> str:
+    disarmed = DISARMED.fullmatch(cell)
+    return disarmed[1].replace("\\|", "|") if disarmed else cell
 
 
 def read_tsv(path: Path, reading: Reading) -> Iterator[Pair]:
-    """Quotes are text."""
-    rows = enumerate((line.split("\t") for line in read_lines(path, reading.encoding)), 1)
-    yield from Table(str(path), rows, reading).pairs()
+    yield from Table(str(path), tab_rows(path, reading.encoding), reading).pairs()
 
 
 def read_csv(path: Path, reading: Reading) -> Iterator[Pair]:
@@ -138,39 +200,3 @@ def _csv_layout(path: Path, reading: Reading) -> tuple[str, int]:
             "Add a header that names the languages."
         )
     return best[1:]
-
-
-def read_xlsx(path: Path, reading: Reading) -> Iterator[Pair]:
-    import openpyxl
-
-    try:
-        with open_bytes(path) as file, warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # about styles and other things that are not text
-            size = sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())
-            require(size <= MAX_WORKBOOK, f"{path} unpacks to over 4 GB. Save it as CSV.")
-            with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-                yield from _sheets(path, book, reading)
-    except ZhuyiError:
-        raise
-    except (zipfile.BadZipFile, KeyError, ValueError, SyntaxError, EOFError, IndexError) as error:
-        message = (
-            f"{path} is not a whole xlsx workbook, or has a password ({error}). Save it again."
-        )
-        raise ZhuyiError(message) from error
-
-
-def _sheets(path: Path, book: Any, reading: Reading) -> Iterator[Pair]:
-    """The sheets that have a header, or with none, the first that has anything."""
-    tables = []
-    for sheet in book.worksheets:
-        sheet.reset_dimensions()  # some programs record them wrongly, which would cut rows off
-        rows = (["" if cell is None else str(cell) for cell in row] for row in sheet.values)
-        tables.append(Table(f"{path} [{sheet.title}]", enumerate(rows, 1), reading))
-    tables = [table for table in tables if table.filled]
-    chosen = [table for table in tables if table.header] or tables[:1]
-    for table in tables:
-        if table in chosen:
-            yield from table.pairs()
-        else:
-            message = "%s was not read: it has no header that names the languages"
-            logging.getLogger("zhuyi").warning(message, table.name)

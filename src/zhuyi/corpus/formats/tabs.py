@@ -1,0 +1,83 @@
+"""Rows of tab-separated cells. Quotes are text, unless a spreadsheet put them there."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from functools import cache
+from pathlib import Path
+
+from zhuyi.text.lines import read_lines
+
+MAX_CELL = 1000  # lines
+
+_INSIDE = r'(?:[^"]++|"")*+'
+_CELL = re.compile(rf'\t(?:"({_INSIDE})"(?=\t|\Z)|([^\t]*))')  # quoted, or else bare
+# A cell of several lines: its first, a middle one and its last.
+_OPENS = re.compile(r'(?:^|\t)"(?:[^"\t]++|"")*+\Z')
+_GOES_ON = re.compile(r'(?:[^"\t]++|"")*+')
+_CLOSES = re.compile(r'(?:[^"\t]++|"")*+"(?=\t|\Z)')
+
+
+def tab_rows(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
+    """Each row's first line, and its cells."""
+    from_spreadsheet = cache(lambda: _quoted_by_spreadsheet(path, encoding))
+    for line, record in _records(path, encoding):
+        has_quoted_cell = record.startswith('"') or '\t"' in record
+        if has_quoted_cell and ("\n" in record or from_spreadsheet()):
+            yield line, [bare or quoted.replace('""', '"') for quoted, bare in _cells(record)]
+        else:
+            yield line, record.split("\t")
+
+
+def _cells(record: str) -> list[tuple[str, str]]:
+    return _CELL.findall(f"\t{record}")
+
+
+def _quoted_by_spreadsheet(path: Path, encoding: str) -> bool:
+    """Whether every quote is where a spreadsheet would put it, and there is a reason for them.
+
+    A quote or a line break in a cell is one. So are commas, if exactly their cells are quoted.
+    """
+    needed, for_commas = False, True
+    for _, record in _records(path, encoding):
+        for quoted, bare in _cells(record) if '"' in record else [("", record)]:
+            if '"' in bare:
+                return False
+            needed |= '"' in quoted or "\n" in quoted
+            for_commas &= "," not in bare and (not quoted or "," in quoted) and "\t" not in quoted
+    return needed or for_commas
+
+
+def _records(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
+    """The lines, with those of one row joined."""
+    lines, ahead = read_lines(path, encoding), deque[str]()
+    number, widest = 1, 1  # the most tabs in a row so far
+    while (record := ahead.popleft() if ahead else next(lines, None)) is not None:
+        length = 1
+        if '"' in record and _OPENS.search(record):
+            parts = [record, *_rest_of_row(ahead, lines)]
+            tabs = [part.count("\t") for part in parts]
+            # Speech that runs over several pairs looks like this too, but its lines are whole rows.
+            if min(tabs) == 0 or sum(tabs) <= widest:
+                record, length = "\n".join(parts), len(parts)
+                for _ in parts[1:]:
+                    ahead.popleft()
+        yield number, record
+        number, widest = number + length, max(widest, record.count("\t"))
+
+
+def _rest_of_row(ahead: deque[str], lines: Iterator[str]) -> list[str]:
+    """The lines that close an open cell and end its row, if any do. They stay in `ahead`."""
+    rest = []
+    for place in range(MAX_CELL):
+        if place == len(ahead):
+            if (line := next(lines, None)) is None:
+                break
+            ahead.append(line)
+        rest.append(line := ahead[place])
+        if closing := _CLOSES.match(line):
+            if not _OPENS.search(line, closing.end()):
+                return rest
+        elif not _GOES_ON.fullmatch(line):
+            break
+    return []
