@@ -1,8 +1,10 @@
 import gzip
+import re
+from itertools import pairwise
 
 import polib
 import pytest
-from support import SOURCES, TEST_PAIRS, TINY, run_main, write_pairs
+from support import SOURCES, TEST_PAIRS, TINY, TRAINING_PAIRS, run_main, write_pairs
 
 LANGUAGES = "--from", "en", "--to", "zh"
 
@@ -21,7 +23,7 @@ def pairs(tmp_path):
 
 def test_corpus_reports_and_writes_what_training_would_keep(capsys, pairs, tmp_path):
     status, out, err = run_main(capsys, "corpus", pairs, *LANGUAGES, "-o", tmp_path / "kept.tsv.gz")
-    assert (status, err) == (0, "")
+    assert status == 0 and err.count("warning") == 1 and "far too few pairs: 20 " in err
     assert "22 of 24 pairs kept" in out and "1 repeat a pair, 1 more repeat a source" in out
     assert "Characters in zh: median" in out and "pairs.tsv line" in out.partition("Samples")[2]
     assert (
@@ -42,6 +44,28 @@ def test_corpus_warns_of_swapped_sides_and_of_validation_text_in_training(capsys
         "2 of 7 validation sentences"
         in run_main(capsys, "corpus", pairs, *LANGUAGES, "--valid", valid)[2]
     )
+
+
+CLEAN = TRAINING_PAIRS[:400]
+SHIFTED = [(en, zh) for (en, _), (_, zh) in pairwise(CLEAN[200:])]
+
+
+@pytest.mark.parametrize(
+    ("rows", "warning"),
+    [
+        (CLEAN, None),
+        (CLEAN[:200] + SHIFTED, r"shifted from about line (19|20)\d "),
+        ([pair[::-1] for pair in CLEAN], "look swapped"),
+        ([(en, en) for en, _ in CLEAN], "same text on both sides"),
+        (CLEAN[:3], "far too few pairs"),
+    ],
+)
+def test_corpus_and_train_name_what_is_wrong_with_a_corpus(capsys, tmp_path, rows, warning):
+    corpus = write_pairs(tmp_path / "a.tsv", rows)
+    training = "--steps=1", "--out", tmp_path / "m", *(f"--set={k}={v}" for k, v in TINY.items())
+    status, _, said = run_main(capsys, "corpus", corpus, *LANGUAGES)
+    assert status == 0 and said in run_main(capsys, "train", corpus, *LANGUAGES, *training)[2]
+    assert said.count("\n") == 1 and re.search(warning, said) if warning else not said
 
 
 def test_corpus_warns_of_a_tsv_that_a_spreadsheet_put_in_quotes(capsys, pairs):

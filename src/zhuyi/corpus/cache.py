@@ -11,7 +11,7 @@ from filelock import FileLock
 
 from zhuyi.base.files import PARTIAL, write_whole
 
-VERSION = 1  # raise it when reading, cleaning or tokenising changes its results
+VERSION = 1  # raise it when tokenising changes its results; reading has spool.EDITION
 RECORD = "entry.json"
 
 
@@ -25,10 +25,24 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def _folder(cache: Path, kind: str, inputs: Any) -> Path:
+    key = hashlib.sha256(json.dumps([VERSION, inputs], default=str).encode()).hexdigest()
+    return cache / f"{kind}-{key[:32]}"
+
+
+def _entry(folder: Path) -> Entry:
+    return Entry(folder, json.loads((folder / RECORD).read_bytes())["facts"])
+
+
+def existing(cache: Path, kind: str, inputs: Any) -> Entry | None:
+    """What `cached` has made of these inputs, if it is still there."""
+    folder = _folder(cache, kind, inputs)
+    return _entry(folder) if _whole(folder) else None
+
+
 def cached(cache: Path, kind: str, inputs: Any, make: Callable[[Path], dict[str, Any]]) -> Entry:
     """`make` fills a folder and returns facts about it, unless it has done so for these inputs."""
-    key = hashlib.sha256(json.dumps([VERSION, inputs], default=str).encode()).hexdigest()
-    folder = cache / f"{kind}-{key[:32]}"
+    folder = _folder(cache, kind, inputs)
     partial = folder.with_suffix(PARTIAL)
     cache.mkdir(parents=True, exist_ok=True)
     with FileLock(folder.with_suffix(".lock")):  # a run that wants the same waits for this one
@@ -42,7 +56,7 @@ def cached(cache: Path, kind: str, inputs: Any, make: Callable[[Path], dict[str,
                 partial.rename(folder)
             finally:
                 shutil.rmtree(partial, ignore_errors=True)
-    return Entry(folder, json.loads((folder / RECORD).read_bytes())["facts"])
+    return _entry(folder)
 
 
 def _sizes(folder: Path) -> dict[str, int]:

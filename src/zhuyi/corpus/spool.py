@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhuyi.base.files import replacing, write_whole
-from zhuyi.corpus.cache import Entry, cached, file_digest
+from zhuyi.corpus.cache import Entry, cached, existing, file_digest
 from zhuyi.corpus.cleaning import Report, clean, letters
 from zhuyi.corpus.pairs import Pair, Reading
 from zhuyi.corpus.readers import Files, read_found
@@ -20,6 +20,7 @@ from zhuyi.corpus.survey import Survey
 
 PAIRS, SOURCES = "pairs.tsv", "sources.crc32"
 BLOCK = 10_000
+EDITION = 2  # raise it when reading, cleaning or the survey changes its results
 
 
 class Spool:
@@ -50,20 +51,33 @@ def spool(
     reading: Reading,
     max_letters: int,
     valid: Spool | None = None,
+    *,
+    begun_with: str | None = None,
+    surveyed: bool = True,
 ) -> Spool:
-    """A changed input is noticed by its content, whatever its date says."""
+    """A changed input is noticed by its content, whatever its date says.
+
+    `begun_with` is the digest of the text that a stopped run began with. If an earlier edition read
+    these same files as that text, it is used, so that a corrected reader does not strand the run.
+    """
 
     def make(folder: Path) -> dict[str, Any]:
-        report, survey = Report(name), Survey(reading, valid.pairs() if valid else [])
+        report = Report(name)
+        survey = Survey(reading, valid.pairs() if valid else []) if surveyed else None
         facts = _write(folder, clean(read_found(corpora, reading), report, max_letters), survey)
-        return facts | {"report": str(report), "warnings": [*survey.warnings()]}
+        return facts | {"report": str(report), "warnings": [*survey.warnings()] if survey else []}
 
     digests = [(path, file_digest(path)) for found in corpora for files in found for path in files]
     inputs = name, digests, reading, max_letters, valid and valid.key
-    return Spool(cached(cache, "text", inputs, make))
+    # The first edition's key had no number.
+    editions = [inputs, *((*inputs, surveyed, edition) for edition in range(2, EDITION + 1))]
+    for edition in editions:
+        if (entry := existing(cache, "text", edition)) and entry.facts["digest"] == begun_with:
+            return Spool(entry)
+    return Spool(cached(cache, "text", editions[-1], make))
 
 
-def _write(folder: Path, pairs: Iterable[Pair], survey: Survey) -> dict[str, Any]:
+def _write(folder: Path, pairs: Iterable[Pair], survey: Survey | None) -> dict[str, Any]:
     """Cleaning has left no tab or line break in a pair."""
     digest, alphabet, hashes, stream = hashlib.sha256(), set[str](), array("I"), iter(pairs)
     files, sizes = dict[str, int](), [0, 0]
@@ -71,7 +85,8 @@ def _write(folder: Path, pairs: Iterable[Pair], survey: Survey) -> dict[str, Any
         while block := list(islice(stream, BLOCK)):
             lines = []
             for pair in block:
-                survey.add(pair)
+                if survey:
+                    survey.add(pair)
                 hashes.append(zlib.crc32(pair.source.encode()))
                 origin = files.setdefault(pair.file, len(files))
                 lines.append(f"{pair.source}\t{pair.target}\t{origin}\t{pair.line}\n")

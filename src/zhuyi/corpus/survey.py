@@ -4,25 +4,22 @@ import logging
 import random
 from array import array
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import islice
 
 import numpy as np
 
 from zhuyi.corpus.pairs import Pair, Reading
-from zhuyi.text.languages import main_script, usual_script
+from zhuyi.corpus.sides import SideChecks, SwapJudge
 
 SAMPLE, SHOWN = 500, 5
+BLOCK = 10_000  # pairs whose sides are checked at a time
+ENOUGH = 100  # different sources
 
 log = logging.getLogger("zhuyi")
 
 
 def swapped(sample: Sequence[Pair], reading: Reading) -> str | None:
-    """What shows it, if each side is written in the script of the other's language."""
-    found = [main_script("".join(side)) for side in zip(*(p[:2] for p in sample), strict=True)]
-    usual = [usual_script(reading.source), usual_script(reading.target)]
-    if found == usual[::-1] != usual:
-        return f"'{reading.source}' is in {found[0]} script and '{reading.target}' in {found[1]}"
-    return None
+    """What shows it, if each side is written in the other's language."""
+    return SwapJudge(reading).swapped(sample)
 
 
 class Survey:
@@ -31,7 +28,13 @@ class Survey:
         self._lengths, self._hashes = (array("i"), array("i")), (array("q"), array("q"))
         self._sample: list[Pair] = []
         self._copies = 0
-        self._valid = {pair.source: pair for pair in valid}
+        self._block: list[Pair] = []
+        self._first_sources: set[str] = set()
+        judge, valid = SwapJudge(reading), list(valid)
+        self._checks = SideChecks(reading, judge)
+        self._valid_checks = SideChecks(reading, judge, "validation sides")
+        self._valid_checks.add(valid)
+        self._valid = {pair.source for pair in valid}
         self._leaked: dict[str, Pair] = {}
 
     def add(self, pair: Pair) -> None:
@@ -46,19 +49,32 @@ class Survey:
             self._sample.append(pair)
         elif (place := self._random.randrange(len(self._lengths[0]))) < SAMPLE:
             self._sample[place] = pair
+        if len(self._first_sources) < ENOUGH:
+            self._first_sources.add(pair.source)
+        if len(self._block) == BLOCK:
+            self._check_block()
+        self._block.append(pair)
+
+    def _check_block(self) -> None:
+        self._checks.add(self._block)
+        self._block = []
 
     def warn(self) -> None:
         for warning in self.warnings():
             log.warning(warning)
 
     def warnings(self) -> Iterator[str]:
-        if how := swapped(self._sample, self._reading):
-            yield f"the sides look swapped: {how}. Swap --from and --to, or give --columns 2,1"
-        elif how := swapped([*islice(self._valid.values(), SAMPLE)], self._reading):
-            yield f"the validation sides look swapped: {how}. Order them as in the training text"
+        self._check_block()
+        yield from self._checks.warnings()
+        yield from self._valid_checks.warnings()
+        if (sources := len(self._first_sources)) < ENOUGH:
+            yield (
+                f"the corpus has far too few pairs: {sources} with different sources. A new model "
+                "needs thousands, and fine-tuning with --init hundreds"
+            )
         quoted = [p for p in self._sample if p.source[0] + p.source[-1] + p.target[0] == '"""']
         if 2 * len(quoted) > len(self._sample):
-            yield ("most pairs are in quotes, which count as text except in a .csv file")
+            yield "most pairs are in quotes, which count as text here. In a .csv file they do not"
         if self._leaked:
             first = next(iter(self._leaked.values()))
             yield (
