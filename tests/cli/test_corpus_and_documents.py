@@ -68,8 +68,8 @@ def test_corpus_and_train_name_what_is_wrong_with_a_corpus(capsys, tmp_path, row
     assert said.count("\n") == 1 and re.search(warning, said) if warning else not said
 
 
-def test_corpus_warns_of_a_tsv_that_a_spreadsheet_put_in_quotes(capsys, pairs):
-    write_pairs(pairs, [(f'"{en}"', f'"{zh}"') for en, zh in TEST_PAIRS])
+def test_corpus_warns_of_a_tsv_that_is_mostly_in_quotes(capsys, pairs):
+    write_pairs(pairs, [TEST_PAIRS[0], *((f'"{en}"', f'"{zh}"') for en, zh in TEST_PAIRS)])
     assert "in quotes" in run_main(capsys, "corpus", pairs, *LANGUAGES)[2]
 
 

@@ -185,8 +185,10 @@ def test_terms_and_names_are_no_keys(read):
         ('n\ten\tde\n1\t"a\nb"\tc\n', [("a\nb", "c")]),
         ('"a\tb"\t"c ""d"""\n', [("a\tb", 'c "d"')]),
         ('a\t"b\nc"\nsay "d"\te\n', [("a", "b\nc"), ('say "d"', "e")]),  # pasted from a sheet
+        ('"n"\t"en"\t"de"\n1\t"a"\t"b"\n', [("a", "b")]),
+        ('a\tb\n"c\td"\te\n', [("a", "b"), ("c\td", "e")]),
     ],
-    ids=range(7),
+    ids=range(9),
 )
 def test_a_spreadsheets_quotes_are_not_text(read, text, pairs):
     assert read("a.tsv", text) == pairs
@@ -201,10 +203,16 @@ def test_a_spreadsheets_quotes_are_not_text(read, text, pairs):
         [("Go.", '"Geh.'), ('Please."', "Bitte.")],
         [('"""doc"""', '"""Doku"""'), ('Say "no".', "Sag nein.")],
         [("Go.", '"Geh.')],
+        [("Now.", "Jetzt."), ('"Go.', 'Geh."')],
     ],
 )
 def test_other_quotes_are_text(read, pairs):
     assert read("a.tsv", "".join(f"{a}\t{b}\n" for a, b in pairs)) == pairs
+
+
+def test_rows_that_end_as_on_old_macs_are_refused_even_with_line_breaks_in_cells(read):
+    with pytest.raises(ZhuyiError, match="as old Macs did"):
+        read("a.tsv", 'en\tde\ra\t"b\nc"\rd\te\r')
 
 
 def test_lines_are_counted_through_a_cell_of_several(tmp_path):

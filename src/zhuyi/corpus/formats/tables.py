@@ -149,7 +149,14 @@ def _as_typed(cell: str) -> str:
 
 
 def read_tsv(path: Path, reading: Reading) -> Iterator[Pair]:
-    yield from Table(str(path), tab_rows(path, reading.encoding), reading).pairs()
+    table = Table(str(path), tab_rows(path, reading.encoding), reading)
+    # With \n inside its cells, such a file gets past the same check of every text file.
+    start, _, rest = "\t".join(table.filled[0][1] if table.filled else []).partition("\r")
+    require(
+        not (rest.strip() and find_columns(start.split("\t"), reading, table.name)),
+        f"{path} ends its lines with \\r alone, as old Macs did. Save it with \\n.",
+    )
+    yield from table.pairs()
 
 
 def read_csv(path: Path, reading: Reading) -> Iterator[Pair]:

@@ -7,8 +7,9 @@ from functools import cache
 from pathlib import Path
 
 from zhuyi.text.lines import read_lines
+from zhuyi.text.sentences import has_words
 
-MAX_CELL = 1000  # lines
+MAX_ROW = 1000  # lines
 
 _INSIDE = r'(?:[^"]++|"")*+'
 _CELL = re.compile(rf'\t(?:"({_INSIDE})"(?=\t|\Z)|([^\t]*))')  # quoted, or else bare
@@ -36,16 +37,23 @@ def _cells(record: str) -> list[tuple[str, str]]:
 def _quoted_by_spreadsheet(path: Path, encoding: str) -> bool:
     """Whether every quote is where a spreadsheet would put it, and there is a reason for them.
 
-    A quote or a line break in a cell is one. So are commas, if exactly their cells are quoted.
+    A quote, a line break or a tab in a cell is one. So is a habit of quoting all text, or exactly
+    the cells that have a comma.
     """
-    needed, for_commas = False, True
+    needed, for_commas, for_all, width = False, True, True, 0
     for _, record in _records(path, encoding):
-        for quoted, bare in _cells(record) if '"' in record else [("", record)]:
+        cells = _cells(record)
+        for quoted, bare in cells:
             if '"' in bare:
                 return False
-            needed |= '"' in quoted or "\n" in quoted
+            # Quotes may also open in a source and close in its target, which leaves a cell less.
+            needed |= (
+                '"' in quoted or "\n" in quoted or ("\t" in quoted and len(cells) == width > 1)
+            )
             for_commas &= "," not in bare and (not quoted or "," in quoted) and "\t" not in quoted
-    return needed or for_commas
+            for_all = for_all and not has_words(bare) and "\t" not in quoted
+        width = len(cells)
+    return needed or for_commas or for_all
 
 
 def _records(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
@@ -69,7 +77,7 @@ def _records(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
 def _rest_of_row(ahead: deque[str], lines: Iterator[str]) -> list[str]:
     """The lines that close an open cell and end its row, if any do. They stay in `ahead`."""
     rest = []
-    for place in range(MAX_CELL):
+    for place in range(MAX_ROW):
         if place == len(ahead):
             if (line := next(lines, None)) is None:
                 break
