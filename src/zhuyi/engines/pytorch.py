@@ -36,7 +36,8 @@ class TorchBackend:
         self.name = f"PyTorch {precision} ({device})"
         self._banned, self._threads = description.tokenizer.config.banned, threads
         place, dtype = find_device(device), getattr(torch, precision)
-        self._model = load_transformer(description.config, weights.read).to(place, dtype)
+        with torch_threads(threads):
+            self._model = load_transformer(description.config, weights.read).to(place, dtype)
         self._fixed, self._idle = fixed_shapes or place.type == "cuda", list[Workspace]()
         self._capture = place.type == "cuda" and os.environ.get("ZHUYI_CUDA_GRAPHS") == "1"
 
