@@ -9,6 +9,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from zhuyi.base.hardware import thread_count
+from zhuyi.engines.devices import torch_threads
 from zhuyi.errors import NotFiniteError
 from zhuyi.explorer.trace import Attention, Trace
 from zhuyi.model import MultiHeadAttention, sinusoidal_positions
@@ -25,7 +27,9 @@ class Tracer:
 
     def __init__(self, description: Description, weights: WeightFile) -> None:
         self._description, self._lock = description, Lock()
-        self._model = load_transformer(description.config, weights.read)
+        self._threads = thread_count(None)  # PyTorch's own default ignores a CPU quota
+        with torch_threads(self._threads):
+            self._model = load_transformer(description.config, weights.read)
 
     @torch.inference_mode()
     def _run(
@@ -43,7 +47,7 @@ class Tracer:
             heard[attention] = weights[0], scores[0], None if bias is None else bias[0]
 
         inputs = [self._description.tokenizer.config.start, *target[:-1]]
-        with self._lock:
+        with self._lock, torch_threads(self._threads):
             hooks = [attention.register_forward_pre_hook(listen) for attention in watched]
             try:
                 memory = self._model.encode(torch.tensor([source]))
