@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 from zhuyi.base.checks import check_value
 from zhuyi.documents.files import InputFile, translate_file
 from zhuyi.documents.formats import choose_format
-from zhuyi.engines.loading import load_model
+from zhuyi.engines.loading import LoadedModel, load_model
 from zhuyi.errors import require
 from zhuyi.search.requests import SearchOptions
 from zhuyi.store.folder import find_model
@@ -50,13 +50,17 @@ class Translator:
             "threads": threads,
             "batch_size": batch_size,
         }
-        self._load = partial(Translator, find_model(model).absolute(), **options)
+        self._load = partial(load_model, find_model(model).absolute(), **options)
         self._model = load_model(model, **options)
         self._task = self._model.description.task
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        """A worker process loads the folder again."""
-        return self._load, ()
+    def __getstate__(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("_model", "_inspector")}
+
+    @cached_property
+    def _model(self) -> LoadedModel:
+        """A pickled one loads at its first use: a Pool hangs if unpickling a task fails."""
+        return self._load()
 
     @property
     def source(self) -> str:
