@@ -43,12 +43,12 @@ def main() -> None:
                 wanted = logged(run) + chance.randrange(1, STEPS_A_KILL)
                 wait_for(child, lambda wanted=wanted: logged(run) >= wanted)
             if kill % 2:
-                wait_for(child, lambda child=child: any(run.glob(f".*.{child.pid}.partial")))
+                wait_for(child, lambda: any(run.glob(".*.partial")))
             else:
                 time.sleep(chance.uniform(0, 0.02))
             child.kill()
             child.wait()
-            torn += any(run.glob(f".*.{child.pid}.partial"))
+            torn += any(run.glob(".*.partial"))
         if start("killed").wait() or start("unbroken").wait():
             raise SystemExit("A run failed.")
         first, second = (folder / n / "model.safetensors" for n in ("killed", "unbroken"))

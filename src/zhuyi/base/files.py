@@ -4,15 +4,20 @@ import gzip
 import io
 import os
 import shutil
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
-from zhuyi.errors import require
+from zhuyi.base.processes import cleaning_up_on_signals
+from zhuyi.errors import ZhuyiError, require
+
+if sys.platform != "win32":
+    import fcntl
 
 PARTIAL = ".partial"
+UNFINISHED, LOCK = f".zhuyi{PARTIAL}", "lock"
 # What a file manager leaves in a folder that looks empty.
 CLUTTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
 ANOTHER_FOLDER = "Give --out another folder, or delete this one."
@@ -28,32 +33,36 @@ def extension(path: Path) -> str:
 
 
 def require_empty(folder: Path, *allowed: str) -> None:
+    """What a killed `new_folder` left there does not count, and is removed."""
     if folder.exists():
         require(folder.is_dir(), f"{folder} is a file. Give --out a new folder.")
-        others = sorted({path.name for path in folder.iterdir()} - CLUTTER - set(allowed))
+        others = sorted({path.name for path in folder.iterdir()} - CLUTTER - {UNFINISHED, *allowed})
         require(
             not others, f"{folder} holds other files: {', '.join(others[:3])}. {ANOTHER_FOLDER}"
         )
+        if (folder / UNFINISHED).exists():
+            _remove_if_abandoned(folder / UNFINISHED / LOCK, folder)
+            shutil.rmtree(folder / UNFINISHED)
 
 
 @contextmanager
 def replacing(path: Path) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only if the block ends well."""
-    partial = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
+    partial = path.with_name(f".{path.name}{UNFINISHED}")
     try:
-        with partial.open("wb") as file:
+        with cleaning_up_on_signals(), _claimed(partial, path) as file:
             if path.exists():
                 shutil.copymode(path, partial)
             yield file
             file.flush()
             os.fsync(file.fileno())
-        partial.replace(path)
+            if sys.platform == "win32":  # it cannot rename an open file
+                file.close()
+            partial.replace(path)
     except OSError as error:
         if error.filename in (None, str(partial)):
             error.filename = str(path)
         raise
-    finally:
-        partial.unlink(missing_ok=True)
 
 
 def write_whole(path: Path, content: bytes | str) -> None:
@@ -65,9 +74,47 @@ def write_whole(path: Path, content: bytes | str) -> None:
 def new_folder(folder: Path) -> Iterator[Path]:
     """Fill a hidden folder, whose files move into `folder` only if the block ends well."""
     require_empty(folder)
-    folder.mkdir(parents=True, exist_ok=True)
-    with TemporaryDirectory(PARTIAL, ".", folder) as partial:
-        yield Path(partial)
-        # Readers take config.json for the sign that a folder is complete.
-        for path in sorted(Path(partial).iterdir(), key=lambda path: path.name == "config.json"):
-            path.rename(folder / path.name)
+    hidden, files = folder / UNFINISHED, folder / UNFINISHED / "files"
+    with cleaning_up_on_signals():
+        files.mkdir(parents=True)
+        try:
+            with _claimed(hidden / LOCK, folder):
+                yield files
+                # Readers take config.json for the sign that a folder is complete.
+                for path in sorted(files.iterdir(), key=lambda path: path.name == "config.json"):
+                    path.rename(folder / path.name)
+        finally:
+            shutil.rmtree(hidden)
+
+
+@contextmanager
+def _claimed(path: Path, goal: Path) -> Iterator[BinaryIO]:
+    """A new file, on the way to `goal`, that others can tell is in use. A failure removes it."""
+    _remove_if_abandoned(path, goal)
+    file = path.open("xb")
+    try:
+        with file:
+            if sys.platform != "win32":
+                with suppress(OSError):  # some network disks have no locks
+                    fcntl.flock(file, fcntl.LOCK_EX)
+            yield file
+    except BaseException:
+        path.unlink(missing_ok=True)
+        raise
+
+
+def _remove_if_abandoned(path: Path, goal: Path) -> None:
+    """A lock ends with its process. Windows needs none, as it cannot delete an open file."""
+    if not path.exists():
+        return
+    try:
+        if sys.platform != "win32":
+            with path.open("rb") as file:
+                fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        path.unlink()
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise ZhuyiError(
+            f"Another process is writing {goal}. Wait for it, or if there is none, delete {path}."
+        ) from error

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from zhuyi.base.checks import check_value
 from zhuyi.base.hardware import thread_count
+from zhuyi.base.processes import keep_pytorch_forkable
 from zhuyi.engines.backends import load_backend
 from zhuyi.errors import require
 from zhuyi.search.beam import SpecialTokens
@@ -32,6 +33,7 @@ def load_model(
     if batch_size is not None:
         batch_size = check_value("batch_size", batch_size, int)
         require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
+    keep_pytorch_forkable()  # whatever the engine: inspecting always uses PyTorch
     description, weights = open_model(model)
     backend = load_backend(
         description, weights, precision, device and str(device), thread_count(threads)
