@@ -10,6 +10,7 @@ from argparse import Namespace
 from collections.abc import Sequence
 from importlib import import_module
 
+from zhuyi.base.streams import stand_in_for_closed_streams
 from zhuyi.cli.parser import build_parser
 from zhuyi.errors import ZhuyiError
 
@@ -22,6 +23,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         if isinstance(stream, io.TextIOWrapper):  # UTF-8, whatever the locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     arguments = build_parser().parse_args(argv, Namespace(started=started))
+    stand_in_for_closed_streams()
     log, handler = logging.getLogger("zhuyi"), logging.StreamHandler()
     handler.setFormatter(logging.Formatter("zhuyi: warning: %(message)s"))
     log.addHandler(handler)
