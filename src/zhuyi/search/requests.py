@@ -21,7 +21,7 @@ class SearchOptions:
 
     def __post_init__(self) -> None:
         check_types(self)
-        check_range(self, 1, MAX_BEAM, "beam", "n_best")
+        check_range(self, 1, MAX_BEAM, "n_best", "beam")  # the beam may follow from n_best
         check_range(self, 0, 10, "length_penalty")
         require(
             self.n_best <= self.beam,
