@@ -105,7 +105,8 @@ def test_weights_that_are_no_usable_numbers(folder, name, value):
         use(folder)
 
 
-def test_random_damage_to_the_weights_is_survived(folder):
+def test_random_damage_to_weights_without_checksums_is_survived(folder):
+    edit_weights(folder, lambda weights: None)
     path, dice = folder / "model.safetensors", random.Random(0)
     original, translated = path.read_bytes(), 0
     for _ in range(60):

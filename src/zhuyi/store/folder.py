@@ -8,12 +8,11 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import safetensors.numpy
-
 from zhuyi.base.checks import from_mapping
 from zhuyi.base.files import write_whole
 from zhuyi.config import ModelConfig
 from zhuyi.errors import ZhuyiError, require
+from zhuyi.store.checksums import serialize
 from zhuyi.store.description import Description, Task
 from zhuyi.store.weights import Floats, WeightFile
 from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
@@ -90,7 +89,7 @@ def save_model(
 
 
 def save_weights(folder: Path, weights: Mapping[str, Floats]) -> None:
-    write_whole(folder / WEIGHTS, safetensors.numpy.save(dict(weights)))
+    write_whole(folder / WEIGHTS, serialize(weights))
 
 
 def save_description(folder: Path, description: Description) -> None:

@@ -12,6 +12,7 @@ from safetensors import SafetensorError, safe_open
 
 from zhuyi.config import ModelConfig
 from zhuyi.errors import DamagedModelError, require
+from zhuyi.store import checksums
 
 Floats = NDArray[np.float32]
 
@@ -69,9 +70,9 @@ class WeightFile:
             with path.open("rb") as file:
                 self._entries = json.loads(file.read(int.from_bytes(file.read(8), "little")))
                 self._data_start, self._identity = file.tell(), _identity(file.fileno())
-        except (SafetensorError, OSError) as error:
+            self._sums = checksums.stored_sums(self._entries.pop("__metadata__", None))
+        except (SafetensorError, OSError, DamagedModelError) as error:
             raise self.damaged(error) from error
-        self._entries.pop("__metadata__", None)
         for name in sorted(self._entries.keys() | self.shapes.keys()):
             shape = tuple(self._entries[name]["shape"]) if name in self._entries else None
             require(
@@ -81,6 +82,15 @@ class WeightFile:
             )
             dtype = self._entries[name]["dtype"]
             require(dtype in DTYPES, f"{path}: {name} is {dtype}. Use F32 or F16.")
+        if self._sums is None and self._ends_in_zeros():
+            raise self.damaged(checksums.ZEROED)
+
+    def _ends_in_zeros(self) -> bool:
+        entry = self._entries["target_embedding.weight"]
+        (start, end), rows = entry["data_offsets"], entry["shape"][0]
+        size = (end - start) // rows * min(rows, checksums.TAIL_ROWS)
+        offset = self._data_start + end - size
+        return not np.fromfile(self._absolute, np.uint8, size, offset=offset).any()
 
     def damaged(self, cause: object) -> DamagedModelError:
         cure = "Copy the whole model folder again."
@@ -93,14 +103,17 @@ class WeightFile:
         return tensor
 
     def blocks(self, name: str, rows: int | None = None) -> Iterator[tuple[int, Floats]]:
-        """A tensor's rows in blocks, each with its first index and valid until the next. Unchecked.
+        """A tensor's rows in blocks, each with its first index and valid until the next.
+
+        Damage to the file is found at the last block. The numbers may not be finite.
 
         The library reads part of a tensor only by mapping the file, and mapped pages count as the
         process's memory.
         """
         entry, (total, *rest) = self._entries[name], self.shapes[name]
-        rows = min(total, rows or max(1, BLOCK_SIZE // math.prod(rest)))
-        buffer = np.empty((rows, *rest), DTYPES[entry["dtype"]])
+        # Four rows at a time make whole words for the checksum.
+        rows = min(total, rows or 4 * max(1, BLOCK_SIZE // 4 // math.prod(rest)))
+        buffer, found = np.empty((rows, *rest), DTYPES[entry["dtype"]]), 0
         with self._absolute.open("rb") as file:
             if _identity(file.fileno()) != self._identity:
                 message = f"{self.path} has changed since it was opened. Load the model again."
@@ -110,6 +123,10 @@ class WeightFile:
                 block = buffer[: total - first]
                 if file.readinto(block.data) != block.nbytes:
                     raise self.damaged("it changed while it was read")
+                if self._sums is not None:
+                    found = (found + checksums.word_sum(block)) % checksums.MODULUS
+                    if first + rows >= total and found != self._sums.get(name):
+                        raise self.damaged(checksums.mismatch(name))
                 yield first, block.astype(np.float32, copy=False)
 
 

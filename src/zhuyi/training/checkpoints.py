@@ -6,12 +6,12 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
-from safetensors import SafetensorError, safe_open
+import torch
 
 from zhuyi.base.files import write_whole
-from zhuyi.errors import ZhuyiError, require
+from zhuyi.errors import DamagedModelError, ZhuyiError, require
 from zhuyi.model import Transformer
+from zhuyi.store.checksums import read_checked, serialize
 from zhuyi.store.parameters import set_weights, weights_of
 from zhuyi.store.weights import Floats
 from zhuyi.training.gradients.optimizers import Optimizer
@@ -57,10 +57,8 @@ class Checkpoints:
             return
         tensors = {f"weights/{name}": p.detach() for name, p in model.named_parameters()}
         tensors |= optimizer.state()
-        metadata = {"state": json.dumps(asdict(state))}
-        content = safetensors.numpy.save(
-            {name: x.cpu().numpy() for name, x in tensors.items()}, metadata
-        )
+        arrays = {name: x.cpu().numpy() for name, x in tensors.items()}
+        content = serialize(arrays, state=json.dumps(asdict(state)))
         write_whole(self._path("checkpoint", state.step), content)
         self._remember(state)
         self._prune("checkpoint", set(self._saved_steps))
@@ -81,22 +79,20 @@ class Checkpoints:
         for step in reversed(steps):
             path = self._path("checkpoint", step)
             try:
-                with safe_open(path, "pt") as file:
-                    state = State(**json.loads(file.metadata()["state"]))
-                    names = file.keys()
-                    tensors = {name: file.get_tensor(name) for name in names}
-            except SafetensorError as error:
+                tensors, metadata = read_checked(path)
+            except DamagedModelError as error:
                 say(f"Passing over {path}, which is damaged: {error}")
                 continue
-            set_weights(model, lambda name: tensors.pop(f"weights/{name}").numpy())  # noqa: B023
-            optimizer.restore(tensors)
+            state = State(**json.loads(metadata["state"]))
+            set_weights(model, lambda name: tensors.pop(f"weights/{name}"))  # noqa: B023
+            optimizer.restore({name: torch.from_numpy(x) for name, x in tensors.items()})
             self._remember(state)
             return state
         require(not steps, f"No checkpoint in {self._folder} is whole. Delete them to start again.")
         return State()
 
     def save_snapshot(self, state: State, model: Transformer) -> None:
-        write_whole(self._path("weights", state.step), safetensors.numpy.save(weights_of(model)))
+        write_whole(self._path("weights", state.step), serialize(weights_of(model)))
         self._prune("weights", state.snapshots.union(*self._saved_snapshots))
 
     def average(self, steps: Sequence[int]) -> dict[str, Floats]:
@@ -105,8 +101,8 @@ class Checkpoints:
         for step in steps:
             path = self._path("weights", step)
             try:
-                weights = safetensors.numpy.load_file(path)
-            except SafetensorError as error:
+                weights, _ = read_checked(path)
+            except DamagedModelError as error:
                 raise ZhuyiError(
                     f"{path} is damaged: {error}. Restore it, or train anew."
                 ) from error
