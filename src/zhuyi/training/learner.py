@@ -49,7 +49,8 @@ class Learner:
         by_length = team.from_leader(lambda: self.step.pads)  # machines may differ in their step
         self.batches = Batches(train, recipe.batch_tokens, recipe.seed, by_length)
         self.valid_tokens = len(valid.target.ids)
-        self._valid = Batch.of(valid, tokenizer.config.start).share(team.rank, team.size)
+        mine = Batch.of(valid, tokenizer.config.start).share(team.rank, team.size)
+        self._valid = mine.take(np.arange(mine.pairs))  # a copy, as a step may keep its last batch
         self._tokenizer = tokenizer
         self._chances = sampling_chances(train.target.ids, model.config.vocab_size)
 
@@ -72,6 +73,10 @@ class Learner:
         team.add_up(gradient)
         finite = self.optimizer.step(rate)
         return Update(float(loss), batch.tokens, bool(finite), abandoned)  # a GPU's only wait
+
+    def release_corpus(self) -> None:
+        """After the last update: let go of the mapped token files."""
+        del self.batches
 
     def validation_loss(self) -> float:
         """Nats for each target token, without dropout or smoothing."""

@@ -151,6 +151,10 @@ def _train(
     if loop.state.step:
         progress.say(f"Resuming after step {loop.state.step}.")
     loop.run(overhead=time.monotonic() - started)
+    # Windows and network disks cannot delete the token files while any process has them mapped.
+    learner.release_corpus()
+    del stores
+    team.totals([0])
     team.from_leader(
         lambda: _finish(loop, judge, description, pairs, arguments.init, before, folder)
     )
@@ -191,6 +195,8 @@ def _finish(
         card += quoted_card(init, "Fine-tuned from")
     # A model is passed around, and the text that it was trained on may be private.
     shutil.rmtree(folder.cache, ignore_errors=True)
+    if folder.cache.exists():
+        progress.say(f"Could not delete {folder.cache}, which holds your corpus. Do so yourself.")
     save_model(folder.out, description, loop.checkpoints.average(outcome.steps), card)
     progress.record("finish", kept=outcome.steps, skipped=state.skipped, **vars(outcome.scores))
     after = " after fine-tuning" if init else ""
