@@ -7,6 +7,7 @@ import pytest
 import torch
 from numpy.testing import assert_allclose
 from support import SOURCES, TEST_PAIRS, TINY, TRAINING_PAIRS, tokenizer, write_pairs
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from zhuyi import Translator, train
 from zhuyi.corpus.pairs import Pair
@@ -75,3 +76,10 @@ def test_two_gpus_train_one_model(tmp_path):
     flags = ["--from", "en", "--to", "zh", "--steps", "400", "--out", tmp_path / "model"]
     subprocess.run([sys.executable, *launch.split(), corpus, *flags], check=True, timeout=300)
     assert Translator(tmp_path / "model").translate(SOURCES[0]).endswith("。")
+
+
+def test_t5s_position_bias_allows_a_fused_kernel():
+    config = ModelConfig(601, **TINY, positions="relative")
+    tokens = torch.full((2, 9), 5, device="cuda")
+    with sdpa_kernel(SDPBackend.EFFICIENT_ATTENTION):  # fails where only the plain one would do
+        assert Transformer(config).cuda()(tokens, tokens, tokens > 0).isfinite().all()

@@ -4,8 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 import torch
+from torch.nn.attention import SDPBackend
 
 from zhuyi.errors import ZhuyiError
+
+# Not cuDNN's attention, which plans anew for each shape, and batches keep changing shape.
+ATTENTION_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
 def best_device() -> str:

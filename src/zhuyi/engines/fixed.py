@@ -9,14 +9,17 @@ from typing import Any, NamedTuple
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn.attention import sdpa_kernel
 
+from zhuyi.engines.devices import ATTENTION_KERNELS
 from zhuyi.errors import NotFiniteError
 from zhuyi.model import MultiHeadAttention, Transformer, sinusoidal_positions
 from zhuyi.model.attention import Cache, fused_attention
 from zhuyi.search.stepper import Ids, LogProbs
 
 MAX_KEPT = 1 << 17  # cached tokens in a workspace that waits to be used again
-_capturing = Lock()  # a process can capture one graph at a time
+# The choice of attention kernels is the whole process's, and it can capture one graph at a time.
+_launching = Lock()
 
 
 class Room(NamedTuple):
@@ -89,7 +92,8 @@ class Workspace:
         self._whole = True
 
     def encode(self, slots: Tensor, tokens: Tensor, mask: Tensor) -> None:
-        memory, length = self.model.encode(tokens, mask), tokens.size(1)
+        with _launching, sdpa_kernel(ATTENTION_KERNELS):
+            memory, length = self.model.encode(tokens, mask), tokens.size(1)
         for layer in self._layers:
             attention = layer.cross_attention
             for kept, new in zip(
@@ -104,8 +108,10 @@ class Workspace:
         Gives each lane's best tokens, then their log-probabilities, then that of the one to score.
         """
         self._inputs.copy_(torch.from_numpy(inputs))
-        if not self._capture:
-            return self._forward()
+        with _launching, sdpa_kernel(ATTENTION_KERNELS):
+            return self._replay() if self._capture else self._forward()
+
+    def _replay(self) -> Tensor:
         with torch.cuda.device(self.device):
             if self._graph is None:
                 past, stream = self._past.clone(), torch.cuda.Stream()
@@ -115,7 +121,7 @@ class Workspace:
                 torch.cuda.current_stream().wait_stream(stream)
                 self._past.copy_(past)
                 graph, mode = torch.cuda.CUDAGraph(), "thread_local"
-                with _capturing, torch.cuda.graph(graph, stream=stream, capture_error_mode=mode):
+                with torch.cuda.graph(graph, stream=stream, capture_error_mode=mode):
                     self._outputs = self._forward()
                 self._graph = graph
             self._graph.replay()
@@ -139,7 +145,7 @@ class Workspace:
         else:
             buckets = relative.buckets[distance.clamp(-relative.reach, 0) + relative.reach]
             bias = relative.weight[buckets].mT[:, :, None, :, None]
-            bias = bias.expand(-1, -1, -1, -1, room.lanes).flatten(3)
+            bias = bias.expand(-1, -1, -1, -1, room.lanes).flatten(3).contiguous()
 
         def attend(attention: MultiHeadAttention, x: Tensor) -> Tensor:
             for kept, new in zip(self._cache[attention], attention.keys_and_values(x), strict=True):

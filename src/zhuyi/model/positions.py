@@ -52,4 +52,6 @@ class RelativePositionBias(nn.Module):
         position = torch.arange(keys, device=self.weight.device)
         distance = position - position[keys - queries :, None]
         bucket = self.buckets[distance.clamp(-self.reach, self.reach) + self.reach]
-        return nn.functional.embedding(bucket, self.weight).permute(2, 0, 1)[None]
+        bias = nn.functional.embedding(bucket, self.weight).permute(2, 0, 1)[None]
+        # A GPU's fused attention needs the keys side by side in memory.
+        return bias.clone(memory_format=torch.contiguous_format)

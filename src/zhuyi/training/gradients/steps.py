@@ -12,9 +12,10 @@ from typing import Any, Protocol, TypeVar
 import numpy as np
 import torch
 from torch import Tensor
-from torch.nn.attention import SDPBackend, sdpa_kernel
+from torch.nn.attention import sdpa_kernel
 
 from zhuyi.config import ModelConfig
+from zhuyi.engines.devices import ATTENTION_KERNELS
 from zhuyi.errors import require
 from zhuyi.model import Transformer
 from zhuyi.training.gradients.batches import Batch
@@ -26,8 +27,6 @@ T = TypeVar("T")
 
 MIN_SHARE = 128  # tokens for each thread; with fewer, Python's own work outweighs the arithmetic
 MAX_COPIES = 4 << 30  # bytes, for all the threads' gradients
-# Not cuDNN's attention, which plans anew for each shape, and batches keep changing shape.
-KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 # What the packed step has. A field of ModelConfig that is in neither table rules it out.
 PACKED_ANY_VALUE = {
@@ -151,7 +150,7 @@ class PlainStep:
     ) -> Tensor:
         with (
             torch.autocast(self._device.type, torch.bfloat16, self._bfloat16),
-            sdpa_kernel(KERNELS),
+            sdpa_kernel(ATTENTION_KERNELS),
         ):
             return summed_loss(self._model, batch, objective, random)
 
