@@ -5,6 +5,10 @@
 
 #include "support.h"
 
+#if defined(__x86_64__) || defined(_M_X64)
+#include <emmintrin.h>
+#endif
+
 namespace zhuyi {
 namespace {
 
@@ -12,8 +16,8 @@ namespace {
 constexpr std::chrono::microseconds kSpin{200};
 
 void relax() {
-#if defined(__GNUC__) && defined(__x86_64__)
-  __builtin_ia32_pause();
+#if defined(__x86_64__) || defined(_M_X64)
+  _mm_pause();
 #elif defined(__GNUC__) && defined(__aarch64__)
   asm volatile("yield");
 #endif
@@ -57,7 +61,9 @@ void Pool::wait_until(const Ready& ready) {
 
 void Pool::wake() {
   if (sleepers_ == 0) return;
-  { std::lock_guard<std::mutex> lock(mutex_); }
+  {
+    std::lock_guard<std::mutex> lock(mutex_);
+  }
   changed_.notify_all();
 }
 

@@ -8,7 +8,11 @@ namespace {
 constexpr int kTileRows = 4;
 
 // Keeps the compiler from regrouping a chain of sums into a tree, which runs out of registers.
+#if ZHUYI_GNU
 inline void keep_in_order(__m256i& a, __m256i& b) { asm volatile("" : "+x"(a), "+x"(b)); }
+#else
+inline void keep_in_order(__m256i&, __m256i&) {}
+#endif
 
 inline __m256i widen_and_add(__m256i sums, __m256i pairs) {
   return _mm256_add_epi32(sums, _mm256_madd_epi16(pairs, _mm256_set1_epi16(1)));
@@ -33,7 +37,7 @@ void tile(const Product& given, int row, int panel, uintptr_t ahead) {
   for (int r = 0; r < Rows; ++r) sums[r][0] = sums[r][1] = first_sums(p, row + r);
 
   for (int k = 0; k < p.depth; k += kGroup, weights += 8) {
-    for (int i = 0; i < Lines; ++i, ahead += 64) __builtin_prefetch(reinterpret_cast<const void*>(ahead), 0, 2);
+    for (int i = 0; i < Lines; ++i, ahead += 64) ZHUYI_PREFETCH(reinterpret_cast<const void*>(ahead), 2);
     __m256i w[8];
     for (int i = 0; i < 8; ++i) w[i] = _mm256_load_si256(weights + i);
 #pragma GCC unroll 8

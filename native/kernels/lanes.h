@@ -8,6 +8,8 @@
 #include <math.h>
 #include <string.h>
 
+#include "compilers.h"
+
 namespace zhuyi {
 namespace {
 
@@ -31,7 +33,7 @@ inline void store_up_to(float* x, int i, int n, Floats v) {
 // Calls body(i, end) for each `Step` values of n. For all but the last few, `end` is visibly far enough
 // that the compiler drops the checks in load_up_to and store_up_to.
 template <int Step, class Body>
-__attribute__((flatten)) inline void each(int n, const Body& body) {
+[[gnu::flatten]] inline void each(int n, const Body& body) {
   int i = 0;
   for (; i + Step <= n; i += Step) body(i, i + Step);
   if (i < n) body(i, n);

@@ -98,8 +98,7 @@ inline Floats score_eight(const float* query, const uint16_t* const* entries, si
 }
 
 // The same for what is left when d_k is no multiple of eight.
-__attribute__((noinline)) Floats score_tails(const float* query, const uint16_t* const* entries, size_t offset,
-                                             int d_k) {
+[[gnu::noinline]] Floats score_tails(const float* query, const uint16_t* const* entries, size_t offset, int d_k) {
   const int d = d_k / 8 * 8;
   Floats dots[8];
   for (int j = 0; j < 8; ++j) dots[j] = load_up_to(query, d, d_k, 0) * widen_up_to(entries[j] + offset, d, d_k);
@@ -109,7 +108,7 @@ __attribute__((noinline)) Floats score_tails(const float* query, const uint16_t*
 inline void prefetch(const uint16_t* const* entries, size_t offset, int count) {
   for (int d = 0; d < count; d += 32)
 #pragma GCC unroll 8
-    for (int j = 0; j < 8; ++j) __builtin_prefetch(entries[j] + offset + d);
+    for (int j = 0; j < 8; ++j) ZHUYI_PREFETCH(entries[j] + offset + d, 1);
 }
 
 // Vectors * 8 columns of the weighted sum of values.

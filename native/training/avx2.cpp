@@ -99,12 +99,20 @@ void panels_from_columns(const Factor& f) {
   }
 }
 
-// In assembly, because a tile needs all sixteen registers and the compiler would spill some.
+// In assembly where there is any, because a tile needs all sixteen registers and the compiler would spill some.
 inline void multiply_add(const int16_t* pair, __m256i low, __m256i high, __m256i& low_sums, __m256i& high_sums) {
+#if ZHUYI_GNU
   __m256i a, b;
   asm("vpbroadcastd %4, %2\n\tvpmaddwd %5, %2, %3\n\tvpaddd %3, %0, %0\n\tvpmaddwd %6, %2, %2\n\tvpaddd %2, %1, %1"
       : "+x"(low_sums), "+x"(high_sums), "=&x"(a), "=&x"(b)
-      : "m"(*reinterpret_cast<const int16_t(*)[2]>(pair)), "x"(low), "x"(high));
+      : "m"(*reinterpret_cast<const int16_t (*)[2]>(pair)), "x"(low), "x"(high));
+#else
+  int32_t both;
+  memcpy(&both, pair, sizeof both);
+  const __m256i pairs = _mm256_set1_epi32(both);
+  low_sums = _mm256_add_epi32(low_sums, _mm256_madd_epi16(pairs, low));
+  high_sums = _mm256_add_epi32(high_sums, _mm256_madd_epi16(pairs, high));
+#endif
 }
 
 // Sixteen vectors of either side, and where their products go.
@@ -120,12 +128,12 @@ struct Square {
 
 // `Count` of its rows, from `First` on.
 template <int First, int Count, bool Add>
-__attribute__((noinline)) void tile(const Square& s) {
+[[gnu::noinline]] void tile(const Square& s) {
   __m256i sums[Count][2];
 #pragma GCC unroll 6
   for (int r = 0; r < Count; ++r) {
     sums[r][0] = sums[r][1] = _mm256_setzero_si256();
-    __builtin_prefetch(s.out + (First + r) * s.stride + kBlock - 1, 1);
+    ZHUYI_PREFETCH(s.out + (First + r) * s.stride + kBlock - 1, 1);
   }
   const int16_t* left = s.left + 2 * First;
   int16_t* right = s.right;

@@ -3,10 +3,11 @@ project(twins LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 17)
 
 option(ZHUYI_SIMDE "Emulate AVX-512 with SIMDe, on a CPU with AVX2" OFF)
+option(ZHUYI_AS_MSVC "Build the x86 kernels as MSVC sees them, with GCC's extensions forbidden" OFF)
 
 set(native ${CMAKE_CURRENT_SOURCE_DIR}/../../native)
 include(${native}/kernels/kernels.cmake)
-add_executable(twins twins.cpp ${native}/engine/matrix.cpp)
+add_executable(twins twins.cpp training_twins.cpp ${native}/engine/matrix.cpp)
 target_include_directories(twins PRIVATE ${native})
 target_link_libraries(twins PRIVATE zhuyi_kernels)
 
@@ -15,4 +16,9 @@ if(ZHUYI_SIMDE)
     "-mavx2;-mfma;-Wno-psabi;-DSIMDE_ENABLE_NATIVE_ALIASES;-include;simde/x86/avx512.h")
   set_source_files_properties(${native}/kernels/select.cpp PROPERTIES COMPILE_OPTIONS
     "-D__builtin_cpu_supports(feature)=true")
+endif()
+
+if(ZHUYI_AS_MSVC)
+  set_property(SOURCE ${native}/kernels/avx2.cpp ${native}/kernels/avx512.cpp ${native}/training/avx2.cpp
+    APPEND PROPERTY COMPILE_OPTIONS "-include${CMAKE_CURRENT_SOURCE_DIR}/as_msvc.h")
 endif()

@@ -1,39 +1,20 @@
-// Holds one table of kernels equal to the plain one, on odd sizes. It needs no Python, so it runs
-// on emulated CPUs: see .ci/other-cpus. Usage: twins NAME, the table that must be chosen.
-#include <cmath>
-#include <cstdio>
-#include <cstdlib>
+// Holds each table of kernels that the CPU supports equal to its plain twin, on odd sizes. It needs no Python,
+// so it runs on emulated CPUs: see .ci/other-cpus.
+//
+// Usage: twins NAME [training]. NAME is the table that must be chosen, and "training" says that the CPU must have
+// training kernels too.
+#include "twins.h"
+
 #include <cstring>
-#include <random>
 
 #include "engine/matrix.h"
-#include "kernels/select.h"
-
-using namespace zhuyi;
-using Values = std::vector<float>;
 
 namespace {
-
-const int kSizes[] = {1, 3, 7, 8, 15, 16, 17, 33, 75, 107, 257};
-int checks = 0;
-
-Values normal(size_t count, float spread = 1) {
-  static std::mt19937 random(0);
-  Values values(count);
-  for (float& value : values) value = spread * std::normal_distribution<float>()(random);
-  return values;
-}
 
 // `compute` maps a table of kernels to numbers.
 template <class Compute>
 void check(const Kernels& kernels, const char* name, int size, float tolerance, const Compute& compute) {
-  const Values ours = compute(kernels), twin = compute(kPlainKernels);
-  for (size_t i = 0; i < twin.size(); ++i)
-    if (!(std::fabs(ours[i] - twin[i]) <= tolerance * (1 + std::fabs(twin[i])))) {
-      std::printf("%s, size %d, at %zu: %g is not %g\n", name, size, i, ours[i], twin[i]);
-      std::exit(1);
-    }
-  ++checks;
+  expect_near(name, size, tolerance, compute(kernels), compute(kPlainKernels));
 }
 
 void check_vectors(const Kernels& kernels, int n) {
@@ -100,17 +81,25 @@ void check_attend(const Kernels& kernels, int count, int d_k, int d_v) {
 }  // namespace
 
 int main(int count, char** arguments) {
-  const Kernels& kernels = *supported_kernels().front();
-  if (count != 2 || std::strcmp(kernels.name, arguments[1])) {
-    std::printf("this CPU chose %s\n", kernels.name);
+  const char* chosen = supported_kernels().front()->name;
+  const TrainingKernels* training = training_kernels();
+  if (count != (training ? 3 : 2) || std::strcmp(chosen, arguments[1])) {
+    std::printf("this CPU chose %s, %s training kernels\n", chosen, training ? "with" : "without");
     return 1;
   }
-  for (int n : kSizes) {
-    check_vectors(kernels, n);
-    for (int other : {5, 19, 107}) {
-      check_multiply(kernels, n, other);
-      check_attend(kernels, n, other, 112 - other);
+  for (const Kernels* kernels : supported_kernels()) {
+    if (kernels == &kPlainKernels && std::strcmp(chosen, "plain")) continue;
+    for (int n : kSizes) {
+      check_vectors(*kernels, n);
+      for (int other : {5, 19, 107}) {
+        check_multiply(*kernels, n, other);
+        check_attend(*kernels, n, other, 112 - other);
+      }
     }
+    report(kernels->name);
   }
-  std::printf("%s: %d checks hold\n", kernels.name, checks);
+  if (training) {
+    check_training(*training);
+    report("training");
+  }
 }
