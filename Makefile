@@ -5,7 +5,7 @@ PIP := $(BIN)/python -m pip install --quiet
 NATIVE := CMakeLists.txt $(wildcard native/*/*.*)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint sanitize install-check gpu
+.PHONY: demo test lint sanitize install-check lowest-versions gpu
 
 demo: .venv/.zhuyi
 	$(BIN)/zhuyi demo
@@ -33,8 +33,11 @@ sanitize: .venv/.zhuyi .venv/.dev
 		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
 		$(BIN)/pytest --capture=sys tests/native
 
-install-check: .venv/.run .venv/.dev
+install-check: .venv/.packaging
 	bash .ci/install-check
+
+lowest-versions: .venv/.zhuyi .venv/.packaging
+	bash .ci/lowest-versions
 
 .venv/.run: requirements/run.txt
 	$(PYTHON) -m venv .venv
@@ -43,6 +46,10 @@ install-check: .venv/.run .venv/.dev
 
 .venv/.dev: requirements/dev.txt .venv/.run
 	$(PIP) -r requirements/run.txt -r requirements/dev.txt
+	touch $@
+
+.venv/.packaging: requirements/packaging.txt .venv/.dev
+	$(PIP) -r requirements/packaging.txt
 	touch $@
 
 # A user's install goes on without the engine if that fails to build. Here that is an error.
