@@ -30,7 +30,7 @@ def reading_of(corpus: Path) -> Reading:
 
 def warnings(pairs: Iterable[Pair], reading: Reading) -> list[str]:
     survey = Survey(reading)
-    for pair in clean(pairs, Report("Corpus")):
+    for pair in clean(survey.watching(pairs), Report("Corpus")):
         survey.add(pair)
     return [*survey.warnings()]
 
@@ -52,7 +52,7 @@ def miss_in_whole(pairs: list[Pair], reading: Reading, side: int, lost: int) -> 
 def miss_in_excerpt(pairs: list[Pair], side: int, lost: int) -> float:
     start, finder = max(0, lost - EXCERPT), ShiftFinder()
     spoiled = without_line(pairs[start : lost + EXCERPT], side, lost - start)
-    finder.add([*clean(spoiled, Report("Corpus"))])
+    finder.add([*spoiled])
     shift = finder.first_shift()
     found = shift and shift.offset == [1, -1][side]
     return abs(shift.first - pairs[lost].line) if shift and found else float("inf")

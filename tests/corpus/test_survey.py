@@ -26,7 +26,7 @@ def numbered(pairs, file="a.tsv"):
 
 def warnings(pairs, target="zh", source="en", valid=()):
     found = survey.Survey(Reading(source, target), valid)
-    for pair in clean(pairs, Report("Corpus")):
+    for pair in clean(found.watching(pairs), Report("Corpus")):
         found.add(pair)
     return [*found.warnings()]
 
@@ -62,6 +62,17 @@ def test_a_shift_that_another_undoes_is_named_with_its_end_unless_it_is_short():
     [warning] = warnings(numbered(losing(PAIRS, (0, 500, 1), (1, 900, 1))))
     assert shift_in(warning)[1:3] == (near(500), near(900))
     assert not warnings(numbered(losing(PAIRS, (0, 500, 1), (1, 620, 1))))
+
+
+def test_a_shift_is_found_where_cleaning_skips_most_of_the_shifted_pairs():
+    long = [(f"{en}\n" * 6, f"{zh}\n" * 6) for en, zh in PAIRS]
+    table = [pair for n in range(400) for pair in [(str(n), str(n)), long[n]]]
+    [warning] = warnings(numbered(losing(PAIRS[:900] + table, (0, 1000, 1))))
+    assert shift_in(warning)[1] == near(1000)
+
+
+def test_blank_pairs_are_no_copies():
+    assert not warnings(numbered([("", "")] * 900 + PAIRS[:200]) + numbered([("", "")], "b.tsv"))
 
 
 def test_of_shifts_that_add_up_the_first_is_named():

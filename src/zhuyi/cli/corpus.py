@@ -32,7 +32,7 @@ def run_corpus(arguments: Namespace) -> None:
         if writing
         else nullcontext() as output
     ):
-        for pair in clean(pairs, report):
+        for pair in clean(survey.watching(pairs), report):
             survey.add(pair)
             if output:
                 output.write(f"{pair.source}\t{pair.target}\n".encode())

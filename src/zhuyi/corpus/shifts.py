@@ -62,7 +62,9 @@ class ShiftFinder:
         self._waiting, judged = pairs[-margin:], len(pairs) - margin
         if judged <= 0:
             return
-        source, target = (_changes([pair[side] for pair in pairs]) for side in (0, 1))
+        source, target = (
+            _changes([pair[side].replace("\n", " ") for pair in pairs]) for side in (0, 1)
+        )
         lines = [pair.line for pair in pairs[REACH + 2 : -REACH]]
 
         def agreement(offset: int) -> Integers:
@@ -112,7 +114,7 @@ def _changes(texts: list[str]) -> NDArray[np.int8]:
 
 
 def _codes(texts: list[str]) -> NDArray[np.uint32]:
-    """Each text ends in a line break. Cleaning has left none inside it."""
+    """Each text ends in a line break."""
     return np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), np.uint32)
 
 

@@ -58,7 +58,7 @@ class _File:
 
 
 class SideChecks:
-    """Takes cleaned pairs a block at a time, and judges each file by itself."""
+    """Takes pairs a block at a time, and judges each file by itself."""
 
     def __init__(self, reading: Reading, judge: SwapJudge, sides: str = "sides") -> None:
         self._judge, self._sides = judge, sides
@@ -73,16 +73,17 @@ class SideChecks:
                 self._close()
                 self._file = _File(name)
             file, pairs = self._file, list(group)
-            if not file.swap and (how := self._judge.swapped(pairs)):
+            file.shifts.add(pairs)
+            pairs = [pair for pair in pairs if pair.source.strip() and pair.target.strip()]
+            if pairs and not file.swap and (how := self._judge.swapped(pairs)):
                 place = f"{name}, by line {pairs[-1].line}," if file.pairs else name
                 file.swap = f"in {place} the {self._sides} look swapped: {how}"
             file.pairs += len(pairs)
             file.copies += sum(pair.source == pair.target for pair in pairs)
-            file.shifts.add(pairs)
 
     def _close(self) -> None:
         file, self._file = self._file, None
-        if not file:
+        if not file or not file.pairs:
             return
         if file.swap:
             self._faults["swapped"].append(f"{file.swap}. Swap the files, or give --columns 2,1")

@@ -62,9 +62,10 @@ def spool(
     """
 
     def make(folder: Path) -> dict[str, Any]:
-        report = Report(name)
+        report, pairs = Report(name), read_found(corpora, reading)
         survey = Survey(reading, valid.pairs() if valid else []) if surveyed else None
-        facts = _write(folder, clean(read_found(corpora, reading), report, max_letters), survey)
+        pairs = survey.watching(pairs) if survey else pairs
+        facts = _write(folder, clean(pairs, report, max_letters), survey)
         return facts | {"report": str(report), "warnings": [*survey.warnings()] if survey else []}
 
     digests = [(path, file_digest(path)) for found in corpora for files in found for path in files]

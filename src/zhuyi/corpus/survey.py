@@ -12,6 +12,7 @@ from zhuyi.corpus.sides import SideChecks, SwapJudge
 
 SAMPLE, SHOWN = 500, 5
 BLOCK = 10_000  # pairs whose sides are checked at a time
+SEEN = 1000  # characters of each side, at least
 ENOUGH = 100  # different sources
 
 log = logging.getLogger("zhuyi")
@@ -28,7 +29,6 @@ class Survey:
         self._lengths, self._hashes = (array("i"), array("i")), (array("q"), array("q"))
         self._sample: list[Pair] = []
         self._copies = 0
-        self._block: list[Pair] = []
         self._first_sources: set[str] = set()
         judge, valid = SwapJudge(reading), list(valid)
         self._checks = SideChecks(reading, judge)
@@ -37,7 +37,21 @@ class Survey:
         self._valid = {pair.source for pair in valid}
         self._leaked: dict[str, Pair] = {}
 
+    def watching(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
+        """Checks the sides before cleaning, which skips the very pairs that show a shift best."""
+        block = []
+        for pair in pairs:
+            yield pair
+            if not pair.skip:
+                too_long = len(pair.source) + len(pair.target) > 2 * SEEN
+                block.append(_opening(pair) if too_long else pair)
+            if len(block) == BLOCK:
+                self._checks.add(block)
+                block = []
+        self._checks.add(block)
+
     def add(self, pair: Pair) -> None:
+        """One that cleaning has kept."""
         self._lengths[0].append(len(pair.source))
         self._lengths[1].append(len(pair.target))
         self._hashes[0].append(hash(pair.source))
@@ -51,20 +65,12 @@ class Survey:
             self._sample[place] = pair
         if len(self._first_sources) < ENOUGH:
             self._first_sources.add(pair.source)
-        if len(self._block) == BLOCK:
-            self._check_block()
-        self._block.append(pair)
-
-    def _check_block(self) -> None:
-        self._checks.add(self._block)
-        self._block = []
 
     def warn(self) -> None:
         for warning in self.warnings():
             log.warning(warning)
 
     def warnings(self) -> Iterator[str]:
-        self._check_block()
         yield from self._checks.warnings()
         yield from self._valid_checks.warnings()
         if (sources := len(self._first_sources)) < ENOUGH:
@@ -101,6 +107,10 @@ class Survey:
                 *(f"    {_printable(side)}" for side in pair[:2]),
             ]
         return "\n".join(lines)
+
+
+def _opening(pair: Pair) -> Pair:
+    return pair._replace(source=pair.source[:SEEN], target=pair.target[:SEEN])
 
 
 def _printable(text: str) -> str:

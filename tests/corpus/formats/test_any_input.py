@@ -145,9 +145,9 @@ def test_what_a_spreadsheet_writes_as_tsv_is_read_back(folder, rows):
     assert [pair[:2] for pair in read_pairs(folder / "c.tsv", Reading("en", "de"))] == rows
 
 
-@given(st.lists(st.tuples(st.text(min_size=1), st.text(min_size=1)), max_size=30))
+@given(st.lists(st.tuples(st.text(), st.text()), max_size=30))
 def test_any_text_can_be_surveyed(rows):
     survey, report = Survey(Reading("en", "zh")), Report("Corpus")
-    for pair in clean((Pair(*row, "a", 1) for row in [("a", "b"), *rows]), report):
+    for pair in clean(survey.watching(Pair(*row, "a", 1) for row in [("a", "b"), *rows]), report):
         survey.add(pair)
     assert "too few" in str([*survey.warnings()])
