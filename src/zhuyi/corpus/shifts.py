@@ -62,9 +62,8 @@ class ShiftFinder:
         self._waiting, judged = pairs[-margin:], len(pairs) - margin
         if judged <= 0:
             return
-        source, target = (
-            _changes([pair[side].replace("\n", " ") for pair in pairs]) for side in (0, 1)
-        )
+        source = _changes([pair.source.replace("\n", " ") for pair in pairs])
+        target = _changes([pair.target.replace("\n", " ") for pair in pairs])
         lines = [pair.line for pair in pairs[REACH + 2 : -REACH]]
 
         def agreement(offset: int) -> Integers:

@@ -31,7 +31,7 @@ class SwapJudge:
 
     def swapped(self, pairs: Sequence[Pair]) -> str | None:
         sample = pairs[:: len(pairs) // SPREAD + 1]
-        texts = ["\n".join(pair[side] for pair in sample) for side in (0, 1)]
+        texts = ["\n".join(p.source for p in sample), "\n".join(p.target for p in sample)]
         (source, target), usual = self._asked, [*map(usual_script, self._asked)]
         if usual[0] != usual[1]:
             if [*map(main_script, texts)] == usual[::-1]:

@@ -183,7 +183,8 @@ class BeamSearch:
         if not ends.any():
             return live
         for owner, rank in np.argwhere(ends).tolist():
-            self._end(owner, *(column.item(owner, rank) for column in continuations))
+            chosen: list[Any] = [column.item(owner, rank) for column in continuations]
+            self._end(owner, *chosen)
         return live & ~ends & (scores > self._state["hopeless"][:, None])
 
     def _end(self, owner: int, parent: int, token: int, log_prob: float, total: float) -> None:

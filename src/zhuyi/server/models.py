@@ -46,9 +46,8 @@ class ServedModel:
 class ServedModels:
     def __init__(self, models: Sequence[LoadedModel], wordings: Wordings | None = None) -> None:
         tasks = [model.description.task for model in models]
-        shared = wordings and wordings.shared_out(
-            [(t.source, to) for t in tasks for to in t.targets]
-        )
+        directions = [(task.source, target) for task in tasks for target in task.targets]
+        shared = (wordings or Wordings()).shared_out(directions)
         self._pairs: dict[str, dict[str, ServedModel]] = {}  # by source, then target
         for model, task in zip(models, tasks, strict=True):
             served = ServedModel(model, shared)

@@ -3,8 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection, Sequence
-from itertools import pairwise
+from collections.abc import Collection
 
 from zhuyi.errors import require
 
@@ -89,11 +88,3 @@ def main_script(text: str) -> str:
     if 10 * (scripts["Hiragana"] + scripts["Katakana"]) > scripts.total():
         return "Japanese"
     return max(scripts, key=scripts.__getitem__, default="").replace("Cjk", "Han")
-
-
-def join_sentences(sentences: Sequence[str], code: str) -> str:
-    """With a space, or in Chinese and Japanese only where Latin text would run together."""
-    if len(sentences) == 1 or base_language(code) not in CHINESE | {"ja"}:
-        return " ".join(sentences)
-    gaps = [" " if (one[-1:] + other[:1]).isascii() else "" for one, other in pairwise(sentences)]
-    return "".join(text + gap for text, gap in zip(sentences, [*gaps, ""], strict=True))

@@ -58,22 +58,28 @@ class RunFolder:
             ours = ["run", *self._shared] if begun else []
             require_empty(self.out, *ours)
 
-    def resume(self, identity: RunIdentity) -> tuple[Recipe, Description] | None:
-        """What an earlier run of this same command settled on, if there was one."""
+    def _stopped_run(self) -> tuple[RunIdentity, Settings] | None:
         if not self._record.exists():
             return None
         try:
             saved = json.loads(self._record.read_bytes())
-            version, before, recipe = (
-                saved["format"],
-                RunIdentity(**saved["request"]),
-                saved["recipe"],
-            )
+            version, run = saved["format"], (RunIdentity(**saved["request"]), saved["recipe"])
         except (ValueError, KeyError, TypeError) as error:
             raise ZhuyiError(
                 f"{self._record} is damaged. Delete {self.out} to start again."
             ) from error
         require(version == FORMAT, f"A newer Zhuyi began the run in {self.out}. Upgrade to resume.")
+        return run
+
+    def earlier_inputs(self) -> dict[str, str]:
+        run = self._stopped_run()
+        return run[0].inputs if run else {}
+
+    def resume(self, identity: RunIdentity) -> tuple[Recipe, Description] | None:
+        """What an earlier run of this same command settled on, if there was one."""
+        if not (run := self._stopped_run()):
+            return None
+        before, recipe = run
         changes = [
             name for name, value in identity.inputs.items() if before.inputs.get(name) != value
         ]

@@ -4,6 +4,7 @@ import hashlib
 import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,6 +31,7 @@ from zhuyi.training.recipes.auto import CorpusSize, Machine
 from zhuyi.training.recipes.presets import resolve
 from zhuyi.training.recipes.recipe import Recipe, Settings
 
+CORPUS, VALIDATION = "the corpus", "the validation corpus"  # among a run's inputs
 LETTERS_A_TOKEN = 4.5
 SAMPLE = 20_000_000  # letters that the vocabulary is learned from
 DRILL_SAMPLE = 5000  # pairs that show which drills a corpus needs, and which words they can use
@@ -83,18 +85,18 @@ def prepare(
 ) -> Prepared:
     cache, reading, init = arguments.cache, arguments.reading, arguments.init
     max_letters = arguments.settings.get("max_letters", Recipe.max_letters)
-    corpus, held = find_corpora(arguments.corpus, reading), None
+    corpus, held, earlier = find_corpora(arguments.corpus, reading), None, folder.earlier_inputs()
+    read = partial(spool, cache, reading=reading, max_letters=max_letters)
     if arguments.valid is not None:
-        held = spool(
-            cache, "Validation", find_corpora(arguments.valid, reading), reading, max_letters
-        )
-    text = spool(cache, "Corpus", corpus, reading, max_letters, held)
+        files = find_corpora(arguments.valid, reading)
+        held = read("Validation", files, begun_with=earlier.get(VALIDATION), surveyed=False)
+    text = read("Corpus", corpus, valid=held, begun_with=earlier.get(CORPUS))
     for warning in text.warnings:
         logging.getLogger("zhuyi").warning(warning)
     inputs = {
         "the languages": f"{reading.source} {reading.target}",
-        "the corpus": text.digest,
-        "the validation corpus": held.digest if held else "",
+        CORPUS: text.digest,
+        VALIDATION: held.digest if held else "",
         "the model to start from": file_digest(init / WEIGHTS) if init else "",
     }
     identity, start = (

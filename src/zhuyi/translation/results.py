@@ -48,7 +48,8 @@ class Match:
     closeness: float  # 1 if it is the very text, 0.99 if but for numbers and placeholders
 
     def __str__(self) -> str:
-        return f"{self.closeness:.0%} match in {Path(self.file).name}, line {self.line}: {self.source} = {self.target}"
+        place = f"{Path(self.file).name}, line {self.line}"
+        return f"{self.closeness:.0%} match in {place}: {self.source} = {self.target}"
 
 
 @dataclass(frozen=True)
@@ -57,9 +58,7 @@ class Translation:
     candidates: list[Candidate]  # best first
     warnings: Warnings
     confidence: float = 1.0  # from 0 to 1; a line that is only copied has 1
-    matches: list[Match] = field(
-        default_factory=list
-    )  # the one used, for each sentence that had one
+    matches: list[Match] = field(default_factory=list)  # the closest of each sentence that has one
 
     @property
     def text(self) -> str:

@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -30,10 +29,8 @@ class Wordings:
     """What the user gave. It is read for a pair of languages when that pair is first asked for."""
 
     def __init__(self, glossary: GlossaryArgument = None, memory: MemoryArgument = None) -> None:
-        self._glossary, self._memory = (
-            _parts(glossary, "the glossary"),
-            _parts(memory, "the memory"),
-        )
+        self._glossary = _parts(glossary, "the glossary")
+        self._memory = _parts(memory, "the memory")
         self._read: dict[tuple[str, str], Wording] = {}
 
     def __getstate__(self) -> dict[str, Any]:

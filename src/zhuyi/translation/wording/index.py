@@ -89,7 +89,7 @@ class Index:
 
     def sharing_words(self, pattern: str, count: int) -> list[Pair]:
         """Those that share the most of its rare words, the latest first."""
-        lists, weights, room = [], [], BUDGET
+        lists, weights, room = list[NDArray[np.uint64]](), [], BUDGET
         for start, end in sorted(self._ranges(sorted(_keys(pattern))), key=lambda r: r[1] - r[0]):
             if end - start > room and lists:
                 break

@@ -46,7 +46,7 @@ class Memory:
         return almost
 
     def near(self, text: str) -> list[Match]:
-        """The closest first. Closeness is the share of their words that two texts have in common."""
+        """The closest first, by the share of their words that two texts have in common."""
         pattern, found = pattern_of(text), dict[str, Match]()
         words = words_of(pattern)
         for index in self._indexes:
