@@ -99,6 +99,19 @@ std::pair<Result<int32_t>, Result<float>> step(Stepper& stepper, Ids tokens, Ids
   return {best, log_probs};
 }
 
+std::vector<Result<float>> look(Stepper& stepper, const Sentences& sources, const Sentences& targets, int layer) {
+  require(sources.size() == targets.size(), "each source needs one target");
+  std::vector<Result<float>> weights;
+  std::vector<float*> places;
+  for (size_t i = 0; i < sources.size(); ++i)
+    places.push_back(weights.emplace_back(zeros<float>({targets[i].size(), sources[i].size()})).data());
+  {
+    nb::gil_scoped_release unlocked;
+    stepper.look(sources, targets, layer, places.data());
+  }
+  return weights;
+}
+
 void bind_stepper(nb::module_& m) {
   nb::class_<Engine>(m, "Engine")
       .def(
@@ -111,6 +124,7 @@ void bind_stepper(nb::module_& m) {
   nb::class_<Stepper>(m, "Stepper")
       .def(nb::init<Engine&>(), nb::keep_alive<1, 2>())
       .def("admit", &Stepper::admit, nb::call_guard<nb::gil_scoped_release>())
+      .def("look", look)
       .def("step", [](Stepper& self, Ids tokens, Ids parents,
                       int count) { return step(self, tokens, parents, count, nullptr); })
       .def("score", [](Stepper& self, Ids tokens, Ids parents, Ids following) {

@@ -15,18 +15,25 @@ Normalization describe(const Norm& norm) {
 }  // namespace
 
 const QuantizedRows& Pass::run(const Stack& stack, const Token* tokens, int count, size_t layer_stride) {
-  tokens_ = tokens;
-  count_ = count;
-  embed(stack);
+  embed(stack, tokens, count);
   size_t offset = 0;
   for (const Layer& layer : stack.layers) {
-    self_attention(stack, layer.self_attention, offset);
-    if (layer.cross_attention) cross_attention(*layer.cross_attention, offset);
-    feed_forward(layer.feed_forward);
+    run_layer(stack, layer, offset);
     offset += layer_stride;
   }
   quantize_stream(stack.final_norm ? &*stack.final_norm : nullptr);
   return quantized_;
+}
+
+void Pass::look(const Token* tokens, int count, int layer) {
+  const Stack& stack = model_.decoder;
+  const size_t width = model_.shape.entry_width();
+  embed(stack, tokens, count);
+  for (int i = 0; i < layer; ++i) run_layer(stack, stack.layers[i], i * width);
+  self_attention(stack, stack.layers[layer].self_attention, layer * width);
+  const Sublayer& sublayer = *stack.layers[layer].cross_attention;
+  open(sublayer, Finish::kStore);
+  attend(sublayer, &Token::source, layer * width, {}, true);
 }
 
 void Pass::remember(uint16_t* const* entries) {
@@ -41,7 +48,9 @@ void Pass::remember(uint16_t* const* entries) {
   }
 }
 
-void Pass::embed(const Stack& stack) {
+void Pass::embed(const Stack& stack, const Token* tokens, int count) {
+  tokens_ = tokens;
+  count_ = count;
   const int d_model = model_.shape.d_model;
   stream_.reserve(size_t(count_) * padded(d_model));
   for (int row = 0; row < count_; ++row) {
@@ -54,21 +63,28 @@ void Pass::embed(const Stack& stack) {
   }
 }
 
+void Pass::run_layer(const Stack& stack, const Layer& layer, size_t offset) {
+  self_attention(stack, layer.self_attention, offset);
+  if (layer.cross_attention) cross_attention(*layer.cross_attention, offset);
+  feed_forward(layer.feed_forward);
+}
+
 void Pass::self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset) {
   const Shape& shape = model_.shape;
   const float* keys = open(sublayer, Finish::kStore) + shape.query_width();
   const size_t stride = padded(sublayer.in->columns());
   for (int row = 0; row < count_; ++row)
     kernels_.to_bfloat16(keys + row * stride, shape.entry_width(), tokens_[row].entry + offset);
-  attend(sublayer, &Token::self, offset, stack.distance_bias);
+  close(sublayer, attend(sublayer, &Token::self, offset, stack.distance_bias), shape.value_width());
 }
 
 void Pass::cross_attention(const Sublayer& sublayer, size_t offset) {
   open(sublayer, Finish::kStore);
-  attend(sublayer, &Token::source, offset, {});
+  close(sublayer, attend(sublayer, &Token::source, offset, {}), model_.shape.value_width());
 }
 
-void Pass::attend(const Sublayer& sublayer, View Token::*view, size_t offset, const std::vector<float>& distance_bias) {
+const float* Pass::attend(const Sublayer& sublayer, View Token::*view, size_t offset,
+                          const std::vector<float>& distance_bias, bool keep_weights) {
   const Shape& shape = model_.shape;
   const size_t query_stride = padded(sublayer.in->columns()), out_stride = padded(shape.value_width());
   float* out = attended_.reserve(count_ * out_stride);
@@ -80,10 +96,11 @@ void Pass::attend(const Sublayer& sublayer, View Token::*view, size_t offset, co
       const float* bias = distance_bias.empty() ? nullptr : &distance_bias[shape.max_length - 1 - token.position];
       kernels_.attend({hidden_.data() + row * query_stride, (token.*view).entries, offset, (token.*view).count,
                        shape.heads, shape.d_k, shape.d_v, bias, size_t(2 * shape.max_length - 1),
-                       scores + size_t(part) * padded(shape.max_length), out + row * out_stride});
+                       scores + size_t(part) * padded(shape.max_length), out + row * out_stride,
+                       keep_weights ? token.weights : nullptr});
     }
   });
-  close(sublayer, out, shape.value_width());
+  return out;
 }
 
 void Pass::feed_forward(const Sublayer& sublayer) {

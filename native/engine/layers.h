@@ -20,6 +20,8 @@ struct Token {
   uint16_t* entry;  // receives this token's keys and values
   View self;        // includes `entry`
   View source;      // decoder only
+  // For `Pass::look`: zeros, one for each position of the source.
+  float* weights = nullptr;
 };
 
 // One thread's working memory. It shares out large products when the pool is free.
@@ -34,16 +36,21 @@ class Pass {
     return run(model_.decoder, tokens, count, model_.shape.entry_width());
   }
 
+  // Decodes as far as one layer's cross-attention, and gives each token the mean of its heads' weights.
+  void look(const Token* tokens, int count, int layer);
+
   // Turns what `encode` returned into cross-attention's keys and values for every decoder layer.
   void remember(uint16_t* const* entries);
 
  private:
   const QuantizedRows& run(const Stack& stack, const Token* tokens, int count, size_t layer_stride);
-  void embed(const Stack& stack);
+  void embed(const Stack& stack, const Token* tokens, int count);
+  void run_layer(const Stack& stack, const Layer& layer, size_t offset);
   void self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset);
   void cross_attention(const Sublayer& sublayer, size_t offset);
   void feed_forward(const Sublayer& sublayer);
-  void attend(const Sublayer& sublayer, View Token::*view, size_t offset, const std::vector<float>& distance_bias);
+  const float* attend(const Sublayer& sublayer, View Token::*view, size_t offset,
+                      const std::vector<float>& distance_bias, bool keep_weights = false);
 
   float* open(const Sublayer& sublayer, Finish finish);
   void close(const Sublayer& sublayer, const float* rows, int width, bool sparse = false);

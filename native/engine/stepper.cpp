@@ -51,19 +51,13 @@ int Stepper::parts(size_t rows) const { return rows >= kRowsPerThread * pool_.th
 
 size_t Stepper::decoder_width() const { return model_.decoder.layers.size() * model_.shape.entry_width(); }
 
-void Stepper::admit(const std::vector<std::vector<int32_t>>& sources) {
-  std::lock_guard<std::mutex> lock(mutex_);
-  std::vector<Row> rows;
+// Calls work(worker, first, last) for runs of whole sentences, on as many threads as is worth it.
+template <class Work>
+void Stepper::in_passes(const Sentences& sentences, const Work& work) {
   std::vector<size_t> starts = {0};
-  for (const std::vector<int32_t>& source : sources) {
-    require(!source.empty() && source.size() <= size_t(model_.shape.max_length), "a source is empty or too long");
-    check_ids(source.data(), source.size(), *model_.encoder.embedding);
-    rows.push_back({std::make_shared<Source>(source.size(), decoder_width()), nullptr, 0});
-    starts.push_back(starts.back() + source.size());
-  }
-
+  for (const std::vector<int32_t>& sentence : sentences) starts.push_back(starts.back() + sentence.size());
   const size_t total = starts.back();
-  const int count = sources.size() >= 2 * workers_.size() ? parts(total) : 1;
+  const int count = sentences.size() >= 2 * workers_.size() ? parts(total) : 1;
   auto boundary = [&](int part) {
     return int(std::lower_bound(starts.begin(), starts.end(), total * part / count) - starts.begin());
   };
@@ -71,29 +65,74 @@ void Stepper::admit(const std::vector<std::vector<int32_t>>& sources) {
     const int end = boundary(part + 1);
     for (int first = boundary(part), last; first < end; first = last) {
       for (last = first + 1; last < end && starts[last + 1] - starts[first] <= kRowsPerPass;) ++last;
-      encode(workers_[part], &sources[first], &rows[first], last - first);
+      work(workers_[part], first, last);
     }
   });
+}
+
+// Gives the worker a token for each id, which sees all of its sentence.
+void Stepper::lay_out(Worker& worker, const std::vector<int32_t>* sentences, int count, size_t entry_width) {
+  size_t total = 0;
+  for (int i = 0; i < count; ++i) total += sentences[i].size();
+  const size_t width = spaced(entry_width);
+  uint16_t* entry = worker.entries.reserve(total * width);
+  worker.views.resize(total);
+  worker.tokens.clear();
+  for (int i = 0; i < count; ++i) {
+    const View sentence{&worker.views[worker.tokens.size()], int(sentences[i].size())};
+    for (int position = 0; position < sentence.count; ++position, entry += width) {
+      worker.views[worker.tokens.size()] = entry;
+      worker.tokens.push_back({sentences[i][position], position, entry, sentence, {}});
+    }
+  }
+}
+
+void Stepper::admit(const Sentences& sources) {
+  std::lock_guard<std::mutex> lock(mutex_);
+  const std::vector<Row> rows = encode_all(sources);
   rows_.insert(rows_.end(), rows.begin(), rows.end());
+}
+
+std::vector<Row> Stepper::encode_all(const Sentences& sources) {
+  std::vector<Row> rows;
+  for (const std::vector<int32_t>& source : sources) {
+    require(!source.empty() && source.size() <= size_t(model_.shape.max_length), "a source is empty or too long");
+    check_ids(source.data(), source.size(), *model_.encoder.embedding);
+    rows.push_back({std::make_shared<Source>(source.size(), decoder_width()), nullptr, 0});
+  }
+  in_passes(sources,
+            [&](Worker& worker, int first, int last) { encode(worker, &sources[first], &rows[first], last - first); });
+  return rows;
 }
 
 void Stepper::encode(Worker& worker, const std::vector<int32_t>* sources, const Row* rows, int count) {
   std::vector<uint16_t*> memory;
   for (int i = 0; i < count; ++i)
     memory.insert(memory.end(), rows[i].source->entries.begin(), rows[i].source->entries.end());
-  const size_t width = spaced(model_.shape.entry_width());
-  uint16_t* entry = worker.encoder_entries.reserve(memory.size() * width);
-  worker.views.resize(memory.size());
-  worker.tokens.clear();
-  for (int i = 0; i < count; ++i) {
-    const View sentence{&worker.views[worker.tokens.size()], int(sources[i].size())};
-    for (int position = 0; position < sentence.count; ++position, entry += width) {
-      worker.views[worker.tokens.size()] = entry;
-      worker.tokens.push_back({sources[i][position], position, entry, sentence, {}});
-    }
-  }
+  lay_out(worker, sources, count, model_.shape.entry_width());
   worker.pass.encode(worker.tokens.data(), int(worker.tokens.size()));
   worker.pass.remember(memory.data());
+}
+
+void Stepper::look(const Sentences& sources, const Sentences& targets, int layer, float* const* weights) {
+  std::lock_guard<std::mutex> lock(mutex_);
+  require(layer >= 0 && size_t(layer) < model_.decoder.layers.size(), "the decoder has no such layer");
+  for (const std::vector<int32_t>& target : targets) {
+    require(!target.empty() && target.size() <= size_t(model_.shape.max_length), "a target is empty or too long");
+    check_ids(target.data(), target.size(), *model_.decoder.embedding);
+  }
+  const std::vector<Row> rows = encode_all(sources);
+  in_passes(targets, [&](Worker& worker, int first, int last) {
+    lay_out(worker, &targets[first], last - first, decoder_width());
+    Token* token = worker.tokens.data();
+    for (int i = first; i < last; ++i)
+      for (size_t position = 0; position < targets[i].size(); ++position, ++token) {
+        token->self.count = token->position + 1;  // the causal mask
+        token->source = {rows[i].source->entries.data(), int(sources[i].size())};
+        token->weights = weights[i] + position * sources[i].size();
+      }
+    worker.pass.look(worker.tokens.data(), int(worker.tokens.size()), layer);
+  });
 }
 
 void Stepper::step(const std::vector<int32_t>& tokens, const std::vector<int32_t>& parents, const Answer& answer) {

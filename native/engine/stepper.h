@@ -11,6 +11,8 @@
 
 namespace zhuyi {
 
+using Sentences = std::vector<std::vector<int32_t>>;
+
 // A model with the means to run it. Any number of steppers may use one at once.
 class Engine {
  public:
@@ -33,9 +35,12 @@ class Stepper {
   explicit Stepper(Engine& engine);
 
   // Encodes the sources and adds one empty row for each after the existing rows.
-  void admit(const std::vector<std::vector<int32_t>>& sources);
+  void admit(const Sentences& sources);
   // Row i becomes row parents[i] followed by tokens[i]. Rows that nobody continues are freed.
   void step(const std::vector<int32_t>& tokens, const std::vector<int32_t>& parents, const Answer& answer);
+  // Feeds each source's whole target at once, and leaves the rows as they are. weights[i] is [target, source] of
+  // zeros, and receives the mean of one decoder layer's cross-attention heads.
+  void look(const Sentences& sources, const Sentences& targets, int layer, float* const* weights);
 
  private:
   struct Worker {
@@ -45,11 +50,15 @@ class Stepper {
     OutputLayer output;
     std::vector<Token> tokens;
     std::vector<const uint16_t*> views;
-    Buffer<uint16_t> encoder_entries;
+    Buffer<uint16_t> entries;  // of a pass over whole sentences
   };
 
   int parts(size_t rows) const;
   size_t decoder_width() const;
+  template <class Work>
+  void in_passes(const Sentences& sentences, const Work& work);
+  void lay_out(Worker& worker, const std::vector<int32_t>* sentences, int count, size_t entry_width);
+  std::vector<Row> encode_all(const Sentences& sources);
   void encode(Worker& worker, const std::vector<int32_t>* sources, const Row* rows, int count);
   void decode(Worker& worker, const int32_t* tokens, const Row* rows, int count, const Answer& answer);
 

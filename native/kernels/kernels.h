@@ -74,6 +74,8 @@ struct Attention {
   size_t bias_stride;
   float* scores;  // scratch, padded(count) floats
   float* out;     // [heads, d_v]
+  // Null, or [count]: the mean of the heads' weights is added to it.
+  float* weights = nullptr;
 };
 
 struct ExpSum {

@@ -109,6 +109,7 @@ void attend(const Attention& a) {
     for (int j = 0; j < a.count; ++j) {
       const uint16_t* value = a.entries[j] + a.offset + a.heads * a.d_k + head * a.d_v;
       const float weight = std::exp(a.scores[j] - total.max) / total.sum;
+      if (a.weights) a.weights[j] += weight / a.heads;
       for (int d = 0; d < a.d_v; ++d) out[d] += weight * from_bfloat16(value[d]);
     }
   }

@@ -158,6 +158,11 @@ void attend(const Attention& given) {
       store(a.scores + j, weights);
     }
     const Floats factor = splat(1 / total(sum));
+    if (a.weights)
+      for (int j = 0; j < a.count; j += 8) {
+        const Floats share = load(a.scores + j) * factor / splat(float(a.heads));
+        store_up_to(a.weights, j, a.count, load_up_to(a.weights, j, a.count, 0) + share);
+      }
     float* out = a.out + head * a.d_v;
     int d = 0;
     for (; d + 64 <= a.d_v; d += 64) mix_values<8>(a, values + d, factor, out + d);

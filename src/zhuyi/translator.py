@@ -15,6 +15,7 @@ from zhuyi.store.folder import find_model
 from zhuyi.text.lines import checked_text, split_lines
 from zhuyi.text.marked import MarkedText
 from zhuyi.text.markup import Patterns, compile_patterns
+from zhuyi.translation.alignment import Alignment, align
 from zhuyi.translation.pipeline import Pipeline
 from zhuyi.translation.results import Translation
 from zhuyi.translation.review import reviewing
@@ -24,7 +25,6 @@ from zhuyi.translation.wording import GlossaryArgument, MemoryArgument, Wordings
 if TYPE_CHECKING:
     from zhuyi.explorer.inspection import Inspection
     from zhuyi.explorer.inspector import Inspector
-    from zhuyi.translation.alignment import Alignment
 
 
 class Translator:
@@ -183,9 +183,10 @@ class Translator:
         """
         return self._inspector.inspect(text, target, self._task.language(to))
 
-    def align(self, source: str, translation: str, *, to: str | None = None) -> "Alignment":
+    def align(self, source: str, translation: str, *, to: str | None = None) -> Alignment:
         """Link each word of a translation to the source's word that cross-attention favoured."""
-        return self._inspector.align(source, translation, self._task.language(to))
+        description, _, scheduler = self._model
+        return align(description, scheduler.backend, source, translation, self._task.language(to))
 
     @cached_property
     def _inspector(self) -> "Inspector":

@@ -2,6 +2,7 @@
 
 import math
 import os
+from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Literal
 
@@ -9,8 +10,9 @@ import numpy as np
 
 from zhuyi import _native
 from zhuyi.config import ModelConfig
+from zhuyi.engines.looking import look_in_batches
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.search.stepper import Stepper
+from zhuyi.search.stepper import IdPair, Stepper
 from zhuyi.store.description import MAX_LENGTH, Description
 from zhuyi.store.weights import Floats, WeightFile
 
@@ -22,7 +24,7 @@ class NativeBackend:
         supported = _native.supported_kernels()
         kernels = os.environ.get("ZHUYI_KERNELS") or supported[0]
         require(kernels in supported, f"ZHUYI_KERNELS must be one of {', '.join(supported)} here.")
-        self.name = f"native int8 ({kernels})"
+        self.name, self._description = f"native int8 ({kernels})", description
         with ThreadPoolExecutor(min(threads, 4)) as packers:
             builder = _Builder(description.config, weights, packers)
             model = builder.build(description.tokenizer.config.banned)
@@ -35,6 +37,9 @@ class NativeBackend:
 
     def parallel_steppers(self) -> list[Stepper]:
         return [_native.Stepper(engine) for engine in self._halves]
+
+    def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
+        return look_in_batches(self._description, _native.Stepper(self._engine).look, pairs)
 
 
 def position_table(config: ModelConfig) -> Floats | None:

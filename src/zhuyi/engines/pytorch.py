@@ -3,7 +3,7 @@
 import math
 import os
 import weakref
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import cast
 
 import numpy as np
@@ -13,14 +13,16 @@ from torch.nn.functional import pad
 
 from zhuyi.engines.devices import find_device, torch_threads
 from zhuyi.engines.fixed import FixedStepper, Workspace
+from zhuyi.engines.looking import Sentences, look_in_batches
 from zhuyi.errors import NotFiniteError
 from zhuyi.model import Transformer
-from zhuyi.model.attention import Cache
+from zhuyi.model.attention import Cache, causal_mask
 from zhuyi.model.layers import DecoderLayer
-from zhuyi.search.stepper import Ids, LogProbs, Stepper
+from zhuyi.model.stacks import padding_mask
+from zhuyi.search.stepper import IdPair, Ids, LogProbs, Stepper
 from zhuyi.store.description import Description
 from zhuyi.store.parameters import load_transformer
-from zhuyi.store.weights import WeightFile
+from zhuyi.store.weights import Floats, WeightFile
 
 
 class TorchBackend:
@@ -33,7 +35,7 @@ class TorchBackend:
         threads: int,
         fixed_shapes: bool = False,  # as on a GPU, where it need not be asked for
     ) -> None:
-        self.name = f"PyTorch {precision} ({device})"
+        self.name, self._description = f"PyTorch {precision} ({device})", description
         self._banned, self._threads = description.tokenizer.config.banned, threads
         place, dtype = find_device(device), getattr(torch, precision)
         with torch_threads(threads):
@@ -54,6 +56,27 @@ class TorchBackend:
 
     def parallel_steppers(self) -> list[Stepper]:
         return [self.stepper()]
+
+    def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
+        return look_in_batches(self._description, self._look, pairs)
+
+    @torch.inference_mode()
+    def _look(self, sources: Sentences, inputs: Sentences, depth: int) -> list[Floats]:
+        model, device = self._model, self._model.output.weight.device
+        (source, source_mask), (target, _) = _padded(sources, device), _padded(inputs, device)
+        *before, layer = cast(list[DecoderLayer], model.decoder.layers)[: depth + 1]
+        length, visible = target.size(1), padding_mask(source_mask)
+        mask, bias = causal_mask(length, length, device), model.decoder.bias(length, length)
+        with torch_threads(self._threads):
+            memory = model.encode(source, source_mask)
+            x = model.embed(model.target_embedding, target, None)
+            for earlier in before:
+                x = earlier(x, mask, bias, memory, visible, None)
+            x = layer.self_attention_block(x, lambda x: layer.self_attention(x, x, mask, bias))
+            x = layer.cross_attention_block.norm(x) if model.config.norm_first else x
+            weights = layer.cross_attention.weights(x, memory, visible).float().mean(1)
+        pairs = zip(weights.cpu().numpy(), sources, inputs, strict=True)
+        return [matrix[: len(fed), : len(read)] for matrix, read, fed in pairs]
 
 
 class TorchStepper:
@@ -80,8 +103,7 @@ class TorchStepper:
     @torch.inference_mode()
     def admit(self, sources: Sequence[Sequence[int]], /) -> None:
         lengths = np.array([len(source) for source in sources])
-        tokens = self._tensor([[*s, *[0] * (lengths.max() - len(s))] for s in sources])
-        mask = self._tensor(range(lengths.max())) < self._tensor(lengths)[:, None]
+        tokens, mask = _padded(sources, self._device)
         with torch_threads(self._threads):
             memory = self._model.encode(tokens, mask)
             for attention in self._cross_attentions:
@@ -148,6 +170,13 @@ class TorchStepper:
         for attention in self._cross_attentions:
             key, value = (x[:, :, :longest].index_select(0, index) for x in self._cache[attention])
             self._cache[attention] = key, value
+
+
+def _padded(sentences: Sentences, device: torch.device) -> tuple[Tensor, Tensor]:
+    """The ids, and a mask that is false at padding."""
+    longest = max(map(len, sentences))
+    ids = torch.tensor([[*s, *[-1] * (longest - len(s))] for s in sentences], device=device).long()
+    return ids.clamp(min=0), ids >= 0
 
 
 def _stack(old: Tensor, new: Tensor, axis: int) -> Tensor:

@@ -1,4 +1,4 @@
-"""From a sentence to its inspection, or its alignment."""
+"""From a sentence to its inspection."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING
@@ -10,7 +10,6 @@ from zhuyi.explorer.trace import check_size
 from zhuyi.search.requests import SearchOptions
 from zhuyi.text.lines import checked_text
 from zhuyi.text.sentences import normalize, normalize_source
-from zhuyi.translation.alignment import Alignment, align
 from zhuyi.translation.attempts import make_request
 from zhuyi.translation.planning import choose_target
 from zhuyi.translation.spelling import spell
@@ -54,8 +53,3 @@ class Inspector:
             request.source, tokens, languages=(task.source, language), **facts
         )
         return Inspection(**vars(trace))
-
-    def align(self, source: str, translation: str, language: str) -> Alignment:
-        language, source = choose_target(self._description.task, checked_text(source), language)
-        looked_at = self._tracer.looked_at
-        return align(self._description, looked_at, source, checked_text(translation), language)

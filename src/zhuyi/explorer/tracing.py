@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from threading import Lock
 from typing import Any
 
-import numpy as np
 import torch
 from torch import Tensor
 
@@ -58,15 +57,6 @@ class Tracer:
         if not output.isfinite().all():
             raise NotFiniteError
         return output, heard
-
-    def looked_at(self, source: Sequence[int], target: Sequence[int]) -> np.ndarray:
-        """[target, source]: the mean of the cross-attention heads of the layer that aligns best.
-
-        In a deep decoder that is the last but one (Garg et al., 2019).
-        """
-        layers = self._model.decoder.layers
-        attention = layers[-2 if len(layers) > 3 else -1].cross_attention
-        return self._run(source, target, [attention])[1][attention][0].mean(0).numpy()
 
     @torch.inference_mode()
     def trace(self, source: Sequence[int], target: Sequence[int], /, **facts: Any) -> Trace:

@@ -1,6 +1,6 @@
 """All that search knows of a model."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 Ids = NDArray[np.int32]
 LogProbs = NDArray[np.float32]
+IdPair = tuple[Sequence[int], Sequence[int]]  # a source and a target, each with its end token
 
 
 class Stepper(Protocol):
@@ -40,3 +41,9 @@ class Backend(Protocol):
 
     def parallel_steppers(self) -> list[Stepper]:
         """One stepper, or two that have half the threads each and are meant to run at once."""
+
+    def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[NDArray[np.float32]]:
+        """For each pair, [target, source]: where the step that writes each target token looks.
+
+        It is the mean of the heads of the layer that aligns best, so a row sums to 1.
+        """

@@ -1,21 +1,22 @@
 """Which word of the source each word of a translation was looking at."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from zhuyi.search.stepper import Backend
 from zhuyi.store.description import MAX_LENGTH, Description
 from zhuyi.text.languages import UNSPACED
+from zhuyi.text.lines import checked_text
 from zhuyi.text.sentences import normalize_source, split_sentences
 from zhuyi.text.tokenizer import Vocabulary
+from zhuyi.translation.planning import choose_target
 
 # In a script without spaces each character counts as a word.
 _WORD = re.compile(rf"(?:(?!{UNSPACED.pattern})[^\s.,;:!?()\"“”„«»]|(?<=\w)[.,:](?=\w))+|\S")
 _BYTE = re.compile("<0x([0-9A-F]{2})>")
-
-LookedAt = Callable[[Sequence[int], Sequence[int]], np.ndarray]
 
 
 class Alignment(NamedTuple):
@@ -25,11 +26,12 @@ class Alignment(NamedTuple):
 
 
 def align(
-    description: Description, looked_at: LookedAt, source: str, target: str, language: str
+    description: Description, backend: Backend, source: str, target: str, language: str
 ) -> Alignment:
     """A pair of sentences that is too long for the model gets words but no links."""
     tokenizer, task, result = description.tokenizer, description.task, Alignment([], [], [])
-    source, target = normalize_source(source), normalize_source(target)
+    language, source = choose_target(task, checked_text(source), language)
+    source, target = normalize_source(source), normalize_source(checked_text(target))
     sentences = [*split_sentences(source, task.source)], [*split_sentences(target, language)]
     if len(sentences[0]) != len(sentences[1]):
         sentences = [source], [target]
@@ -39,7 +41,7 @@ def align(
         words = _WORD.findall(first), _WORD.findall(second)
         if all(words) and max(map(len, ids)) <= MAX_LENGTH:
             # The end token draws attention that has nowhere else to go, so it is left out.
-            weights = looked_at(*ids)[:-1, len(prefix) : -1]
+            weights = next(backend.cross_attention([ids]))[:-1, len(prefix) : -1]
             columns = _membership(tokenizer.source, ids[0][len(prefix) : -1], words[0])
             rows = _membership(tokenizer.target, ids[1][:-1], words[1])
             by_word = rows.T @ weights @ (columns / np.maximum(1, columns.sum(1, keepdims=True)))
