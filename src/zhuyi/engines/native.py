@@ -63,6 +63,7 @@ class _Builder:
         self.packing: list[Future[None]] = []
         matrices = [shape for shape in weights.shapes.values() if len(shape) == 2]
         self.arena = _native.Arena(sum(math.prod(-(-n // 16) * 16 for n in m) for m in matrices))
+        self.output = "target_embedding" if config.tie_output else "output"
         self.balance = self.find_balance()
 
     def find_balance(self) -> Floats:
@@ -70,8 +71,9 @@ class _Builder:
 
         A few features of T5's last norm have gains near a hundred times the rest. Their size would
         leave the others almost no int8 levels, so half of it, on a log scale, moves to the weights.
+        Weights that were stored as int8 would lose more from being rounded again.
         """
-        if not self.config.norm_first:
+        if not self.config.norm_first or self.weights.is_int8(f"{self.output}.weight"):
             return np.ones(self.config.d_model, np.float32)
         gain = np.abs(self.weights.read("decoder.norm.weight"))
         typical = max(float(np.sort(gain)[len(gain) // 2]), 1e-3)
@@ -80,9 +82,7 @@ class _Builder:
     def build(self, banned: list[int]) -> _native.Model:
         config = self.config
         embedding_scales = np.full(config.d_model, config.embedding_scale, np.float32)
-        output = self.matrix(
-            "target_embedding" if config.tie_output else "output", scale=self.balance
-        )
+        output = self.matrix(self.output, scale=self.balance)
         target = output, embedding_scales / self.balance
         if not config.tie_output:
             target = self.matrix("target_embedding"), embedding_scales

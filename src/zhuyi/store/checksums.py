@@ -1,12 +1,12 @@
 """Safetensors files whose metadata lets a reader tell that their numbers are whole."""
 
+import io
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 
@@ -16,6 +16,7 @@ Tensors = Mapping[str, NDArray[Any]]
 
 KEY = "sums"
 MODULUS = 1 << 64
+ENTRY_ROOM = 128  # bytes of header for a tensor's type, shape, offsets and sum
 # A file without sums ends with the target embedding. Fewer rows of zeros there may be padding.
 TAIL_ROWS = 256
 ZEROED = "it ends in zeros, as a copy that broke off does"
@@ -29,10 +30,35 @@ def word_sum(tensor: NDArray[Any]) -> int:
     return (int(content[:whole].view("<u8").sum()) + rest) % MODULUS
 
 
+def write_tensors(file: BinaryIO, tensors: Tensors, **metadata: str) -> None:
+    """Asks for one tensor at a time, and writes the header last, in room that was left for it.
+
+    The library needs them all in memory at once.
+    """
+    room = len(json.dumps(metadata)) + sum(2 * len(name) + ENTRY_ROOM for name in [KEY, *tensors])
+    room += -room % 8
+    entries, sums, start = dict[str, Any](), {}, 0
+    file.seek(8 + room)
+    for name in sorted(tensors):
+        tensor = np.asarray(tensors[name], order="C")
+        file.write(tensor.reshape(-1).data)
+        entries[name] = {
+            "dtype": f"{tensor.dtype.kind.upper()}{8 * tensor.itemsize}",
+            "shape": tensor.shape,
+            "data_offsets": (start, start := start + tensor.nbytes),
+        }
+        sums[name] = word_sum(tensor)
+        del tensor  # before the next is made
+    entries["__metadata__"] = metadata | {KEY: json.dumps(sums)}
+    header = json.dumps(entries, separators=(",", ":")).encode()
+    assert len(header) <= room
+    file.seek(0)
+    file.write(room.to_bytes(8, "little") + header.ljust(room))
+
+
 def serialize(tensors: Tensors, **metadata: str) -> bytes:
-    tensors = {name: np.asarray(tensors[name], order="C") for name in sorted(tensors)}
-    sums = {name: word_sum(tensor) for name, tensor in tensors.items()}
-    return safetensors.numpy.save(tensors, metadata | {KEY: json.dumps(sums)})
+    write_tensors(content := io.BytesIO(), tensors, **metadata)
+    return content.getvalue()
 
 
 def stored_sums(metadata: Mapping[str, str] | None) -> dict[str, int] | None:

@@ -3,18 +3,17 @@
 import hashlib
 import json
 import os
-from collections.abc import Mapping
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from zhuyi.base.checks import from_mapping
-from zhuyi.base.files import write_whole
+from zhuyi.base.files import replacing, write_whole
 from zhuyi.config import ModelConfig
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.store.checksums import serialize
+from zhuyi.store.checksums import Tensors, write_tensors
 from zhuyi.store.description import Description, Task
-from zhuyi.store.weights import Floats, WeightFile
+from zhuyi.store.weights import WeightFile
 from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
 
 FORMAT = 2  # format 1 is the same, without the keys that have defaults in Task
@@ -78,9 +77,7 @@ def _parse_description(folder: Path) -> Description:
     )
 
 
-def save_model(
-    folder: Path, description: Description, weights: Mapping[str, Floats], card: str
-) -> None:
+def save_model(folder: Path, description: Description, weights: Tensors, card: str) -> None:
     """config.json is written last, so a folder that has one is complete."""
     folder.mkdir(parents=True, exist_ok=True)
     save_weights(folder, weights)
@@ -88,8 +85,9 @@ def save_model(
     save_description(folder, description)
 
 
-def save_weights(folder: Path, weights: Mapping[str, Floats]) -> None:
-    write_whole(folder / WEIGHTS, serialize(weights))
+def save_weights(folder: Path, weights: Tensors) -> None:
+    with replacing(folder / WEIGHTS) as file:
+        write_tensors(file, weights)
 
 
 def save_description(folder: Path, description: Description) -> None:

@@ -3,8 +3,9 @@
 import json
 import math
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,7 +17,8 @@ from zhuyi.store import checksums
 
 Floats = NDArray[np.float32]
 
-DTYPES = {"F32": "<f4", "F16": "<f2"}
+DTYPES = {"F32": "<f4", "F16": "<f2", "I8": "i1"}
+SCALES = "_scales"  # after the name of an int8 matrix: what each of its rows is multiplied by
 BLOCK_SIZE = 1 << 16  # values, few enough to stay in the cache
 
 
@@ -58,6 +60,17 @@ def weight_shapes(config: ModelConfig) -> dict[str, tuple[int, ...]]:
     return shapes
 
 
+def in_int8(weights: Mapping[str, Floats]) -> checksums.Tensors:
+    """For saving in a quarter of the space. They are rounded as the native engine rounds them."""
+    stored: dict[str, NDArray[Any]] = dict(weights)
+    for name, matrix in weights.items():
+        if matrix.ndim == 2 and "position_bias" not in name:
+            extents = np.abs(matrix).max(axis=1).clip(min=1e-30)
+            stored[name] = np.rint(matrix * (127 / extents)[:, None]).astype(np.int8)
+            stored[name + SCALES] = extents / 127
+    return stored
+
+
 class WeightFile:
     """A file that holds exactly the tensors of a configuration."""
 
@@ -73,17 +86,23 @@ class WeightFile:
             self._sums = checksums.stored_sums(self._entries.pop("__metadata__", None))
         except (SafetensorError, OSError, DamagedModelError) as error:
             raise self.damaged(error) from error
-        for name in sorted(self._entries.keys() | self.shapes.keys()):
+        rounded = [name for name in self.shapes if self.is_int8(name)]
+        needed = self.shapes | {name + SCALES: self.shapes[name][:1] for name in rounded}
+        for name in sorted(self._entries.keys() | needed.keys()):
             shape = tuple(self._entries[name]["shape"]) if name in self._entries else None
             require(
-                shape == self.shapes.get(name),
+                shape == needed.get(name),
                 f"{path} does not belong with config.json: {name} is {shape or 'absent'} but "
-                f"should be {self.shapes.get(name, 'absent')}. Copy the whole model folder again.",
+                f"should be {needed.get(name, 'absent')}. Copy the whole model folder again.",
             )
             dtype = self._entries[name]["dtype"]
-            require(dtype in DTYPES, f"{path}: {name} is {dtype}. Use F32 or F16.")
+            readable = dtype in DTYPES and (dtype != "I8" or len(needed[name]) == 2)
+            require(readable, f"{path}: {name} is {dtype}. Use F32 or F16.")
         if self._sums is None and self._ends_in_zeros():
             raise self.damaged(checksums.ZEROED)
+
+    def is_int8(self, name: str) -> bool:
+        return name in self._entries and self._entries[name]["dtype"] == "I8"
 
     def _ends_in_zeros(self) -> bool:
         entry = self._entries["target_embedding.weight"]
@@ -97,7 +116,7 @@ class WeightFile:
         return DamagedModelError(f"{self.path} is damaged: {cause}. {cure}")
 
     def read(self, name: str) -> Floats:
-        tensor = next(self.blocks(name, self.shapes[name][0]))[1]
+        tensor = next(self.blocks(name, self._entries[name]["shape"][0]))[1]
         if not np.isfinite(tensor).all():
             raise self.damaged(f"{name} holds a number that is not finite")
         return tensor
@@ -110,9 +129,10 @@ class WeightFile:
         The library reads part of a tensor only by mapping the file, and mapped pages count as the
         process's memory.
         """
-        entry, (total, *rest) = self._entries[name], self.shapes[name]
-        # Four rows at a time make whole words for the checksum.
-        rows = min(total, rows or 4 * max(1, BLOCK_SIZE // 4 // math.prod(rest)))
+        entry, (total, *rest) = self._entries[name], self._entries[name]["shape"]
+        scales = self.read(name + SCALES)[:, None] if self.is_int8(name) else None
+        # Eight rows at a time make whole words for the checksum.
+        rows = min(total, rows or 8 * max(1, BLOCK_SIZE // 8 // math.prod(rest)))
         buffer, found = np.empty((rows, *rest), DTYPES[entry["dtype"]]), 0
         with self._absolute.open("rb") as file:
             if _identity(file.fileno()) != self._identity:
@@ -127,7 +147,10 @@ class WeightFile:
                     found = (found + checksums.word_sum(block)) % checksums.MODULUS
                     if first + rows >= total and found != self._sums.get(name):
                         raise self.damaged(checksums.mismatch(name))
-                yield first, block.astype(np.float32, copy=False)
+                floats = block.astype(np.float32, copy=False)
+                if scales is not None:
+                    floats *= scales[first : first + rows]
+                yield first, floats
 
 
 def _identity(descriptor: int) -> tuple[int, int]:
