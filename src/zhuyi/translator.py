@@ -64,7 +64,9 @@ class Translator:
         self._load = partial(load_model, find_model(model).absolute(), **options)
         self._model = load_model(model, **options)
         self._task = self._model.description.task
-        if len(self.targets) == 1:  # otherwise the files may be for any of them
+        if (
+            len(self.targets) == 1 and not self._task.sources
+        ):  # otherwise the files may be for any of them
             self._wordings.read(self.source, self.targets[0])
 
     def __getstate__(self) -> dict[str, Any]:
@@ -77,7 +79,7 @@ class Translator:
 
     @property
     def source(self) -> str:
-        """The language that it reads."""
+        """The language that it reads, or "mul" for several."""
         return self._task.source
 
     @property
@@ -140,6 +142,7 @@ class Translator:
         self,
         lines: Iterable[str | MarkedText],
         *,
+        source: str | None = None,
         to: str | None = None,
         beam: int | None = None,
         n_best: int = 1,
@@ -150,6 +153,7 @@ class Translator:
         """Yield a `Translation` for each line, in order and in bounded memory. It reads ahead.
 
         Args:
+            source: the text's language, for a model that reads several.
             to: the target language, for a model that has several.
             beam: 4 by default, or `n_best` if that is more. 1 is greedy search.
             n_best: how many candidates to give.
@@ -160,33 +164,48 @@ class Translator:
         require(not isinstance(lines, str), "stream takes a list of lines. Use translate for one.")
         beam = max(4, check_value("n_best", n_best, int)) if beam is None else beam
         options = SearchOptions(beam, n_best, length_penalty, exact)
-        description, _, scheduler = self._model
+        scheduler = self._model.scheduler
         scheduler.check(options)
-        language = self._task.language(to)
-        wording = partial(self._wordings.read, self.source)
+        description, language = self._model.description.choose(source, to)
+        wording = partial(self._wordings.read, description.task.source)
         wording(language)  # a fault in its files shows now
         pipeline = Pipeline(
             description, scheduler, language, options, split, self._protected, wording
         )
         return pipeline.stream(iter(lines))
 
-    def score(self, pairs: Iterable[tuple[str, str]], *, to: str | None = None) -> Iterator[float]:
+    def score(
+        self, pairs: Iterable[tuple[str, str]], *, source: str | None = None, to: str | None = None
+    ) -> Iterator[float]:
         """Yield the natural log of the probability of each (source, target), as one sentence."""
-        yield from score_pairs(self._model, pairs, self._task.language(to))
+        description, language = self._model.description.choose(source, to)
+        yield from score_pairs(self._model._replace(description=description), pairs, language)
 
     def inspect(
-        self, text: str, *, target: str | None = None, to: str | None = None
+        self,
+        text: str,
+        *,
+        target: str | None = None,
+        source: str | None = None,
+        to: str | None = None,
     ) -> "Inspection":
         """Follow one sentence through the model in float32, with its own translation or `target`.
 
         The text goes in as it is, without splitting or protected spans. This imports PyTorch.
         """
-        return self._inspector.inspect(text, target, self._task.language(to))
+        return self._inspector.inspect(text, target, to, source)
 
-    def align(self, source: str, translation: str, *, to: str | None = None) -> Alignment:
+    def align(
+        self,
+        source: str,
+        translation: str,
+        *,
+        source_language: str | None = None,
+        to: str | None = None,
+    ) -> Alignment:
         """Link each word of a translation to the source's word that cross-attention favoured."""
-        description, _, scheduler = self._model
-        return align(description, scheduler.backend, source, translation, self._task.language(to))
+        description, language = self._model.description.choose(source_language, to)
+        return align(description, self._model.scheduler.backend, source, translation, language)
 
     @cached_property
     def _inspector(self) -> "Inspector":

@@ -103,7 +103,7 @@ def test_distance_buckets_are_t5s(causal, buckets, reach):
 def test_the_target_applies_to_every_sentence_of_a_paragraph(source, imported):
     checkpoints.marian(source, tags=True)
     translator, line = Translator(imported()), " ".join(SOURCES[:2])
-    assert translator.targets[0] == "cmn_Hans"
+    assert translator.targets[0] == "zh"
 
     def log_probs(lines, **options):
         return [p for t in translator.stream(lines, **options) for p in t.candidates[0].log_probs]
@@ -152,7 +152,7 @@ def test_importing_does_not_need_transformers(source, tmp_path):
     subprocess.run(
         [sys.executable, "-c", code, "import", source, "--out", tmp_path / "m"], check=True
     )
-    assert Translator(tmp_path / "m").source == "eng"
+    assert Translator(tmp_path / "m").source == "en"
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from zhuyi.text import sentences
-from zhuyi.text.languages import match_language
 from zhuyi.text.sentences import cut_to_fit, split_sentences
 
 
@@ -45,11 +44,3 @@ def test_pieces_fit_and_lose_nothing(text, limit):
 
 def test_cuts_fall_at_commas_where_there_are_some():
     assert all(piece.endswith(",") for piece in cut_to_fit("one more stone, " * 50, len, 100))
-
-
-def test_spellings_of_a_language_code():
-    for code in "zh", "zh-CN", "zh-Hans", "ZH_hans":
-        assert match_language(code, ["zh-TW", "cmn_Hans"]) == "cmn_Hans"
-    assert match_language("zh-TW", ["zh-CN"]) is None
-    assert match_language("EN-US", ["de", "en"]) == "en"
-    assert match_language("pt-BR", ["pt", "pt_BR"]) == "pt_BR"

@@ -18,7 +18,9 @@ def run_inspect(arguments: Namespace) -> None:
         "--view, --layer and --head choose a picture for an .svg file. A page has them all.",
     )
     translator = Translator(arguments.model, device="cpu")
-    inspection = translator.inspect(arguments.text, target=arguments.target, to=arguments.to)
+    inspection = translator.inspect(
+        arguments.text, target=arguments.target, source=arguments.source, to=arguments.to
+    )
     content = inspection.svg(view or "cross", layer, head) if kind == "svg" else inspection.html()
     with open_output(name, []) as output:
         output.write(content.encode())

@@ -138,7 +138,7 @@ def _inspect(parser: Parser) -> None:
     add("text", metavar="TEXT", help="one sentence")
     add("-o", "--output", required=True, metavar="FILE", help="PAGE.html, or PICTURE.svg")
     add("--target", metavar="TEXT", help="inspect this translation, not the model's own")
-    add("--to", metavar="LANG", help="the target language, for a model that has several")
+    _direction(parser)
     add = parser.add_argument_group("for a picture").add_argument
     add("--view", choices=["encoder", "decoder", "cross"], help="default: cross")
     add("--layer", type=int, metavar="N", help="from 1; default: the last")
@@ -197,10 +197,16 @@ def _search(parser: Parser) -> None:
 def _model(parser: Parser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help=MODEL)
-    add("--to", metavar="LANG", help="the target language, for a model that has several")
+    _direction(parser)
     parser.set_defaults(protect=[], glossary=[], memory=[])
     _encoding(parser)
     _engine(parser)
+
+
+def _direction(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--from", dest="source", metavar="LANG", help="the text's language, if it reads several")
+    add("--to", metavar="LANG", help="the target language, for a model that has several")
 
 
 def _engine(parser: Parser) -> None:

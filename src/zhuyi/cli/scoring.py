@@ -21,9 +21,11 @@ log = logging.getLogger("zhuyi")
 
 def _pairs(arguments: Namespace, translator: Translator) -> Iterator[Pair]:
     """All that the files call translations: test text is not cleaned."""
-    translator.stream([], to=arguments.to)  # refuses a language that the model lacks
-    languages, report = (translator.source, arguments.to or translator.targets[0]), Report("Corpus")
-    reading = Reading(*languages, arguments.encoding, arguments.columns)
+    translator.stream(
+        [], source=arguments.source, to=arguments.to
+    )  # refuses a language that the model lacks
+    languages = arguments.source or translator.source, arguments.to or translator.targets[0]
+    reading, report = Reading(*languages, arguments.encoding, arguments.columns), Report("Corpus")
     pairs = translations(read_pairs(arguments.corpus, reading), report)
     first = [*islice(pairs, SAMPLE)]
     if how := swapped(first, reading):
@@ -64,5 +66,5 @@ def run_evaluate(arguments: Namespace) -> None:
 def run_score(arguments: Namespace) -> None:
     translator = load_translator(arguments)
     pairs = ((pair.source, pair.target) for pair in _pairs(arguments, translator))
-    for log_probability in translator.score(pairs, to=arguments.to):
+    for log_probability in translator.score(pairs, source=arguments.source, to=arguments.to):
         print(f"{log_probability:.6f}")

@@ -23,8 +23,8 @@ def load_translator(arguments: Namespace) -> Translator:
 
 
 def search_options(arguments: Namespace) -> dict[str, Any]:
-    options = {name: getattr(arguments, name) for name in ("to", "beam", "length_penalty", "exact")}
-    return options | {"split": not arguments.no_split}
+    names = "source", "to", "beam", "length_penalty", "exact"
+    return {name: getattr(arguments, name) for name in names} | {"split": not arguments.no_split}
 
 
 def run_translate(arguments: Namespace) -> None:
@@ -44,7 +44,12 @@ def run_translate(arguments: Namespace) -> None:
 
     def show(translation: Translation) -> str:
         if arguments.align:
-            found = translator.align(translation.source, translation.text, to=arguments.to)
+            found = translator.align(
+                translation.source,
+                translation.text,
+                source_language=arguments.source,
+                to=arguments.to,
+            )
             return _json(translation, alignment=found._asdict())
         return _json(translation) if arguments.json else _plain(translation, arguments.n_best)
 

@@ -3,6 +3,7 @@
 import logging
 import os
 from collections.abc import Callable, Iterator
+from glob import escape, iglob
 from itertools import chain
 from pathlib import Path
 
@@ -10,6 +11,7 @@ from zhuyi.base.files import extension
 from zhuyi.corpus.formats import catalogs, memories, records, tables, workbooks, xliff
 from zhuyi.corpus.pairs import Corpora, CorpusName, MissingLanguageError, Pair, Reading
 from zhuyi.errors import ZhuyiError, require
+from zhuyi.text.languages import same_language
 from zhuyi.text.lines import read_lines
 
 READERS: dict[str, Callable[[Path, Reading], Iterator[Pair]]] = {
@@ -47,7 +49,7 @@ def corpus_files(corpus: CorpusName, reading: Reading) -> list[Files]:
     name = os.fspath(corpus)
     if Path(name).is_file():
         return [(Path(name),)]
-    sides = [f"{name}.{reading.source}", f"{name}.{reading.target}"]
+    sides = [_in_language(name, reading.source), _in_language(name, reading.target)]
     if means_folder(name, reading):
         return _folder(Path(name), reading)
     if not _side(sides[0]) and name.count(",") == 1:
@@ -69,6 +71,15 @@ def corpus_files(corpus: CorpusName, reading: Reading) -> list[Files]:
 def means_folder(name: str, reading: Reading) -> bool:
     """Where data/train is both a folder and a prefix, it means the prefix."""
     return Path(name).is_dir() and not _side(f"{name}.{reading.source}")
+
+
+def _in_language(prefix: str, code: str) -> str:
+    """prefix.en, or else the only file that spells the same language otherwise, as prefix.eng."""
+    if _side(f"{prefix}.{code}"):
+        return f"{prefix}.{code}"
+    endings = (name.removesuffix(".gz").rpartition(".") for name in iglob(f"{escape(prefix)}.*"))  # noqa: PTH207
+    others = {end for start, _, end in endings if start == prefix and same_language(end, code)}
+    return f"{prefix}.{others.pop() if len(others) == 1 else code}"
 
 
 def _side(name: str) -> Path | None:

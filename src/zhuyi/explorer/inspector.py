@@ -30,8 +30,10 @@ class Inspector:
 
         return Tracer(self._description, self._model.weights)
 
-    def inspect(self, text: str, target: str | None, language: str) -> Inspection:
-        description = self._description
+    def inspect(
+        self, text: str, target: str | None, to: str | None, source: str | None = None
+    ) -> Inspection:
+        description, language = self._description.choose(source, to)
         task, tokenizer = description.task, description.tokenizer
         language, text = choose_target(task, checked_text(text), language)
         text, given = normalize_source(text), target is not None

@@ -44,7 +44,7 @@ def import_model(
         fits = weights[key].shape == shape and np.isfinite(weights[key]).all()
         require(fits, f"In {name}, {key} is not finite or does not match config.json's {shape}.")
 
-    task = description.task.directed(source or description.task.source, target)
+    task = description.task.in_ordinary_codes().directed(source, target)
     description = replace(description, task=task)
     with new_folder(out) as folder:
         save_model(folder, description, weights, _card(checkpoint, kind, description))

@@ -7,7 +7,7 @@ from zhuyi.base.checks import check_range, check_types
 from zhuyi.config import ModelConfig
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.store.weights import weight_shapes
-from zhuyi.text.languages import match_language
+from zhuyi.text.languages import check_code, is_language, match_language, ordinary_codes
 from zhuyi.text.tokenizer import Tokenizer
 
 MAX_LENGTH = 1024  # tokens on either side, for any model
@@ -15,6 +15,7 @@ STAND_INS = "stand-ins"
 LESSONS = [STAND_INS]  # what training teaches besides the corpus
 # For a model with no validation text of its own. Even a poor one is seldom below it in its field.
 UNCALIBRATED = 0.15
+SEVERAL = "mul"  # ISO 639's code for several languages
 
 
 @dataclass(frozen=True)
@@ -22,18 +23,24 @@ class Task:
     """What a model translates."""
 
     source: str
-    # For each target language, the ids that ask for it before a source. The first is the default.
+    # For each target language, the ids that ask for it. The first is the default.
     targets: dict[str, list[int]]
     max_source_length: int  # tokens; a longer sentence is cut into pieces
     taught: list[str] = field(default_factory=list)  # of LESSONS
     low_confidence: float = UNCALIBRATED  # a line below this gets a warning
+    # For a model that reads several languages, the ids that name each. `source` is one, or SEVERAL.
+    sources: dict[str, list[int]] = field(default_factory=dict)
+    tagged_output: bool = False  # a target's one id opens the output, and is not before the source
 
     def __post_init__(self) -> None:
         check_types(self)
         check_range(self, 8, MAX_LENGTH // 2, "max_source_length")
         check_range(self, 0, 1, "low_confidence")
         require(isinstance(self.targets, dict) and self.targets, "targets names no language.")
-        require(all(len(ids) <= 64 for ids in self.targets.values()), "a prefix is too long.")
+        prefixes = [*self.targets.values(), *self.sources.values()]
+        require(all(len(ids) <= 64 for ids in prefixes), "a prefix is too long.")
+        tagged = all(len(ids) == 1 for ids in self.targets.values())
+        require(tagged or not self.tagged_output, "an output's tag must be one id.")
         require(set(self.taught) <= set(LESSONS), f"taught may name only {', '.join(LESSONS)}.")
 
     @property
@@ -44,6 +51,29 @@ class Task:
     def target(self) -> str:
         return next(iter(self.targets))
 
+    def prefix(self, language: str) -> list[int]:
+        """The ids before a source that is to go into one of `targets`."""
+        asking = [] if self.tagged_output else self.targets[language]
+        return [*asking, *self.sources.get(self.source, [])]
+
+    def opening(self, language: str) -> list[int]:
+        """The ids that the decoder is given after its start token. They are no part of the text."""
+        return self.targets[language] if self.tagged_output else []
+
+    def reading(self, code: str | None) -> "Task":
+        """The task for text in that language. None means the model's own, if it has one."""
+        if code is None:
+            unnamed = self.source not in self.sources and any(self.sources.values())
+            cure = "Name the text's with --from, or source= in Python."
+            require(not unnamed, f"This model reads {len(self.sources)} languages. {cure}")
+            return self
+        check_code(code)
+        known = self.sources or [self.source]
+        found = match_language(code, known)
+        if found is None and (self.sources or is_language(self.source)):
+            raise ZhuyiError(f"This model translates from {', '.join(known)}, not '{code}'.")
+        return replace(self, source=found or code)
+
     def language(self, code: str | None) -> str:
         """The key of `targets` that `code` means."""
         found = self.target if code is None else match_language(code, self.targets)
@@ -51,8 +81,18 @@ class Task:
             raise ZhuyiError(f"This model translates into {', '.join(self.targets)}, not '{code}'.")
         return found
 
-    def directed(self, source: str, target: str | None) -> "Task":
-        """The task with its languages so named. Of several targets, `target` comes first."""
+    def in_ordinary_codes(self) -> "Task":
+        def renamed(table: dict[str, list[int]]) -> dict[str, list[int]]:
+            return dict(zip(ordinary_codes(table), table.values(), strict=True))
+
+        [source] = ordinary_codes([self.source])
+        return replace(
+            self, source=source, targets=renamed(self.targets), sources=renamed(self.sources)
+        )
+
+    def directed(self, source: str | None, target: str | None) -> "Task":
+        """The task with its languages so named. Of several, these become the defaults."""
+        source = self.reading(source).source if source and self.sources else source or self.source
         target = target or self.target
         if not any(self.targets.values()):
             return replace(self, source=source, targets={target: []})
@@ -71,16 +111,23 @@ class Description:
 
     def __post_init__(self) -> None:
         config, special = self.config, self.tokenizer.config
-        prefixes = [token for ids in self.task.targets.values() for token in ids]
+        tags = [token for ids in self.task.targets.values() for token in ids]
+        prefixes = tags + [token for ids in self.task.sources.values() for token in ids]
         for size, vocabulary, ids in (
             (config.source_vocab_size, self.tokenizer.source, [special.source_end, *prefixes]),
             (config.vocab_size, self.tokenizer.target, [special.start, special.end]),
             (config.vocab_size, self.tokenizer.target, special.banned),
+            (config.vocab_size, self.tokenizer.target, tags if self.task.tagged_output else []),
         ):
             require(len(vocabulary) <= size, "the tokenizer has more pieces than the model.")
             fits = all(type(token) is int and 0 <= token < size for token in ids)
             require(fits, "a special token's id is outside the vocabulary.")
         require(special.end not in special.banned, "the end token is banned.")
+
+    def choose(self, source: str | None, target: str | None) -> tuple["Description", str]:
+        """What two codes mean: the model as it reads `source`, and a key of its targets."""
+        task = self.task.reading(source)
+        return self if task is self.task else replace(self, task=task), task.language(target)
 
     @property
     def size(self) -> str:

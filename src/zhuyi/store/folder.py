@@ -70,10 +70,14 @@ def _parse_description(folder: Path) -> Description:
             hashlib.sha256(files[name]).hexdigest() == digest,
             f"{name} is damaged, or from another model. Copy the whole folder again.",
         )
+    task = from_mapping(Task, saved["task"])
+    # An import of format 1 has Marian's own codes, such as zho and cmn_Hans.
+    if saved["format"] == 1 and saved["tokenizer"].get("source_ids"):
+        task = task.in_ordinary_codes()
     return Description(
         from_mapping(ModelConfig, saved["model"]),
         Tokenizer(from_mapping(TokenizerConfig, saved["tokenizer"]), files),
-        from_mapping(Task, saved["task"]),
+        task,
     )
 
 

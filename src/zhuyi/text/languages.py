@@ -1,26 +1,26 @@
-"""What differs between languages and scripts."""
+"""What differs between languages and scripts. The codes are Unicode CLDR's, through Babel."""
 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Mapping
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 from zhuyi.errors import require
 
-_ALIASES = {
-    **dict.fromkeys(["zho", "chi", "cmn", "cn", "chinese"], "zh"),
-    **dict.fromkeys(["chs", "cht", "zhs", "zht"], "zh"),
-    **dict.fromkeys(["jpn", "jp", "japanese"], "ja"),
-    # OPUS-MT's tags have three letters.
-    **{"eng": "en", "deu": "de", "fra": "fr", "spa": "es", "por": "pt", "ita": "it", "ron": "ro"},
-    **{"nld": "nl", "swe": "sv", "dan": "da", "fin": "fi", "pol": "pl", "ces": "cs", "rus": "ru"},
-    **{"ukr": "uk", "tur": "tr", "ara": "ar", "hin": "hi", "kor": "ko", "vie": "vi", "ind": "id"},
-    **{"tha": "th", "lao": "lo", "khm": "km", "mya": "my", "bod": "bo"},
+# Codes in common use that no standard has: those of OPUS-MT, Argos and Windows, and plain slips.
+_INFORMAL = {
+    **dict.fromkeys(["cn", "chinese"], "zh"),
+    **dict.fromkeys(["chs", "zhs"], "zh_Hans"),
+    **dict.fromkeys(["cht", "zht", "zt"], "zh_Hant"),
+    **dict.fromkeys(["jp", "japanese"], "ja"),
+    **dict.fromkeys(["pob", "pb"], "pt_BR"),
+    "src": "src",  # "source" here, though once a code for Sardinian
 }
+# And their names for the scripts of Chinese, as in zh-CHT, zh_TC and zh_TW.Big5.
+_INFORMAL_SCRIPTS = {"chs": "hans", "sc": "hans", "cht": "hant", "tc": "hant", "big5": "hant"}
 CHINESE = {"zh", "yue", "wuu", "lzh"}
-# Besides BCP 47's tags, those of Windows and .NET (zh-CHT), of fonts (TC) and of locales (Big5).
-_SIMPLIFIED = {"hans", "chs", "zhs", "sc"}
-_TRADITIONAL = {"hant", "cht", "zht", "tc", "big5", "tw", "hk", "mo"}
 NO_WORD_SPACES = CHINESE | {"ja", "th", "lo", "km", "my", "bo"}
 
 HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
@@ -30,9 +30,16 @@ DENSE = re.compile(f"{HAN.pattern}|{KANA.pattern}|[\uac00-\ud7af]")
 # Characters that need no space beside them.
 UNSPACED = re.compile(f"{HAN.pattern}|[\u3000-\u30ff\uff01-\uff65]")
 
-_SCRIPTS = {"Han": " ".join(CHINESE), "Japanese": "ja", "Hangul": "ko", "Thai": "th", "Greek": "el"}
-_SCRIPTS |= {"Cyrillic": "ru uk be bg mk sr kk ky mn", "Arabic": "ar fa ur ug", "Hebrew": "he"}
-_SCRIPTS |= {"Devanagari": "hi mr ne", "Bengali": "bn", "Tamil": "ta", "Tibetan": "bo"}
+# Where a script's English name is not the word that its letters' Unicode names begin with.
+_LETTER_NAMES = {"Hans": "Han", "Hant": "Han", "Kore": "Hangul", "Beng": "Bengali", "Orya": "Oriya"}
+
+
+class _Subtags(NamedTuple):
+    """In lower case."""
+
+    language: str
+    script: str | None
+    region: str | None
 
 
 def check_code(code: str) -> None:
@@ -42,40 +49,115 @@ def check_code(code: str) -> None:
     )
 
 
+def _cldr(table: Any) -> Mapping[str, str]:
+    from babel.core import get_global  # translating with two-letter codes starts without it
+
+    return get_global(table)
+
+
 def base_language(code: str) -> str:
     """`zh` for zh-CN, ZH_hans or zho."""
     base = re.split("[-_]", code.lower())[0]
-    return _ALIASES.get(base, base)
+    return base if len(base) == 2 and base not in _INFORMAL else _subtags(code).language
+
+
+@lru_cache(4096)
+def _subtags(code: str) -> _Subtags:
+    base, *given = re.split("[-_]", code.lower().partition("-x-")[0])
+    alias = _INFORMAL.get(base) or _cldr("language_aliases").get(base, base)
+    language, *implied = alias.lower().split("_")
+    tags = given + implied
+    if language in CHINESE:
+        return _Subtags(language, _chinese_script(language, ".".join(tags).split(".")), None)
+    script = next((tag for tag in tags if len(tag) == 4), None)
+    script = "kore" if script == "hang" else script  # Korean is hardly ever written otherwise
+    return _Subtags(language, script, next((tag for tag in tags if len(tag) != 4), None))
+
+
+def _chinese_script(language: str, tags: list[str]) -> str | None:
+    """A region counts only for its script. Plain `zh` is Simplified."""
+    scripts = [_INFORMAL_SCRIPTS.get(tag, tag) for tag in tags]
+    scripts += [(_likely_script(f"zh_{tag.upper()}") or "").lower() for tag in tags]
+    default = "hans" if language == "zh" or tags != [""] else None
+    return next((script for script in scripts if script in ("hans", "hant", "latn")), default)
+
+
+def _likely_script(language: str) -> str | None:
+    found = _cldr("likely_subtags").get(language)
+    return found and found.split("_")[1]
+
+
+def is_language(code: str) -> bool:
+    """Not a group of them, such as `mul` or OPUS-MT's `ROMANCE`, nor a made-up name."""
+    return _likely_script(base_language(code)) is not None
 
 
 def same_language(first: str, second: str) -> bool:
     """en is en-US, and zh is zh-Hans. But en-US is not en-GB, and zh-TW is not zh-CN."""
-    parts = zip(_subtags(first), _subtags(second), strict=True)
+    parts = zip(_compared(first), _compared(second), strict=True)
     return all(one == other or None in (one, other) for one, other in parts)
 
 
-def _subtags(code: str) -> tuple[str, str | None, str | None]:
-    """The language, and its script and region where those are given."""
-    base, tags = base_language(code), re.split("[-_]", code.lower())[1:]
-    if base in CHINESE:
-        parts = set(re.split("[-_.]", code.lower()))
-        traditional = parts & _TRADITIONAL and not parts & _SIMPLIFIED
-        return base, "hant" if traditional else "hans", None
-    script = next((tag for tag in tags if len(tag) == 4), None)
-    return base, script, next((tag for tag in tags if len(tag) != 4), None)
+def _compared(code: str) -> _Subtags:
+    """What models and people call Norwegian is Bokmål."""
+    tags = _subtags(code)
+    return tags._replace(language="nb") if tags.language == "no" else tags
 
 
 def match_language(code: str, choices: Collection[str]) -> str | None:
-    """The choice that is `code`, or failing that the first of the same language."""
-    spelled = code.lower().replace("_", "-")
-    exact = (choice for choice in choices if choice.lower().replace("_", "-") == spelled)
-    return next(exact, None) or next((c for c in choices if same_language(c, code)), None)
+    """The choice that is `code`, or failing that the closest one of the same language."""
+    spelled = _spelled(code)
+    for choice in choices:
+        if spelled == _spelled(choice).rpartition("-x-")[2]:
+            return choice
+
+    def distance(choice: str) -> tuple[int, int]:
+        parts = list(zip(_subtags(code), _subtags(choice), strict=True))
+        unasked = sum(offered is not None and asked != offered for asked, offered in parts)
+        return unasked, sum(asked != offered for asked, offered in parts)
+
+    same = [choice for choice in choices if same_language(choice, code)]
+    return min(
+        same, key=lambda choice: (_spelled(choice) != spelled, distance(choice)), default=None
+    )
+
+
+def _spelled(code: str) -> str:
+    return code.lower().replace("_", "-")
+
+
+def ordinary_code(code: str) -> str:
+    """The usual BCP 47 tag: `zh` for cmn_Hans, `pt-BR` for pob. Other names stay as they are."""
+    from babel.localedata import exists
+
+    if not re.fullmatch("[a-z]{2,3}([-_][A-Za-z0-9]{2,4}){0,2}", code):
+        return code
+    language, script, region = _subtags(code)
+    script = script and script.title()
+    # CLDR has a locale such as sr_Cyrl only for a language that has several scripts in wide use.
+    if script == _likely_script(language) and (
+        language == "zh" or not exists(f"{language}_{script}")
+    ):
+        script = None
+    return "-".join(filter(None, [language, script, region and region.upper()]))
+
+
+def ordinary_codes(codes: Iterable[str]) -> list[str]:
+    """Of two with the same tag, the later adds its own code for private use: `zh-x-cmn`."""
+    names: list[str] = []
+    for code in codes:
+        name = ordinary_code(code)
+        names.append(f"{name}-x-{_spelled(code)}" if name in names else name)
+    return names
 
 
 def usual_script(code: str) -> str:
     """As `main_script` names it."""
-    base = base_language(code)
-    return next((script for script, codes in _SCRIPTS.items() if base in codes.split()), "Latin")
+    from babel import Locale
+
+    tags = _subtags(code)
+    script = (tags.script or _likely_script(tags.language) or "Latn").title()
+    return _LETTER_NAMES.get(script) or str(Locale("en").scripts.get(script, "Latin")).split()[0]
 
 
 def main_script(text: str) -> str:

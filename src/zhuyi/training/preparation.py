@@ -123,7 +123,7 @@ def prepare(
     if description is None:
         tokenizer, prefix = _vocabulary(cache, learned, recipe.vocab_size, machine.threads), []
     else:
-        tokenizer, prefix = description.tokenizer, description.task.targets[description.task.target]
+        tokenizer, prefix = description.tokenizer, description.task.prefix(description.task.target)
     stores = [_tokens(cache, p, tokenizer, prefix, machine.threads) for p in (learned, checked)]
     if description is None:
         # A model fails on sentences much longer than any it saw, so those are better cut.

@@ -36,14 +36,14 @@ def align(
     if len(sentences[0]) != len(sentences[1]):
         sentences = [source], [target]
     for first, second in zip(*sentences, strict=True):
-        prefix = task.targets[language]
-        ids = tokenizer.encode_source(first, prefix), tokenizer.encode_target(second)
+        prefix, opening = task.prefix(language), task.opening(language)
+        ids = tokenizer.encode_source(first, prefix), opening + tokenizer.encode_target(second)
         words = _WORD.findall(first), _WORD.findall(second)
         if all(words) and max(map(len, ids)) <= MAX_LENGTH:
             # The end token draws attention that has nowhere else to go, so it is left out.
-            weights = next(backend.cross_attention([ids]))[:-1, len(prefix) : -1]
+            weights = next(backend.cross_attention([ids]))[len(opening) : -1, len(prefix) : -1]
             columns = _membership(tokenizer.source, ids[0][len(prefix) : -1], words[0])
-            rows = _membership(tokenizer.target, ids[1][:-1], words[1])
+            rows = _membership(tokenizer.target, ids[1][len(opening) : -1], words[1])
             by_word = rows.T @ weights @ (columns / np.maximum(1, columns.sum(1, keepdims=True)))
             before = len(result.source_words), len(result.target_words)
             result.links.extend(

@@ -43,7 +43,7 @@ GUIDED_BEAM = 6
 
 
 def make_request(description: Description, language: str, ids: list[int]) -> SearchRequest:
-    source = [*description.task.targets[language], *ids, description.tokenizer.config.source_end]
+    source = [*description.task.prefix(language), *ids, description.tokenizer.config.source_end]
     return SearchRequest(source, len(ids) + 1 + EXTRA_LENGTH)
 
 

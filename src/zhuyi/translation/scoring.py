@@ -35,7 +35,7 @@ def _encoded(
         if task.knows_stand_ins:
             sides = (skeleton_of(mark_up(side)) for side in (source, checked_text(target)))
             source, target = masked_pair(*sides)
-        source_ids = tokenizer.encode_source(source, task.targets[language])
+        source_ids = tokenizer.encode_source(source, task.prefix(language))
         target_ids = tokenizer.encode_target(checked_text(target))
         if max(len(source_ids), len(target_ids)) > MAX_LENGTH:
             raise ZhuyiError(f"Pair {number} has over {MAX_LENGTH:,} tokens on a side. Split it.")
