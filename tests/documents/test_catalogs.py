@@ -3,6 +3,7 @@ import subprocess
 
 import polib
 import pytest
+from support import FIXTURES
 
 from zhuyi import ZhuyiError
 from zhuyi.documents.catalogs import read_catalog
@@ -105,6 +106,18 @@ def test_other_lines_stay_letter_for_letter():
     text = run(TEMPLATE.splitlines())
     assert run(text.splitlines()) == text
     assert text.endswith(TEMPLATE[TEMPLATE.index('msgid "done"') :])
+
+
+@pytest.mark.parametrize(
+    ("name", "entry"),
+    [
+        ("late-header.po", 'msgid "Thanks."\nmsgstr "Danke."\n'),
+        ("late-header2.po", '#, fuzzy\nmsgid "Good night."\nmsgstr "«Good night.»"\n'),
+    ],
+)
+def test_a_header_may_stand_anywhere(name, entry):
+    text = run(list(read_lines(FIXTURES / "faults" / name)))
+    assert text.startswith(f'{entry}\nmsgid ""\nmsgstr ""\n"Language: de\\n"\n')
 
 
 def test_a_catalog_for_another_language_is_refused():

@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from contextlib import suppress
+from typing import NamedTuple
 
-import polib
 from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
@@ -16,12 +16,13 @@ from zhuyi.text.markup import as_code, mark_up
 from zhuyi.text.markup.code import code_lines
 from zhuyi.text.po import (
     Catalog,
-    Place,
+    Entry,
     PluralForms,
     catalog_language,
-    entry_places,
+    escaped,
     parse_catalog,
     plural_forms,
+    without_byte_escapes,
 )
 
 # Ids that ask the translator for something else than their translation.
@@ -40,7 +41,7 @@ class _Line(NamedTuple):
         return as_code(self.text) if self.is_code else mark_up(self.text, self.syntax)
 
 
-def _lines_of(message: str, entry: Any) -> list[_Line]:
+def _lines_of(message: str, entry: Entry) -> list[_Line]:
     formats = [flag.removesuffix("-format") for flag in entry.flags if flag.endswith("-format")]
     syntax, lines = Syntax(frozenset(formats), interface=True), message.split("\n")
     flags = zip(lines, code_lines(lines), strict=True)
@@ -58,38 +59,32 @@ class _Gaps:
     """The entries of a catalog that have no translation."""
 
     def __init__(self, lines: Sequence[str], name: str, target: str) -> None:
-        catalog, places = parse_catalog(lines, name), entry_places(lines, name)
-        live = [entry for entry in catalog if not entry.obsolete]
-        headers = len(places) - len(live)
-        require(
-            headers in (0, 1) and all(entry.msgid or entry.msgctxt for entry in live),
-            f"{name} has a second header, or entries run together. `msgfmt --check` says where.",
-        )
-        self._lines, self._header_place = lines, places[0] if headers else None
-        self._empty = {
-            place: entry
-            for place, entry in zip(places[headers:], live, strict=True)
-            if not entry.msgstr and not any(entry.msgstr_plural.values())
-            if entry.msgid not in NO_TEXT
-        }
+        catalog = parse_catalog(lines, name)
+        self._lines, self._header_entry = _for_utf_8(lines, catalog), catalog.header
+        self._empty = [
+            entry
+            for entry in catalog.entries
+            if not (entry.obsolete or any(entry.msgstr.values()) or entry.msgid in NO_TEXT)
+        ]
         self._old_header, self._header = dict(catalog.metadata), catalog.metadata
-        has_plurals = any(entry.msgid_plural for entry in self._empty.values())
+        has_plurals = any(entry.msgid_plural is not None for entry in self._empty)
         self._forms = _set_header(catalog, name, target, has_plurals)
         self.wanted: dict[_Line, int] = {}  # with the line of the first entry that has it
-        for entry in self._empty.values():
+        for entry in self._empty:
             for message in self._sources(entry).values():
                 for line in _lines_of(message, entry):
-                    self.wanted.setdefault(line, entry.linenum)
+                    self.wanted.setdefault(line, entry.first + 1)
 
     def fill(self, outputs: Sequence[Translated]) -> str:
         """The translations are spliced into the lines, so that nothing else is reformatted."""
         done = dict(zip(self.wanted, outputs, strict=True))
         result = [[line] for line in self._lines]
 
-        def replace(place: Place, msgstr: list[str]) -> None:
-            result[place.msgstr : place.end] = [msgstr] + [[]] * (place.end - place.msgstr - 1)
+        def replace(entry: Entry, msgstr: list[str]) -> None:
+            start, end = entry.translation, entry.end
+            result[start:end] = [msgstr] + [[]] * (end - start - 1)
 
-        for place, entry in self._empty.items():
+        for entry in self._empty:
             fields, notes = list[str](), list[str]()
             for keyword, message in self._sources(entry).items():
                 parts = []
@@ -97,29 +92,39 @@ class _Gaps:
                     parts.append(whole.replace(line.text, done[line].text, 1))
                     notes += done[line].notes
                 fields += _field(keyword, "\n".join(parts))
-            replace(place, fields)
-            if not entry.fuzzy:
-                i, marked = _marked_fuzzy(self._lines, place.start)
+            replace(entry, fields)
+            if "fuzzy" not in entry.flags:
+                i, marked = _marked_fuzzy(self._lines, entry.start)
                 result[i] = marked
-            first = _first_comment(self._lines, place.start)
+            first = _first_comment(self._lines, entry.start)
             comments = [NOTE + " ".join(note.split()) for note in dict.fromkeys(notes)]
             result[first] = comments + result[first]
         header = _field("msgstr", "".join(f"{k}: {value}\n" for k, value in self._header.items()))
-        if self._header_place is None:
+        if self._header_entry is None:
             result.insert(0, ['msgid ""', *header, ""])
         elif self._header != self._old_header:
-            replace(self._header_place, header)
+            replace(self._header_entry, header)
         return "".join(f"{line}\n" for group in result for line in group)
 
-    def _sources(self, entry: Any) -> dict[str, str]:
+    def _sources(self, entry: Entry) -> dict[str, str]:
         """The text to translate for each msgstr of an entry."""
-        if entry.msgid_plural and (forms := self._forms):
+        if entry.msgid_plural is not None and (forms := self._forms):
             return {f"msgstr[{i}]": _id_for(entry, forms, i) for i in range(forms.total)}
         return {"msgstr": entry.msgid}
 
 
+def _for_utf_8(lines: Sequence[str], catalog: Catalog) -> list[str]:
+    result = list(lines)
+    if catalog.charset.lower() not in ("utf-8", "utf8"):
+        for entry in catalog.entries:
+            for i in range(entry.start, entry.end):
+                with suppress(ValueError):  # a character that is split over two lines
+                    result[i] = without_byte_escapes(lines[i], catalog.charset)
+    return result
+
+
 def _field(keyword: str, text: str) -> list[str]:
-    quoted = [f'"{polib.escape(line)}"' for line in re.findall(".*\n|.+", text)] or ['""']
+    quoted = [f'"{escaped(line)}"' for line in re.findall(".*\n|.+", text)] or ['""']
     return [f"{keyword} {quoted[0]}"] if len(quoted) == 1 else [f'{keyword} ""', *quoted]
 
 
@@ -139,14 +144,15 @@ def _marked_fuzzy(lines: Sequence[str], start: int) -> tuple[int, list[str]]:
     return start, ["#, fuzzy", lines[start]]
 
 
-def _id_for(entry: Any, forms: PluralForms, form: int) -> str:
+def _id_for(entry: Entry, forms: PluralForms, form: int) -> str:
     """The singular serves the form for 1, unless that also serves 21 and needs the number."""
     numbers = [n for n in range(1, 200) if forms.index(n) == form]
     singular = forms.total > 1 and 1 in numbers
-    one, many = (sorted(mark_up(text).protected()) for text in (entry.msgid, entry.msgid_plural))
+    plural = entry.msgid_plural or entry.msgid
+    one, many = (sorted(mark_up(text).protected()) for text in (entry.msgid, plural))
     if singular and (numbers == [1] or one == many):
         return entry.msgid
-    return entry.msgid_plural
+    return plural
 
 
 def _set_header(catalog: Catalog, name: str, target: str, has_plurals: bool) -> PluralForms | None:

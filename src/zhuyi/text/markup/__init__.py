@@ -15,7 +15,7 @@ Patterns = str | re.Pattern[str] | Iterable[str | re.Pattern[str]]
 # Most lines have none of this, and then no other pattern is even compiled.
 MAYBE_MARKED = re.compile(
     r"[\t#$%&*+/<=>@\[\\\]_`{|}~0-9\u20e3\u2300-\u2bff\ufdd0-\ufdef\ufe0f\U0001f000-\U0001faff]"
-    r"|[.:][A-Za-z:]|[a-z][A-Z(]|[A-Z]{3}[a-z]|[^A-Za-z][-−]\S"
+    r"|[\x01-\x08\x0e-\x1b]|[.:][A-Za-z:]|[a-z][A-Z(]|[A-Z]{3}[a-z]|[^A-Za-z][-−]\S"
     r"|  |^(?:\W|[a-z]+[ :)]|[a-z]\.)|[ \u3000]$"
 )
 _LEAD = r"""[ \t\u3000]*+(?:>[ ]?)*+
