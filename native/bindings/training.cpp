@@ -1,9 +1,10 @@
 // zhuyi._native.TrainingKernels: checks the arrays, and lets other threads run meanwhile.
 #include <nanobind/stl/optional.h>
 
-#include "arrays.h"
-#include "../kernels/select.h"
 #include "../engine/support.h"
+#include "../kernels/select.h"
+#include "../training/muon.h"
+#include "arrays.h"
 
 namespace zhuyi {
 namespace {
@@ -37,22 +38,41 @@ float* sized(const Vector& x, size_t size) {
   return x.data();
 }
 
-Factor factor(const Strided& x, int side) {
+Factor with_scratch(const Rows& x, bool by_column, int side) {
   thread_local Buffer<int16_t> rounded[2];
   thread_local Buffer<float> scales[2];
-  const bool turned = x.stride(1) != 1;
-  const size_t count = padded(int(x.shape(side))) + 16, length = padded(int(x.shape(!side)));
-  return {rows_of(x, turned), turned != bool(side), rounded[side].reserve(count * length), scales[side].reserve(count)};
+  const size_t count = padded(by_column ? x.width : x.count) + 16, length = padded(by_column ? x.count : x.width);
+  return {x, by_column, rounded[side].reserve(count * length), scales[side].reserve(count)};
 }
 
-void multiply(Self self, Strided left, Strided right, Strided out, std::optional<Vector> bias, float beta, bool relu) {
+Factor factor(const Strided& x, int side) {
+  const bool turned = x.stride(1) != 1;
+  return with_scratch(rows_of(x, turned), turned != bool(side), side);
+}
+
+void multiply(Self self, Strided left, Strided right, Strided out, std::optional<Vector> bias, float beta, bool relu,
+              bool coarse) {
   require(self.multiply, "this CPU has no int16 product");
   fit(left.shape(1) == right.shape(0) && out.shape(0) == left.shape(0) && out.shape(1) == right.shape(1));
   fit(left.shape(1) <= 1 << 20);  // or rounding could lengthen a vector past 32,767
   const RoundedProduct product = {
       factor(left, 0), factor(right, 1), rows_of(out), bias ? sized(*bias, out.shape(1)) : nullptr, beta, relu};
   nb::gil_scoped_release unlocked;
-  self.multiply(product);
+  (coarse && self.multiply_bytes && left.shape(1) <= kMaxBytes ? self.multiply_bytes : self.multiply)(product);
+}
+
+void muon(Self self, Dense weights, Dense gradient, Dense momentum, float gradient_factor, float momentum_factor,
+          float rate, float kept, int steps) {
+  require(self.multiply, "this CPU has no int16 product");
+  const Rows w = rows_of(weights);
+  fit(w.count <= 1 << 20 && w.width <= 1 << 20);
+  nb::gil_scoped_release unlocked;
+  muon_update(
+      {w, rows_like(gradient, w).data, rows_like(momentum, w).data, gradient_factor, momentum_factor, rate, kept,
+       steps},
+      [&](const Rows& a, bool a_by_column, const Rows& b, bool b_by_column, const Rows& out) {
+        self.multiply({with_scratch(a, a_by_column, 0), with_scratch(b, b_by_column, 1), out, nullptr, 0, false});
+      });
 }
 
 void normalize(Self self, Dense x, Vector gain, Vector bias, float epsilon, Dense out, Vector moments) {
@@ -139,9 +159,13 @@ auto own(const char* name) { return nb::arg(name).noconvert(); }
 
 void bind_training(nb::module_& module) {
   nb::class_<TrainingKernels>(module, "TrainingKernels")
+      .def_ro("name", &TrainingKernels::name)
       .def_prop_ro("has_int16", [](Self self) { return self.multiply != nullptr; })
+      .def_prop_ro("has_int8", [](Self self) { return self.multiply_bytes != nullptr; })
       .def("multiply", multiply, "left"_a, "right"_a, own("out"), "bias"_a = nb::none(), "beta"_a = 0.0f,
-           "relu"_a = false)
+           "relu"_a = false, "coarse"_a = false)
+      .def("muon", muon, own("weights"), "gradient"_a, own("momentum"), "gradient_factor"_a, "momentum_factor"_a,
+           "rate"_a, "kept"_a, "steps"_a)
       .def("normalize", normalize, "x"_a, "gain"_a, "bias"_a, "epsilon"_a, own("out"), own("moments"))
       .def("normalize_back", normalize_back, "dy"_a, "x"_a, "moments"_a, "gain"_a, own("dx"), own("d_gain"),
            own("d_bias"))

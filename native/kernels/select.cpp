@@ -63,7 +63,7 @@ std::vector<const Kernels*> supported_kernels() {
 
 const TrainingKernels* training_kernels() {
 #if defined(ZHUYI_X86)
-  if (features().avx2) return &kAvx2Training;
+  if (features().avx2) return features().avx512_vnni ? &kAvx512Training : &kAvx2Training;
 #elif defined(ZHUYI_ARM)
   return &kNeonTraining;
 #endif

@@ -8,7 +8,8 @@
 
 namespace zhuyi {
 
-constexpr int kMaxKeys = 32768;  // tokens in a sentence
+constexpr int kMaxKeys = 32768;   // tokens in a sentence
+constexpr int kMaxBytes = 65536;  // so that their sum of products fits in 32 bits
 
 struct Rows {
   float* data;
@@ -33,6 +34,8 @@ struct RoundedProduct {
   bool relu;
 };
 
+using Multiply = void (*)(const RoundedProduct&);
+
 // Equation 1 for every head of every sentence.
 struct PackedAttention {
   Rows query, key, value;
@@ -50,7 +53,9 @@ struct Loss {
 };
 
 struct TrainingKernels {
-  void (*multiply)(const RoundedProduct&);  // null where float32 is as fast
+  const char* name;
+  Multiply multiply;        // in 16 bits; null where float32 is as fast
+  Multiply multiply_bytes;  // in 8, for vectors of up to kMaxBytes values; null where 16 is as fast
   // `moments` is [rows, 2]: the mean, and one over the deviation.
   void (*normalize)(Rows x, const float* gain, const float* bias, float epsilon, Rows out, float* moments);
   // Adds to dx, d_gain and d_bias.
@@ -67,6 +72,7 @@ struct TrainingKernels {
 };
 
 extern const TrainingKernels kAvx2Training;
+extern const TrainingKernels kAvx512Training;
 extern const TrainingKernels kNeonTraining;
 
 }  // namespace zhuyi

@@ -4,6 +4,6 @@
 
 namespace zhuyi {
 
-const TrainingKernels kNeonTraining = training_table(nullptr);
+const TrainingKernels kNeonTraining = training_table("neon", nullptr, nullptr);
 
 }  // namespace zhuyi

@@ -155,8 +155,9 @@ double cross_entropy(const Loss& given) {
   return loss;
 }
 
-constexpr TrainingKernels training_table(void (*multiply)(const RoundedProduct&)) {
-  return {multiply, normalize, normalize_back, drop, relu_back, add_rows, attend, attend_back, cross_entropy};
+constexpr TrainingKernels training_table(const char* name, Multiply multiply, Multiply multiply_bytes) {
+  return {name,      multiply, multiply_bytes, normalize,   normalize_back, drop,
+          relu_back, add_rows, attend,         attend_back, cross_entropy};
 }
 
 }  // namespace

@@ -82,8 +82,11 @@ class Stepper:
     ) -> list[_Floats]: ...
 
 class TrainingKernels:
+    name: str
     @property
     def has_int16(self) -> bool: ...
+    @property
+    def has_int8(self) -> bool: ...
     def multiply(
         self,
         left: _Floats,
@@ -92,9 +95,21 @@ class TrainingKernels:
         bias: _Floats | None = None,
         beta: float = 0,
         relu: bool = False,
+        coarse: bool = False,
     ) -> None: ...
     def normalize(
         self, x: _Floats, gain: _Floats, bias: _Floats, eps: float, y: _Floats, moments: _Floats, /
+    ) -> None: ...
+    def muon(
+        self,
+        weights: _Floats,
+        gradient: _Floats,
+        momentum: _Floats,
+        gradient_factor: float,
+        momentum_factor: float,
+        rate: float,
+        kept: float,
+        steps: int,
     ) -> None: ...
     def normalize_back(
         self,

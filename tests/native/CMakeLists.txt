@@ -12,7 +12,7 @@ target_include_directories(twins PRIVATE ${native})
 target_link_libraries(twins PRIVATE zhuyi_kernels)
 
 if(ZHUYI_SIMDE)
-  set_source_files_properties(${native}/kernels/avx512.cpp PROPERTIES COMPILE_OPTIONS
+  set_source_files_properties(${native}/kernels/avx512.cpp ${native}/training/avx512.cpp PROPERTIES COMPILE_OPTIONS
     "-mavx2;-mfma;-Wno-psabi;-DSIMDE_ENABLE_NATIVE_ALIASES;-include;simde/x86/avx512.h")
   set_source_files_properties(${native}/kernels/select.cpp PROPERTIES COMPILE_OPTIONS
     "-D__builtin_cpu_supports(feature)=true")
@@ -20,5 +20,5 @@ endif()
 
 if(ZHUYI_AS_MSVC)
   set_property(SOURCE ${native}/kernels/avx2.cpp ${native}/kernels/avx512.cpp ${native}/training/avx2.cpp
-    APPEND PROPERTY COMPILE_OPTIONS "-include${CMAKE_CURRENT_SOURCE_DIR}/as_msvc.h")
+    ${native}/training/avx512.cpp    APPEND PROPERTY COMPILE_OPTIONS "-include${CMAKE_CURRENT_SOURCE_DIR}/as_msvc.h")
 endif()

@@ -25,27 +25,32 @@ def softmax(x):
 
 @needs_int16
 @pytest.mark.parametrize("sizes", [(1, 1, 1), (1, 9, 1), (7, 1, 5), (16, 32, 48), (37, 4099, 45)])
-def test_the_int16_product(sizes):
+@pytest.mark.parametrize("coarse", [False, True], ids=["int16", "int8"])
+def test_the_integer_products(sizes, coarse):
     rows, depth, columns = sizes
+    error = 6e-8 * depth**0.5 if coarse and kernels.has_int8 else 2e-10 * depth
     for left, right, beta in product("CF", "CF", [0, 0.5]):
         a, b = normal(rows, depth).copy(left), (1e-6 * normal(depth, columns, seed=1)).copy(right)
         start, bias = 1e-6 * normal(rows, columns + 3), 1e-6 * normal(columns)
         out = start.copy() if beta else np.full_like(start, np.nan)
-        kernels.multiply(a, b, out[:, :columns], bias, beta, relu=True)
+        kernels.multiply(a, b, out[:, :columns], bias, beta, relu=True, coarse=coarse)
         expected = np.maximum(0, a @ b + beta * start[:, :columns] + bias)
-        assert_allclose(out[:, :columns], expected, atol=2e-10 * depth)
+        assert_allclose(out[:, :columns], expected, atol=error)
         assert (
             np.array_equal(out[:, columns:], start[:, columns:]) or np.isnan(out[:, columns:]).all()
         )
 
 
 @needs_int16
-def test_the_int16_product_cannot_overflow_and_passes_on_what_is_not_finite():
-    a, out = np.ones((4, 50_001), np.float32), np.empty((4, 4), np.float32)
-    a[1, 1:], a[2, 5], a[3] = 0, np.inf, 0
-    kernels.multiply(a, a.T, out)
-    assert_allclose(out[:2, :2], [[50_001, 1], [1, 1]], rtol=5e-3)
-    assert not np.isfinite(out[2]).any() and not out[3, :2].any()
+@pytest.mark.parametrize("depth", [50_001, 150_001])
+@pytest.mark.parametrize("bad", [np.inf, np.nan])
+def test_a_product_cannot_overflow_and_passes_on_what_is_not_finite(depth, bad):
+    a, out = np.ones((4, depth), np.float32), np.empty((4, 4), np.float32)
+    a[1, 1:], a[2, 5], a[3] = 0, bad, 0
+    for order, coarse in product("CF", [False, True]):
+        kernels.multiply(a.copy(order), a.T, out, coarse=coarse)
+        assert_allclose(out[:2, :2], [[depth, 1], [1, 1]], rtol=1e-2)
+        assert not np.isfinite(out[2]).any() and not out[3, :2].any()
 
 
 @pytest.mark.parametrize("width", [2, 8, 43])

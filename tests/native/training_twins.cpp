@@ -191,6 +191,10 @@ void check_product(const TrainingKernels& kernels, int depth, bool left_by_colum
       for (int i = 0; i < depth; ++i) sum += left.at(row, i) * right.at(column, i);
       twin[row * kColumns + column] = std::max(0.0, sum);
     }
+  if (Values coarse = out; kernels.multiply_bytes) {
+    kernels.multiply_bytes({left.factor, right.factor, rows(coarse, kColumns), bias.data(), beta, true});
+    expect_near("the int8 product", depth, 0.04 * std::sqrt(depth), coarse, twin);
+  }
   kernels.multiply({left.factor, right.factor, rows(out, kColumns), bias.data(), beta, true});
   expect_near("the int16 product", depth, 2e-4 * depth, out, twin);
 }

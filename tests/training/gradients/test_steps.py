@@ -89,19 +89,22 @@ def test_label_smoothing_spreads_a_tenth_over_the_vocabulary():
 
 
 @pytest.mark.parametrize("settings", SHAPES.values(), ids=SHAPES)
-@pytest.mark.parametrize(("precision", "tolerance"), [("float32", 1e-4), ("int16", 3e-2)])
+@pytest.mark.parametrize(
+    ("precision", "tolerance"), [("float32", 1e-4), ("int16", 3e-2), ("int8", 0.25)]
+)
 def test_the_fast_step_equals_the_plain_one(monkeypatch, settings, precision, tolerance):
-    """In int16 most of the gap is from the few ReLUs that rounding switches."""
-    if precision == "int16" and not packed_kernels().has_int16:
-        pytest.skip("the int16 product needs AVX2")
+    """In integers most of the gap is from the few ReLUs that rounding switches."""
+    if precision != "float32" and not getattr(packed_kernels(), f"has_{precision}"):
+        pytest.skip(f"this CPU has no {precision} product")
+    closeness = 2e-3 if precision == "int8" else 1e-4
     monkeypatch.setattr(packed, "MIN_CHUNK", 20)
     monkeypatch.setattr(packed, "LOGITS_AT_A_TIME", 1)
     fast = make_step(model(**settings), Recipe(precision=precision, micro_batch_tokens=90), 3)
     plain = PlainStep(model(**settings), Recipe())
     assert isinstance(fast, PackedStep) and fast.workers == 3
     (loss, found), (expected_loss, expected) = gradient(fast), gradient(plain)
-    assert loss == pytest.approx(expected_loss, rel=1e-4)
-    assert fast.loss(BATCH) == pytest.approx(plain.loss(BATCH), rel=1e-4)
+    assert loss == pytest.approx(expected_loss, rel=closeness)
+    assert fast.loss(BATCH) == pytest.approx(plain.loss(BATCH), rel=closeness)
     for name, wanted in expected.items():
         # A key's bias moves all scores alike, so its gradient is only rounding.
         assert (found[name] - wanted).norm() < tolerance * (wanted.norm() + 0.01), name
@@ -183,7 +186,7 @@ def test_the_optimizers_follow_pytorchs(monkeypatch, kind):
     from torch.optim._muon import _zeropower_via_newtonschulz
 
     monkeypatch.setattr(optimizers, "orthogonalize", as_pytorch_does)
-    recipe = Recipe(optimizer=kind, weight_decay=0.1, clip_norm=0.5)
+    recipe = Recipe(optimizer=kind, weight_decay=0.1, clip_norm=0.5, precision="float32")
     step = make_step(model(), recipe, 2)
     mine = step.flat.parameters["encoder.layers.0.feed_forward.w_1.weight"]
     start, other, optimizer = (
@@ -201,6 +204,21 @@ def test_the_optimizers_follow_pytorchs(monkeypatch, kind):
         oracle.step()
     # PyTorch's Muon rounds to bfloat16.
     assert (mine - other).norm() < (0.05 if kind == "muon" else 1e-4) * (mine - start).norm()
+
+
+def test_the_native_muon_equals_the_plain_one():
+    if not packed_kernels().has_int16:
+        pytest.skip("this CPU has no int16 product")
+    changes = []
+    for precision in "int16", "float32":
+        recipe = Recipe(optimizer="muon", weight_decay=0.1, clip_norm=0.5, precision=precision)
+        optimizer = Optimizer(step := make_step(model(d_ff=75), recipe, 2), recipe)
+        start, random = step.flat.weights.clone(), torch.Generator().manual_seed(0)
+        for _ in range(3):
+            step.flat.gradient.normal_(generator=random)
+            optimizer.step(0.01)
+        changes.append(step.flat.weights - start)
+    assert 0 < (changes[0] - changes[1]).norm() < 2e-3 * changes[1].norm()
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])

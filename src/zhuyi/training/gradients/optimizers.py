@@ -47,6 +47,11 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     return x.mT if tall else x
 
 
+def _like_adam(matrices: Tensor) -> float:
+    """The factor that makes Muon's updates as large as Adam's, so that one rate serves both."""
+    return 0.2 * math.sqrt(max(matrices.shape[1:]))
+
+
 class Optimizer:
     """Adam for every parameter, or Muon for the layers' matrices and Adam for the rest."""
 
@@ -89,7 +94,8 @@ class Optimizer:
         finite = norm.isfinite()
         clipped = (self._recipe.clip_norm / norm).clamp(max=1) if self._recipe.clip_norm else 1.0
         factor = torch.where(finite, clipped, 0.0)
-        tasks = [partial(self._muon, *stack, rate * finite, factor) for stack in self._stacks]
+        muon = self._native_muon if self._step.integer_kernels else self._muon
+        tasks = [partial(muon, *stack, rate * finite, factor) for stack in self._stacks]
         self._step.run([partial(self._adam_step, rate, factor), *tasks])
         return finite
 
@@ -124,10 +130,22 @@ class Optimizer:
         gradients = torch.stack(self._gradients(names)).nan_to_num_().mul_(factor)
         momentum.mul_(torch.where(factor > 0, recipe.muon_momentum, 1.0)).add_(gradients)
         updates = orthogonalize(gradients.add_(momentum, alpha=recipe.muon_momentum))
-        # This makes updates as large as Adam's, so that one rate serves both.
-        updates = updates.mul_(rate * 0.2 * math.sqrt(max(momentum.shape[1:])))
+        updates = updates.mul_(rate * _like_adam(momentum))
         torch._foreach_mul_(parameters, 1 - rate * recipe.weight_decay)
         torch._foreach_sub_(parameters, list(updates))
+
+    def _native_muon(
+        self, names: list[str], momentum: Tensor, rate: Tensor, factor: Tensor
+    ) -> None:
+        """The same in 16-bit integers, which takes a third of the time."""
+        recipe, parameters = self._recipe, self._step.flat.parameters
+        if not factor:
+            return
+        factors = float(factor), recipe.muon_momentum
+        pace, kept = float(rate) * _like_adam(momentum), 1 - float(rate) * recipe.weight_decay
+        for name, gradient, own in zip(names, self._gradients(names), momentum, strict=True):
+            arrays = parameters[name].detach().numpy(), gradient.numpy(), own.numpy()
+            self._step.integer_kernels.muon(*arrays, *factors, pace, kept, NEWTON_SCHULZ_STEPS)
 
     def _gradients(self, names: list[str]) -> list[Tensor]:
         return [cast(Tensor, self._step.flat.parameters[name].grad) for name in names]

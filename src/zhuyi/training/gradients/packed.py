@@ -5,7 +5,7 @@ of the part's weights, and returns the input's. Tests hold the result equal to a
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -61,10 +61,13 @@ class PackedModel:
         flat: Flat,
         gradient: torch.Tensor,
         kernels: TrainingKernels,
-        int16: bool,
+        precision: str,
     ) -> None:
         self.gradient, self._config, self._kernels = gradient, config, kernels
-        self._multiply = kernels.multiply if int16 else multiply_floats
+        self._multiply_finely = multiply_floats if precision == "float32" else kernels.multiply
+        self._multiply = self._multiply_finely
+        if precision == "int8":
+            self._multiply = partial(kernels.multiply, coarse=True)
         self._table = _empty(0, config.d_model)
 
         @cache
@@ -229,8 +232,9 @@ class PackedModel:
             self._multiply(part, weight.T, logits, bias)
             loss += self._kernels.cross_entropy(logits, wanted, objective.smoothing, scale)
             if scale:
-                self._multiply(logits.T, part, d_weight, None, 1)
-                self._multiply(logits, weight, d_part)
+                # In 8 bits, the many small probabilities would be rounded away beside the label's.
+                self._multiply_finely(logits.T, part, d_weight, None, 1)
+                self._multiply_finely(logits, weight, d_part)
         if sample:
             _add_at(d_table, sample.pieces, d_weight)
         return loss, dx

@@ -56,6 +56,7 @@ class Step(Protocol):
     flat: Flat
     pads: bool
     workers: int
+    integer_kernels: Any  # None unless products are rounded
 
     def gradient(
         self, batch: Batch, objective: Objective, scale: float, seed: Sequence[int], stop: Event
@@ -75,6 +76,11 @@ def make_step(model: Transformer, recipe: Recipe, threads: int, processes: int =
     require(
         recipe.precision != "int16" or (kernels and kernels.has_int16),
         "precision=int16 needs the native training step on a CPU with AVX2. Leave it at auto.",
+    )
+    require(
+        recipe.precision != "int8" or (kernels and kernels.has_int8),
+        "precision=int8 needs the native training step on a CPU with AVX-512 VNNI. "
+        "Leave it at auto.",
     )
     if not kernels:
         return PlainStep(model, recipe)
@@ -102,8 +108,16 @@ def native_kernels(config: ModelConfig, recipe: Recipe, device: torch.device) ->
     return training_kernels()
 
 
+def _fastest_precision(kernels: Any) -> str:
+    if kernels.has_int8:
+        return "int8"
+    # With AVX-512 but no VNNI, float32 is as fast as AVX2's int16.
+    narrow = torch.backends.cpu.get_cpu_capability() == "AVX2"
+    return "int16" if kernels.has_int16 and narrow else "float32"
+
+
 class PlainStep:
-    pads, workers = True, 1
+    pads, workers, integer_kernels = True, 1, None
 
     def __init__(self, model: Transformer, recipe: Recipe) -> None:
         self._model, self.flat = model, Flat(model)
@@ -187,13 +201,13 @@ class PackedStep:
         self._limit = recipe.micro_batch_tokens or 1024
         most = min(recipe.batch_tokens // MIN_SHARE, MAX_COPIES // flat.weights.nbytes)
         self.workers = max(1, min(threads, most))
-        # PyTorch's float32 is as fast with AVX-512, and can also use the threads that are left.
-        faster = torch.backends.cpu.get_cpu_capability() == "AVX2" and threads < 2 * self.workers
-        wanted = faster if recipe.precision == "auto" else recipe.precision == "int16"
-        int16 = kernels.has_int16 and wanted
-        self.name = f"native {'int16' if int16 else 'float32'}"
+        precision: str = recipe.precision
+        if precision == "auto":  # PyTorch's float32 can use the threads that are left
+            precision = _fastest_precision(kernels) if threads < 2 * self.workers else "float32"
+        self.integer_kernels = None if precision == "float32" else kernels
+        self.name = f"native {precision}"
         gradients = [flat.gradient, *(flat.gradient.clone() for _ in range(self.workers - 1))]
-        self._models = [PackedModel(model.config, flat, g, kernels, int16) for g in gradients]
+        self._models = [PackedModel(model.config, flat, g, kernels, precision) for g in gradients]
         self.threads = threads // self.workers
         self._pool = ThreadPoolExecutor(self.workers)
 

@@ -31,7 +31,7 @@ class Recipe:
     held_out_pairs: int = 1000
     batch_tokens: int = 25_000
     micro_batch_tokens: int = 0  # 0 leaves it to the device
-    precision: Literal["auto", "float32", "bfloat16", "int16"] = "auto"  # of matrix products
+    precision: Literal["auto", "float32", "bfloat16", "int16", "int8"] = "auto"  # of products
     compile: bool = False
 
     optimizer: Literal["adam", "muon"] = "adam"

@@ -1,0 +1,156 @@
+// Rounding one side of a product to integers, in panels: sixteen vectors, with 32 bits of each in turn.
+#pragma once
+
+#include "../kernels/floats_avx2.h"
+#include "rows.h"
+
+namespace zhuyi {
+namespace {
+
+constexpr int kBlock = 16;
+
+inline int blocks(int n) { return (n + kBlock - 1) / kBlock * kBlock; }
+inline __m256i* as_vector(int16_t* x) { return reinterpret_cast<__m256i*>(x); }
+inline __m256i rounded(Floats x) { return _mm256_cvtps_epi32(x.v); }
+
+// Each vector is scaled to a length of 32,000. By the Cauchy-Schwarz inequality no sum then passes 2^30,
+// and the rounding costs about as much precision as float16 would.
+struct Int16 {
+  static constexpr int kRun = 2;  // values in 32 bits
+
+  static Floats measure(Floats x, Floats so_far) { return fused(x, x, so_far); }
+  static float measure_of(Floats low, Floats high) { return total(low + high); }
+  // Not finite if a value was not, and then neither is the product.
+  static float scale_for(float squares) { return sqrtf(squares + 1e-30f) / 32000; }
+  static __m256i end_to_end(const __m256i* x) { return _mm256_permute4x64_epi64(_mm256_packs_epi32(x[0], x[1]), 0xD8); }
+  static __m256i in_turn(const __m256i* x) { return _mm256_blend_epi16(x[0], _mm256_slli_epi32(x[1], 16), 0xAA); }
+};
+
+// Each vector's largest value becomes 127. The right side is offset by 128, as VNNI needs one side unsigned.
+template <bool Offset>
+struct Int8 {
+  static constexpr int kRun = 4;
+
+  // Compared as integers, a NaN is the largest.
+  static Floats measure(Floats x, Floats so_far) {
+    return {_mm256_castsi256_ps(_mm256_max_epi32(_mm256_castps_si256(magnitude(x).v), _mm256_castps_si256(so_far.v)))};
+  }
+  static float measure_of(Floats low, Floats high) {
+    const Floats both = measure(low, high);
+    return largest(both) + 0 * total(both);
+  }
+  static float scale_for(float most) { return (most + 1e-30f) / 127; }
+  static __m256i bytes(const __m256i* x) {
+    const __m256i packed = _mm256_packs_epi16(_mm256_packs_epi32(x[0], x[1]), _mm256_packs_epi32(x[2], x[3]));
+    return Offset ? _mm256_xor_si256(packed, _mm256_set1_epi8(-128)) : packed;
+  }
+  static __m256i end_to_end(const __m256i* x) {
+    return _mm256_permutevar8x32_epi32(bytes(x), _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
+  }
+  static __m256i in_turn(const __m256i* x) {
+    const __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
+    return _mm256_shuffle_epi8(bytes(x), _mm256_broadcastsi128_si256(order));
+  }
+};
+
+// The room for a vector of `length` values, counted in 16 bits.
+template <class Integer>
+inline int depth_for(int length) {
+  return blocks((2 * length + Integer::kRun - 1) / Integer::kRun);
+}
+
+template <class Integer>
+inline float round_row(const float* x, int n, int16_t* out) {
+  Floats low = splat(0), high = splat(0);
+  each<16>(n, [&](int i, int end) {
+    low = Integer::measure(load_up_to(x, i, end, 0), low);
+    high = Integer::measure(load_up_to(x, i + 8, end, 0), high);
+  });
+  const float scale = Integer::scale_for(Integer::measure_of(low, high));
+  const Floats factor = splat(1 / scale);
+  each<8 * Integer::kRun>(n, [&](int i, int end) {
+    __m256i whole[Integer::kRun];
+    for (int j = 0; j < Integer::kRun; ++j) whole[j] = rounded(load_up_to(x, i + 8 * j, end, 0) * factor);
+    _mm256_store_si256(as_vector(out), Integer::end_to_end(whole));
+    out += 16;
+  });
+  return scale;
+}
+
+// Four runs from each of eight rows become eight runs in each of four lines of a panel.
+inline void turn(const int16_t* rows, int depth, int16_t* panel) {
+  __m256i x[4];
+  for (int i = 0; i < 4; ++i)
+    x[i] = _mm256_loadu2_m128i(reinterpret_cast<const __m128i*>(rows + size_t(i + 4) * depth),
+                               reinterpret_cast<const __m128i*>(rows + size_t(i) * depth));
+  const __m256i a = _mm256_unpacklo_epi32(x[0], x[1]), b = _mm256_unpacklo_epi32(x[2], x[3]);
+  const __m256i c = _mm256_unpackhi_epi32(x[0], x[1]), d = _mm256_unpackhi_epi32(x[2], x[3]);
+  _mm256_store_si256(as_vector(panel), _mm256_unpacklo_epi64(a, b));
+  _mm256_store_si256(as_vector(panel) + 2, _mm256_unpackhi_epi64(a, b));
+  _mm256_store_si256(as_vector(panel) + 4, _mm256_unpacklo_epi64(c, d));
+  _mm256_store_si256(as_vector(panel) + 6, _mm256_unpackhi_epi64(c, d));
+}
+
+template <class Integer>
+void panels_from_rows(const Factor& f) {
+  const Rows x = f.stored;
+  const int depth = depth_for<Integer>(x.width);
+  int16_t* spare = f.rounded + size_t(blocks(x.count)) * depth;
+  for (int first = 0; first < x.count; first += kBlock) {
+    for (int i = 0; i < kBlock; ++i)
+      f.scales[first + i] =
+          round_row<Integer>(row_of(x, first + i < x.count ? first + i : first), x.width, spare + size_t(i) * depth);
+    int16_t* panel = f.rounded + size_t(first) * depth;
+    for (int k = 0; k < depth; k += 8) {
+      turn(spare + k, depth, panel + k * kBlock);
+      turn(spare + size_t(8) * depth + k, depth, panel + k * kBlock + kBlock);
+    }
+  }
+}
+
+template <class Integer>
+void panels_from_columns(const Factor& f) {
+  constexpr int kRun = Integer::kRun;
+  const Rows x = f.stored;
+  const int depth = depth_for<Integer>(x.count);
+  float* const scales = f.scales;
+  memset(scales, 0, blocks(x.width) * sizeof(float));
+  for (int first = 0; first < x.count; first += 8) {
+    const int last = first + 8 < x.count ? first + 8 : x.count;
+    each<16>(x.width, [&](int i, int end) {
+      Floats low = load(scales + i), high = load(scales + i + 8);
+      for (int k = first; k < last; ++k) {
+        low = Integer::measure(load_up_to(row_of(x, k), i, end, 0), low);
+        high = Integer::measure(load_up_to(row_of(x, k), i + 8, end, 0), high);
+      }
+      store(scales + i, low);
+      store(scales + i + 8, high);
+    });
+  }
+  for (int i = 0; i < blocks(x.width); ++i) scales[i] = Integer::scale_for(scales[i]);
+  for (int first = 0; first < x.count; first += 16) {
+    const int last = first + 16 < x.count ? first + 16 : x.count;
+    each<16>(x.width, [&](int i, int end) {
+      int16_t* line = f.rounded + size_t(i) * depth + first / kRun * 2 * kBlock;
+      const Floats factors[2] = {splat(1) / load(scales + i), splat(1) / load(scales + i + 8)};
+      for (int k = first; k < last; k += kRun, line += 2 * kBlock)
+#pragma GCC unroll 2
+        for (int half = 0; half < 2; ++half) {
+          __m256i whole[kRun];
+#pragma GCC unroll 4
+          for (int j = 0; j < kRun; ++j)
+            whole[j] =
+                rounded(k + j < last ? load_up_to(row_of(x, k + j), i + 8 * half, end, 0) * factors[half] : splat(0));
+          _mm256_store_si256(as_vector(line) + half, Integer::in_turn(whole));
+        }
+    });
+  }
+}
+
+template <class Integer>
+inline void make_panels(const Factor& f) {
+  f.by_column ? panels_from_columns<Integer>(f) : panels_from_rows<Integer>(f);
+}
+
+}  // namespace
+}  // namespace zhuyi
