@@ -6,8 +6,9 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, overload
 
 from zhuyi.base.checks import check_value
-from zhuyi.documents.files import InputFile, translate_file
-from zhuyi.documents.formats import choose_format
+from zhuyi.documents.contents import open_document, translate_documents
+from zhuyi.documents.files import InputFile, note_all, translate_file
+from zhuyi.documents.formats import TEXT, choose_format, format_named
 from zhuyi.engines.loading import LoadedModel, load_model
 from zhuyi.errors import require
 from zhuyi.search.requests import SearchOptions
@@ -96,13 +97,21 @@ class Translator:
     def translate(self, text: str, **options: Any) -> str: ...
     @overload
     def translate(self, text: Iterable[str], **options: Any) -> list[str]: ...
-    def translate(self, text: str | Iterable[str], **options: Any) -> str | list[str]:
+    def translate(
+        self, text: str | Iterable[str], *, format: str = TEXT, **options: Any
+    ) -> str | list[str]:
         """Translate a text, or each of several. Takes the options of `stream`, but for `n_best`.
 
         Line breaks are kept. Warnings go to the logger "zhuyi".
+
+        Args:
+            format: as for `translate_file`. Each text is then a document, or a fragment of one.
         """
         require("n_best" not in options, "translate gives one translation. Use stream for n_best.")
         items = [text] if isinstance(text, str) else list(text)
+        if format != TEXT:
+            results = self._translate_documents(items, format, options)
+            return results[0] if isinstance(text, str) else results
         texts = [split_lines(checked_text(item, limit=None)) for item in items]
         lines = (line for item in texts for line, _ in item)
         translations = enumerate(self.stream(lines, **options), 1)
@@ -116,20 +125,34 @@ class Translator:
                 results.append("".join(parts))
         return results[0] if isinstance(text, str) else results
 
+    def _translate_documents(
+        self, texts: list[str], format: str, options: dict[str, Any]
+    ) -> list[str]:
+        kind, target = format_named(format), self._task.language(options.get("to"))
+        documents = [open_document(checked_text(text, limit=None), kind, target) for text in texts]
+        results = []
+        with reviewing() as review:
+            for done in translate_documents(documents, partial(self.stream, **options)):
+                note_all(review, "", done)
+                results.append(str(done.content))
+        return results
+
     def translate_file(
         self,
         input: str | os.PathLike[str],
         output: str | os.PathLike[str],
         *,
         format: str | None = None,
-        encoding: str = "utf-8",
+        encoding: str | None = None,
         **options: Any,
     ) -> None:
         """Translate a file, as `zhuyi translate` does. Takes the options of `translate` too.
 
         Args:
-            format: "text", "srt", "vtt" or "po". By default, the one that the input's name implies.
-            encoding: of the input. The output is UTF-8, and is written whole or not at all.
+            format: "text", "markdown", "html", "docx", "xliff", "json", "po", "srt" or "vtt". By
+                default, the one that the input's name implies.
+            encoding: of the input. By default, the one that it declares, or UTF-8. The output is
+                UTF-8, and is written whole or not at all.
         """
         require("n_best" not in options, "A file holds one translation. Use stream for n_best.")
         self.stream([], **options)  # a wrong option shows before anything is read

@@ -119,7 +119,7 @@ def test_subtitles_by_extension_or_flag(capsys, trained, translator, tmp_path):
         (tmp_path / name).write_text(
             f"{times}<i>{SOURCES[0].replace(' ', chr(10), 1)}</i>\n", "utf-8-sig", newline="\r\n"
         )
-    expected = f"{times}<i>{translator.translate(SOURCES[0])}</i>\n"
+    expected = f"\ufeff{times}<i>{translator.translate(SOURCES[0])}</i>\n".replace("\n", "\r\n")
     assert run_main(capsys, "translate", trained, tmp_path / "in.SRT")[1] == expected
     assert (
         run_main(capsys, "translate", trained, tmp_path / "in.txt", "--format", "srt")[1]

@@ -47,7 +47,7 @@ needs_gettext = pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs GNU
 
 
 def run(lines, target="de", model=lambda text: f"«{text}»" if text else text):
-    document = read_catalog(lines, "in.po", target)
+    document = read_catalog("".join(f"{line}\n" for line in lines), "in.po", target)
     return document.rebuild([Translated(model(p.text.text)) for p in document.passages])
 
 
@@ -95,7 +95,7 @@ def test_msgfmt_accepts_the_result_even_with_its_fuzzy_entries(target):
 
 @needs_gettext
 def test_a_warning_becomes_a_comment_on_its_entry():
-    document = read_catalog(TEMPLATE.splitlines(), "in.po", "de")
+    document = read_catalog(TEMPLATE, "in.po", "de")
     texts = [passage.text.text for passage in document.passages]
     text = document.rebuild([Translated(t, ["a\ndoubt"] if "cups" in t else []) for t in texts])
     assert [entry.tcomment for entry in polib.pofile(text)] == ["", "zhuyi: a doubt", "", "", ""]

@@ -37,9 +37,7 @@ opening
 
 
 def run(text, model=lambda text: text):
-    document = FORMATS["vtt" if text.startswith("WEBVTT") else "srt"].read(
-        text.splitlines(), "in.srt", "de"
-    )
+    document = FORMATS["vtt" if text.startswith("WEBVTT") else "srt"].read(text, "in.srt", "de")
     asked = [(line, marked.text) for line, marked in document.passages]
     return document.rebuild([Translated(model(text)) for _, text in asked]), asked
 

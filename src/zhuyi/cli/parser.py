@@ -118,6 +118,7 @@ def _translate(parser: Parser) -> None:
     add("--report", metavar="FILE.jsonl", help="list every line or entry, the least sure first")
     _wording(parser)
     _search(parser)
+    parser.set_defaults(encoding=None)  # a document may declare its own
 
 
 def _evaluate(parser: Parser) -> None:

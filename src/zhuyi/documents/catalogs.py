@@ -19,11 +19,14 @@ from zhuyi.text.po import (
     Entry,
     PluralForms,
     catalog_language,
+    declared_charset,
     escaped,
     parse_catalog,
     plural_forms,
     without_byte_escapes,
 )
+
+__all__ = ["declared_charset", "read_catalog"]
 
 # Ids that ask the translator for something else than their translation.
 NO_TEXT = {"translator-credits", "translator_credits"}
@@ -48,8 +51,8 @@ def _lines_of(message: str, entry: Entry) -> list[_Line]:
     return [_Line(line.strip(), syntax, is_code) for line, is_code in flags]
 
 
-def read_catalog(lines: Sequence[str], name: str, target: str) -> Document:
-    gaps = _Gaps(lines, name, target)
+def read_catalog(source: str, name: str, target: str) -> Document:
+    gaps = _Gaps(source.split("\n"), name, target)
     return Document(
         [Passage(place, line.marked()) for line, place in gaps.wanted.items()], gaps.fill
     )
@@ -104,7 +107,7 @@ class _Gaps:
             result.insert(0, ['msgid ""', *header, ""])
         elif self._header != self._old_header:
             replace(self._header_entry, header)
-        return "".join(f"{line}\n" for group in result for line in group)
+        return "\n".join(line for group in result for line in group)
 
     def _sources(self, entry: Entry) -> dict[str, str]:
         """The text to translate for each msgstr of an entry."""

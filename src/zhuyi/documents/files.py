@@ -1,31 +1,29 @@
 """A file of any format, from its bytes to its translation's."""
 
+import gzip
+import io
 import os
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack
+import zlib
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
 from itertools import chain
 from operator import attrgetter
+from pathlib import Path
 from typing import NamedTuple
 
 from zhuyi.base.streams import open_input, open_output
-from zhuyi.documents.document import Translated
-from zhuyi.documents.formats import FORMATS, TEXT
-from zhuyi.errors import require
+from zhuyi.documents.contents import MAX_DOCUMENT, Translate, TranslatedDocument, translate_document
+from zhuyi.documents.formats import TEXT, format_named
+from zhuyi.errors import ZhuyiError, require
 from zhuyi.text.lines import read_blocks
-from zhuyi.text.marked import MarkedText
 from zhuyi.translation.results import Translation
-from zhuyi.translation.review import reviewing
-
-MAX_DOCUMENT = 100_000_000  # characters: a document is held in memory
-WORTH_SHOWING = 0.5  # the closeness of a match; a reviewer can do nothing with one further off
-
-Translate = Callable[[Iterable[str | MarkedText]], Iterator[Translation]]
+from zhuyi.translation.review import Review, reviewing
 
 
 class InputFile(NamedTuple):
     path: str  # "-" is standard input
     format: str
-    encoding: str
+    encoding: str | None  # by default the one that it declares, or UTF-8
 
     @property
     def name(self) -> str:
@@ -45,35 +43,48 @@ def translate_file(
         report is None or os.path.realpath(report) != os.path.realpath(output),
         "The report and the translation cannot go to the same place.",
     )
+    format, name = format_named(source.format), "" if source.path == "-" else source.path
     with ExitStack() as stack:
         stream = stack.enter_context(open_input(source.path))
         inputs = [os.fstat(stream.fileno())]
         listing = stack.enter_context(open_output(report, inputs)) if report else None
         review = stack.enter_context(reviewing(listing))
-        file = stack.enter_context(open_output(output, inputs))
-        name = "" if source.path == "-" else source.path
-        blocks = read_blocks(stream, source.name, source.encoding)
+        in_place = format.fills_gaps and _is_same_file(source.path, output)
+        file = stack.enter_context(open_output(output, [] if in_place else inputs))
         if source.format == TEXT:
+            blocks = read_blocks(stream, source.name, source.encoding or "utf-8")
             for number, translation in enumerate(chain.from_iterable(map(translate, blocks)), 1):
                 review.note(name, number, translation)
                 file.write(f"{show(translation)}\n".encode())
                 file.flush()
             return
-        document = FORMATS[source.format].read(_whole(blocks, source.name), source.name, target)
-        translated, translations = [], translate(passage.text for passage in document.passages)
-        for passage, translation in zip(document.passages, translations, strict=True):
-            review.note(name, passage.line, translation)
-            close = [str(m) for m in translation.matches if m.closeness >= WORTH_SHOWING]
-            translated.append(
-                Translated(translation.text, [*translation.warnings.values(), *close])
-            )
-        file.write(document.rebuild(translated).encode())
+        content = read_whole(stream, source.name)
+        done = translate_document(
+            content, format, translate, target, name=source.name, encoding=source.encoding
+        )
+        note_all(review, name, done)
+        if in_place:
+            stream.close()  # Windows cannot replace an open file
+            with open_input(output) as now:
+                unchanged = read_whole(now, output) == content
+            require(unchanged, f"{output} was changed while it was being translated.")
+        file.write(done.content)
 
 
-def _whole(blocks: Iterable[list[str]], name: str) -> list[str]:
-    lines, size = [], 0
-    for block in blocks:
-        lines += block
-        size += sum(map(len, block)) + len(block)
-        require(size <= MAX_DOCUMENT, f"{name} has over {MAX_DOCUMENT:,} characters. Split it.")
-    return lines
+def _is_same_file(path: str, output: str) -> bool:
+    with suppress(OSError):
+        return not {path, output} & {"-", "/dev/stdout"} and Path(path).samefile(output)
+    return False
+
+
+def read_whole(stream: io.BufferedIOBase, name: str) -> bytes:
+    """Or enough of it to tell that it is too large."""
+    try:
+        return stream.read(MAX_DOCUMENT + 1)
+    except (gzip.BadGzipFile, EOFError, zlib.error) as error:
+        raise ZhuyiError(f"{name} is not a whole gzip file: {error}.") from error
+
+
+def note_all(review: Review, name: str, done: TranslatedDocument) -> None:
+    for passage, translation in zip(done.passages, done.translations, strict=True):
+        review.note(name, passage.line, translation)

@@ -1,38 +1,96 @@
 """The table of formats. A format's module, and so its library, is imported only when it is used."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from importlib import import_module
 from pathlib import Path
-from typing import NamedTuple
+from types import ModuleType
+from typing import Any, NamedTuple
 
 from zhuyi.base.files import extension
 from zhuyi.documents.document import Document
-from zhuyi.errors import require
+from zhuyi.errors import ZhuyiError, require
 
 TEXT = "text"  # lines, which need not be held in memory together
 
 
 class Format(NamedTuple):
     extensions: tuple[str, ...]
-    module: str
-    reader: str  # a function of the lines, the file's name and the target language
+    module: str  # which has `declared_charset` too, if such a file names its own
+    reader: str  # a function of the content, the file's name and the target language
+    binary: bool = False  # the content is bytes, and not text
+    fills_gaps: bool = False  # it only adds to a file, so the output may replace the input
 
-    def read(self, lines: Sequence[str], name: str, target: str) -> Document:
-        module = import_module(f"zhuyi.documents.{self.module}")
-        return getattr(module, self.reader)(lines, name, target)
+    def _module(self) -> ModuleType:
+        return import_module(f"zhuyi.documents.{self.module}")
+
+    def read(self, content: str | bytes, name: str, target: str, **options: Any) -> Document:
+        return getattr(self._module(), self.reader)(content, name, target, **options)
+
+    def declared_charset(self, content: bytes) -> str | None:
+        find: Callable[[bytes], str | None] | None = getattr(
+            self._module(), "declared_charset", None
+        )
+        return find(content) if find else None
 
 
 FORMATS = {
     "srt": Format(("srt",), "subtitles", "read_srt"),
     "vtt": Format(("vtt",), "subtitles", "read_webvtt"),
-    "po": Format(("po", "pot"), "catalogs", "read_catalog"),
+    "po": Format(("po", "pot"), "catalogs", "read_catalog", fills_gaps=True),
+    "html": Format(("html", "htm", "xhtml"), "html", "read_html"),
 }
 NAMES = TEXT, *FORMATS
+LINES = Format(("txt", "text"), "lines", "read_lines")  # plain text as a document
+XML = Format((), "fragments", "read_xml")  # for the server's clients, who say what the tags mean
+
+# Translated line by line, these would be damaged.
+_REFUSED = {
+    "PDF": "pdf",
+    "PowerPoint": "ppt pptx",
+    "Excel": "xls xlsx",
+    "Word 97": "doc",
+    "OpenDocument": "odt ods odp",
+    "RTF": "rtf",
+    "EPUB": "epub",
+    "reStructuredText": "rst rest",
+    "AsciiDoc": "adoc asciidoc",
+    "LaTeX": "tex",
+    "MDX": "mdx",
+    "a Jupyter notebook": "ipynb",
+    "YAML": "yaml yml",
+    "TOML": "toml",
+    "XML": "xml resx tmx",
+    "a Java properties file": "properties",
+    "an Apple strings file": "strings",
+    "SubStation Alpha": "ass ssa",
+}
+_BY_EXTENSION = {
+    end: name for name, kind in {TEXT: LINES, **FORMATS}.items() for end in kind.extensions
+}
+
+
+def format_named(name: str) -> Format:
+    require(name in NAMES, f"format must be one of {', '.join(NAMES)}, not {name!r}.")
+    return FORMATS.get(name, LINES)
+
+
+def format_of(path: str) -> str | None:
+    """The one that a file's extension implies, if any."""
+    return _BY_EXTENSION.get(extension(Path(path)))
+
+
+def refused_kind(path: str) -> str | None:
+    ending = extension(Path(path))
+    return next((kind for kind, endings in _REFUSED.items() if ending in endings.split()), None)
 
 
 def choose_format(path: str, given: str | None) -> str:
     if given is not None:
-        require(given in NAMES, f"format must be one of {', '.join(NAMES)}, not {given!r}.")
+        format_named(given)
         return given
-    ending = extension(Path(path))
-    return next((name for name, kind in FORMATS.items() if ending in kind.extensions), TEXT)
+    if kind := refused_kind(path):
+        raise ZhuyiError(
+            f"{path} is {kind}, which Zhuyi cannot translate. Convert it to one of "
+            f"{', '.join(FORMATS)}, or add --format text to translate it line by line."
+        )
+    return format_of(path) or TEXT

@@ -27,11 +27,13 @@ class Utterance(NamedTuple):
     text: str
 
 
-def read_srt(lines: Sequence[str], name: str, target: str) -> Document:
+def read_srt(source: str, name: str, target: str) -> Document:
+    lines = source.splitlines()
     return _read(lines, name, webvtt=False)
 
 
-def read_webvtt(lines: Sequence[str], name: str, target: str) -> Document:
+def read_webvtt(source: str, name: str, target: str) -> Document:
+    lines = source.splitlines()
     has_header = bool(lines) and lines[0].startswith("WEBVTT")
     require(has_header, f"{name}, line 1: a WebVTT file begins with WEBVTT.")
     return _read(lines, name, webvtt=True)
@@ -47,7 +49,7 @@ def _rebuild(
     lines: Sequence[str], utterances: list[Utterance], webvtt: bool, outputs: Sequence[Translated]
 ) -> str:
     result = [[line] for line in lines]
-    for (first, count, lead, text), (output, _) in zip(utterances, outputs, strict=True):
+    for (first, count, lead, text), (output, *_) in zip(utterances, outputs, strict=True):
         if output != text:
             wrapped = _wrap(lead + _escape(output, webvtt), count)
             result[first : first + count] = [wrapped] + [[]] * (count - 1)

@@ -13,7 +13,7 @@ from zhuyi.errors import ZhuyiError, require
 MAX_LINE = 1_000_000  # characters
 CHUNK = 1 << 18  # bytes
 
-_ENCODING_CURE = (
+ENCODING_CURE = (
     "Save it as UTF-8, or name its encoding, as in --encoding gb18030, utf-16 or cp1252."
 )
 
@@ -46,7 +46,7 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
 
 def read_blocks(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterator[list[str]]:
     """The lines that have arrived, a block at a time. Waits only when no whole line is there."""
-    decoder = _decoder(encoding)
+    decoder = incremental_decoder(encoding)
     done, rest, final = 0, "", False
     while not final:
         try:
@@ -58,7 +58,7 @@ def read_blocks(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterator
         *lines, rest = (rest + text).split("\n")
         for number, line in enumerate([*lines, rest], done + 1):
             if "\0" in line:  # UTF-16 without a byte-order mark is often valid UTF-8
-                raise ZhuyiError(f"{name}, line {number}: a zero byte. {_ENCODING_CURE}")
+                raise ZhuyiError(f"{name}, line {number}: a zero byte. {ENCODING_CURE}")
             if len(line) > MAX_LINE:
                 message = f"{name}, line {number}: over {MAX_LINE:,} characters. Break it up."
                 raise ZhuyiError(message)
@@ -71,10 +71,10 @@ def read_blocks(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterator
         done += len(lines)
         if lines:  # files joined by `cat` have byte-order marks in the middle too
             yield [line.removesuffix("\r").removeprefix("\ufeff") for line in lines]
-        require(valid, f"{name}, line {done + 1}: not {encoding} text. {_ENCODING_CURE}")
+        require(valid, f"{name}, line {done + 1}: not {encoding} text. {ENCODING_CURE}")
 
 
-def _decoder(encoding: str) -> codecs.IncrementalDecoder:
+def incremental_decoder(encoding: str) -> codecs.IncrementalDecoder:
     try:
         "".encode(encoding)  # refuses codecs that are not for text, too
     except LookupError:

@@ -34,6 +34,14 @@ class Span(NamedTuple):
     partner: int | None = None  # where the other half of a pair starts
 
 
+class Placed(NamedTuple):
+    """Where a span of the source is in a translation."""
+
+    start: int
+    end: int
+    origin: int  # where it starts in the source
+
+
 class Syntax(NamedTuple):
     """What a document says about how a text is written."""
 

@@ -10,7 +10,7 @@ from zhuyi.text.marked import Kind, MarkedText
 from zhuyi.text.markup.accelerators import accelerator_key, with_accelerator
 from zhuyi.text.markup.icu import icu_keywords
 from zhuyi.text.masking.skeleton import WORD, Skeleton, joined
-from zhuyi.text.masking.spacing import GAP, restore
+from zhuyi.text.masking.spacing import GAP, placed_spans, restore
 from zhuyi.translation.confidence import confidence
 from zhuyi.translation.planning import Plan, Segment
 from zhuyi.translation.results import Candidate, Draft, Translation, merged, warning
@@ -23,21 +23,25 @@ def assemble(
 ) -> Translation:
     """`choices` are each segment's drafts."""
     if not choices:
-        text = plan.marked.text
+        text, spans = plan.marked.text, []
         if plan.matches:
             whole = joined([part for part in plan.parts if isinstance(part, Skeleton)])
-            text = restore(_as_written(plan.marked, whole, plan.target), plan.target)
-        return Translation(plan.line, [Candidate(text, 0.0, [], [])], {}, 1.0, plan.matches)
+            whole = _as_written(plan.marked, whole, plan.target)
+            text, spans = restore(whole, plan.target), placed_spans(whole, plan.target)
+        return Translation(plan.line, [Candidate(text, 0.0, [], [])], {}, 1.0, plan.matches, spans)
     lines = [_line(plan, drafts) for drafts in _best_combinations(choices, n_best)]
     candidates, piece = [], description.tokenizer.target.piece
     for skeleton, (score, tokens, log_probs), _ in lines:
         text = restore(_as_written(plan.marked, skeleton, plan.target), plan.target)
         candidates.append(Candidate(text, score, [*map(piece, tokens)], log_probs))
-    _, best, warnings = lines[0]
+    skeleton, best, warnings = lines[0]
+    spans = []
+    if skeleton.hidden:
+        spans = placed_spans(_as_written(plan.marked, skeleton, plan.target), plan.target)
     sureness = confidence(best.log_probs)
     if sureness < description.task.low_confidence:
         warnings = warnings | warning("low_confidence")
-    return Translation(plan.line, candidates, warnings, sureness, plan.matches)
+    return Translation(plan.line, candidates, warnings, sureness, plan.matches, spans)
 
 
 def _line(plan: Plan, drafts: list[Draft]) -> Draft:

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zhuyi.search.requests import Hypothesis
+from zhuyi.text.marked import Placed
 from zhuyi.text.masking.skeleton import Skeleton, joined
 
 WARNINGS = {
@@ -59,6 +60,7 @@ class Translation:
     warnings: Warnings
     confidence: float = 1.0  # from 0 to 1; a line that is only copied has 1
     matches: list[Match] = field(default_factory=list)  # the closest of each sentence that has one
+    spans: list[Placed] = field(default_factory=list, repr=False)  # in the best candidate
 
     @property
     def text(self) -> str:

@@ -26,16 +26,26 @@ _LEAD = r"""[ \t\u3000]*+(?:>[ ]?)*+
 
 def mark_up(text: str, syntax: Syntax = PLAIN) -> MarkedText:
     """The result has the same text, unless `with_whole_branches` rearranges it."""
+    return _mark_up(text, syntax, is_line=True)
+
+
+def mark_up_in_place(text: str, syntax: Syntax = PLAIN) -> MarkedText:
+    """For a document's prose. Its text stays as it is, and only a program's has accelerators."""
+    return _mark_up(text, syntax, is_line=False)
+
+
+def _mark_up(text: str, syntax: Syntax, is_line: bool) -> MarkedText:
     if not MAYBE_MARKED.search(text):
         return MarkedText(text, (), syntax)
     if is_code(text):
         return as_code(text)
-    text = with_whole_branches(text)
+    text = with_whole_branches(text) if is_line else text
     lead = re.match(_LEAD, text, re.VERBOSE)
     start = lead.end() if lead else 0
     end = max(start, len(text.rstrip(" \t\u3000")))
     fixed = [span for span in icu_keywords(text) if start <= span.start and span.end <= end]
-    if not fixed and (accelerator := find_accelerator(text, start, syntax)):
+    is_label = not fixed and (is_line or syntax.interface)
+    if is_label and (accelerator := find_accelerator(text, start, syntax)):
         fixed = [accelerator]
     spans = [Span(0, start, Kind.LAYOUT)] if start else []
     spans += inline_spans(text, start, end, fixed, syntax)

@@ -29,6 +29,7 @@ class Hidden(NamedTuple):
     pair: int | None = None  # a number that both halves of a pair have
     before: str = " "  # the characters that it stood between
     after: str = " "
+    origin: int | None = None  # where it starts in the source, if it is one of its spans
 
     @property
     def core(self) -> str:
@@ -98,7 +99,8 @@ def skeleton_of(marked: MarkedText) -> Skeleton:
         elif span.kind is not Kind.ACCELERATOR:
             pair = None if span.partner is None else min(span.start, span.partner)
             parts.append(slot := _slot(span))
-            hidden.append(Hidden(own, span.kind, slot, pair, *_neighbours(text, *span[:2])))
+            sides = _neighbours(text, span.start, span.end)
+            hidden.append(Hidden(own, span.kind, slot, pair, *sides, span.start))
     return Skeleton("".join(parts) + text[end:], hidden)
 
 

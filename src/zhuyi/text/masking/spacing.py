@@ -2,9 +2,10 @@
 
 import re
 import unicodedata
+from itertools import accumulate
 
 from zhuyi.text.languages import CHINESE, UNSPACED, base_language
-from zhuyi.text.marked import Kind
+from zhuyi.text.marked import Kind, Placed
 from zhuyi.text.masking.skeleton import CLOSE, LAYOUT, OPEN, SLOT, SLOTS, Hidden, Skeleton
 
 GAP = "\ufdd5"  # between two sentences
@@ -30,6 +31,18 @@ def in_script_of(punctuation: str, language: str) -> str:
 
 
 def restore(translation: Skeleton, language: str) -> str:
+    return "".join(_parts(translation, language))
+
+
+def placed_spans(translation: Skeleton, language: str) -> list[Placed]:
+    """Where `restore` puts each of the source's spans."""
+    ends = [*accumulate(map(len, _parts(translation, language)))]
+    places = zip(ends[::2], ends[1::2], translation.hidden, strict=False)
+    return [Placed(start, end, s.origin) for start, end, s in places if s.origin is not None]
+
+
+def _parts(translation: Skeleton, language: str) -> list[str]:
+    """Prose and spans by turns."""
     text = translation.text
     if GAP in text:
         text = re.sub(f"{GAP}(?=[{LAYOUT},.;:!?，。；：])|(?<={LAYOUT}){GAP}", "", text)
@@ -38,7 +51,7 @@ def restore(translation: Skeleton, language: str) -> str:
         text = text.replace(GAP, " ")
     spans = translation.hidden
     if not spans:
-        return text
+        return [text]
     prose, parts = SLOT.split(text), list[str]()
     for left, between, right in zip([None, *spans], prose, [*spans, None], strict=True):
         if left and right and not between.strip():
@@ -49,7 +62,7 @@ def restore(translation: Skeleton, language: str) -> str:
             if right and between:
                 between = _beside(right, between[::-1], follows=False)[::-1]
         parts += [between, right.text if right else ""]
-    return "".join(parts)
+    return parts
 
 
 def _beside(span: Hidden, prose: str, follows: bool) -> str:
@@ -60,7 +73,8 @@ def _beside(span: Hidden, prose: str, follows: bool) -> str:
         return prose
     if span.slot == (OPEN if follows else CLOSE):  # the inside of a pair
         return f" {bare}" if touched == " " and span.kind is Kind.TAG and edge.isascii() else bare
-    if edge == touched:
+    # A note's number clings to its word, whichever word that now is.
+    if edge == touched or (span.kind is Kind.MARK and touched.isalnum()):
         return bare
     if UNSPACED.match(edge) and not (edge.isalnum() and _is_set_off(span)):
         prose = bare

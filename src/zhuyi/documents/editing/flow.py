@@ -1,0 +1,116 @@
+"""Finding the passages in a tree of HTML or XML: the runs of text and inline elements."""
+
+from collections.abc import Callable, Iterator, Sequence
+from enum import Enum, auto
+from functools import cache
+from itertools import groupby
+
+from zhuyi.documents.editing.editor import Editor
+from zhuyi.documents.editing.inline import Code, Inline, Piece
+from zhuyi.documents.editing.tree import Element, Text
+from zhuyi.text.marked import Kind
+from zhuyi.text.sentences import has_words
+
+Node = Element | Text
+
+
+class Role(Enum):
+    BLOCK = auto()  # no sentence runs across its tags
+    FORMATTING = auto()  # it is part of the sentence around it
+    LOOSE = auto()  # likewise if there is one, but links side by side are a menu
+    # Nothing inside these is translated.
+    KEPT = auto()  # a block
+    BREAK = auto()
+    CODE = auto()  # a word of its sentence
+    VALUE = auto()  # likewise, and letters may cling to it
+    MARK = auto()  # no word, such as a picture or a comment
+
+
+KINDS = {Role.BREAK: Kind.LAYOUT, Role.CODE: Kind.CODE, Role.VALUE: Kind.PLACEHOLDER}
+KINDS |= {Role.MARK: Kind.MARK}
+_OPEN = Role.BLOCK, Role.FORMATTING, Role.LOOSE
+
+
+class Flow:
+    def __init__(
+        self, editor: Editor, role: Callable[[Element], Role], escape: Callable[[str], str]
+    ) -> None:
+        self._editor, self._role, self._escape = editor, cache(role), escape
+        self._inline: dict[Element, bool] = {}
+
+    def read(self, nodes: Sequence[Node]) -> None:
+        """Tells the editor of the passages among these siblings, and inside them."""
+        for in_run, group in groupby(nodes, self._may_be_in_run):
+            run = [*group]
+            if in_run and self._is_passage(run := self._trimmed(run)):
+                self._editor.translate(run[0].start, run[-1].end, self.inline(run), self.write)
+                continue
+            for node in run:
+                if isinstance(node, Element) and self._role(node) in _OPEN:
+                    self.read(node.children)
+
+    def inline(self, run: Sequence[Node]) -> Inline:
+        return Inline(self._pieces(run), flowing=True)
+
+    def write(self, pieces: list[Piece], escape: Callable[[str], str] | None = None) -> str:
+        written, escape = self._editor.written, escape or self._escape
+        return "".join(escape(p) if isinstance(p, str) else written(*p.content) for p in pieces)
+
+    def _may_be_in_run(self, node: Node) -> bool:
+        return isinstance(node, Text) or (self._role(node) != Role.BREAK and self._is_inline(node))
+
+    def _is_inline(self, element: Element) -> bool:
+        if element not in self._inline:
+            role = self._role(element)
+            self._inline[element] = role not in (Role.BLOCK, Role.KEPT) and (
+                role not in _OPEN or all(map(self._is_inline, element.elements()))
+            )
+        return self._inline[element]
+
+    def _trimmed(self, run: list[Node]) -> list[Node]:
+        """Without the blanks and marks at its ends, which keep their places and their lines."""
+        filled = [
+            i
+            for i, node in enumerate(run)
+            if (node.text.strip() if isinstance(node, Text) else self._role(node) != Role.MARK)
+        ]
+        return run[filled[0] : filled[-1] + 1] if filled else []
+
+    def _is_passage(self, run: list[Node]) -> bool:
+        return any(
+            has_words(node.text)
+            if isinstance(node, Text)
+            else len(run) > 1 and self._role(node) == Role.FORMATTING
+            for node in run
+        )
+
+    def _pieces(self, run: Sequence[Node]) -> Iterator[Piece]:
+        for node in run:
+            if isinstance(node, Text):
+                yield node.text
+            elif (role := self._role(node)) in KINDS:
+                yield self._whole(node, KINDS[role])
+            elif self._is_ornament(node):
+                yield self._whole(node, Kind.MARK)
+            else:
+                yield (opening := self._tag(node.start, node.inside))
+                yield from self._pieces(node.children)
+                yield self._tag(node.inside_end, node.end, opening)
+
+    def _is_ornament(self, element: Element) -> bool:
+        """Such as an icon, or the star of a required field."""
+        return not any(
+            any(map(str.isalnum, node.text))
+            if isinstance(node, Text)
+            else self._role(node) in (Role.CODE, Role.VALUE)
+            for node in element.walk()
+        )
+
+    def _whole(self, element: Element, kind: Kind) -> Code:
+        place = element.start, element.end
+        # Models have seen code between backticks.
+        shown = f"`{element.text()}`" if kind is Kind.CODE else self._editor.source[slice(*place)]
+        return Code(shown, kind, place)
+
+    def _tag(self, start: int, end: int, opening: Code | None = None) -> Code:
+        return Code(self._editor.source[start:end], Kind.TAG, (start, end), opening)

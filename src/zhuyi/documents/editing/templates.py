@@ -1,0 +1,62 @@
+"""The tags of Hugo, Jinja, Liquid and their kind, which are replaced before a page is parsed."""
+
+import re
+from bisect import bisect_left
+from collections.abc import Iterator
+
+from zhuyi.text.marked import Kind
+
+# A tag ends within its paragraph and before the next tag, which also keeps the search linear.
+_ON = r"\n(?![ \t\r>]*+(?:\n|```|~~~))"
+_SHORTCODE = rf"\{{\{{[<%](?:[^{{>%\n]|\{{(?!\{{)|[>%](?!\}}\}})|{_ON})*+[>%]\}}\}}"
+_INSIDE = rf"[^{{}}`%<\n]|<(?!/)|%(?!\}})|\{{[^{{}}%`<\n]*+\}}|{_ON}"
+_TAG = re.compile(
+    rf"(?P<shortcode>{_SHORTCODE})|\{{\{{(?:{_INSIDE})*+\}}\}}|(?P<statement>\{{%(?:{_INSIDE})*+%\}})"
+    r"|(?P<script><\?php(?:[^?<]|\?(?!>)|<(?!\?))*+\?>)"
+)
+_NAME = re.compile(r"[{<%\s-]*+(/|end)?\s*+([\w./-]*)")
+# What lies between these and their ends is no prose.
+_VERBATIM = {"highlight", "mermaid", "katex", "math", "code", "comment", "codeblock"}
+
+
+def template_tags(source: str) -> list[tuple[int, int, Kind]]:
+    """One that yields a value is a placeholder. One that begins or ends something is layout."""
+    tags, opened = list[tuple[int, int, Kind]](), dict[str, int]()
+    for match in _TAG.finditer(source):
+        [(ends, name)], start = _NAME.findall(match[0])[:1], match.start()
+        kind = Kind.LAYOUT if match.lastgroup in ("statement", "script") else Kind.PLACEHOLDER
+        if match.lastgroup and not ends:
+            opened[name] = len(tags)
+        elif match.lastgroup:
+            kind, first = Kind.LAYOUT, opened.pop(name, len(tags))
+            if first < len(tags):
+                tags[first] = *tags[first][:2], kind
+            if first == len(tags) - 1 and name in _VERBATIM and not _in_code(source, start):
+                start = tags.pop()[0]
+        tags.append((start, match.end(), kind))
+    return tags
+
+
+def _in_code(source: str, start: int) -> bool:
+    """A page about templates quotes their tags."""
+    return source[start - 1] == "`"
+
+
+def masked(source: str, tags: list[tuple[int, int, Kind]]) -> str:
+    """With each tag as a word of its length, so that a parser finds nothing in it."""
+    return "".join(
+        "x" * (end - start) if kind else source[start:end]
+        for start, end, kind in divided(tags, 0, len(source))
+    )
+
+
+def divided(
+    tags: list[tuple[int, int, Kind]], start: int, end: int
+) -> Iterator[tuple[int, int, Kind | None]]:
+    """The tags within a stretch, and the text between them."""
+    for first, last, kind in tags[bisect_left(tags, (start,)) : bisect_left(tags, (end,))]:
+        if last <= end:
+            yield start, first, None
+            yield first, last, kind
+            start = last
+    yield start, end, None

@@ -1,0 +1,125 @@
+"""HTML, whole or a fragment."""
+
+import re
+
+from zhuyi.documents.document import Document
+from zhuyi.documents.editing.editor import Editor
+from zhuyi.documents.editing.flow import Flow, Role
+from zhuyi.documents.editing.inline import Piece
+from zhuyi.documents.editing.tree import (
+    Element,
+    attribute_values,
+    charset_of_mark,
+    declare_utf_8,
+    set_attribute,
+)
+from zhuyi.documents.html.elements import is_kept, role_of, translated_attributes
+from zhuyi.documents.html.parsing import Parser
+from zhuyi.text.languages import base_language, same_language
+
+_CHARSET = re.compile(
+    rb"""<!--.*?(?:-->|\Z)|<(?:meta|\?xml)\s[^<>]*?(?:charset|encoding)\s*=\s*["']?\s*([\w.:-]+)""",
+    re.IGNORECASE | re.DOTALL,
+)
+# As browsers take these names.
+_MEANT = dict.fromkeys(["iso-8859-1", "latin1", "us-ascii", "ascii"], "cp1252")
+_MEANT |= {"gb2312": "gb18030", "gbk": "gb18030", "shift_jis": "cp932", "utf-16": "utf-8"}
+_ESCAPES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", 0xA0: "&nbsp;"}
+_QUOTES = {ord('"'): "&quot;"}
+
+
+def declared_charset(content: bytes) -> str | None:
+    name = next(filter(None, _CHARSET.findall(content[:20_000])), b"").decode().lower()
+    return charset_of_mark(content) or _MEANT.get(name, name)
+
+
+def read_html(source: str, name: str, target: str) -> Document:
+    editor = Editor(source, name)
+    root = Page(editor, target).read(0, len(source))
+    if not _declare_charset(editor, root) and (starts := root.descendants("html", "head")[:2]):
+
+        def declaration() -> str | None:
+            """Without one, browsers take all but ASCII for some other charset."""
+            texts = source, *(output.text for output in editor.outputs)
+            return None if all(map(str.isascii, texts)) else '<meta charset="utf-8">'
+
+        editor.change(starts[-1].inside, starts[-1].inside, declaration)
+    return editor.document()
+
+
+def _declare_charset(editor: Editor, root: Element) -> bool:
+    """Makes each declaration say UTF-8, and tells whether there is one."""
+    declare_utf_8(editor)
+    found = False
+    for meta in root.descendants("meta"):
+        in_content = meta.attributes.get("http-equiv", "").lower() == "content-type"
+        key = "content" if in_content else "charset"
+        if value := meta.attributes.get(key):
+            found = True
+            if not value.lower().endswith("utf-8"):
+                set_attribute(
+                    editor, meta, key, "text/html; charset=utf-8" if in_content else "utf-8"
+                )
+    return found
+
+
+def _escape(text: str) -> str:
+    return text.translate(_ESCAPES)
+
+
+class Page:
+    """The HTML in an editor's source."""
+
+    def __init__(self, editor: Editor, target: str) -> None:
+        self._editor, self._target, self.parser = editor, target, Parser(editor)
+        self.flow = Flow(editor, self.role, _escape)
+        self._language = ""  # that the page declares
+
+    def read(self, start: int, end: int) -> Element:
+        root = self.parser.parse(start, end)
+        if html := root.find("html"):
+            self._language = html.attributes.get("lang", "")
+            if "lang" not in html.attributes and not is_kept(html):
+                set_attribute(self._editor, html, "lang", self._target.replace("_", "-"))
+        self.flow.read(root.children)
+        self.read_attributes(root)
+        return root
+
+    def role(self, element: Element) -> Role:
+        role = role_of(element)
+        if self._stays(element) and role in (Role.BLOCK, Role.FORMATTING, Role.LOOSE):
+            return Role.KEPT if role is Role.BLOCK else Role.VALUE
+        return role
+
+    def _stays(self, element: Element) -> bool:
+        """It asks to, or quotes another language than the page's."""
+        language = element.attributes.get("lang")
+        foreign = (
+            language and self._language and base_language(language) != base_language(self._language)
+        )
+        return bool(foreign) or is_kept(element)
+
+    def read_attributes(self, parent: Element, kept: bool = False) -> None:
+        """It also finds what is marked translate="yes" inside an element that is kept."""
+        for element in parent.elements():
+            again = kept and element.attributes.get("translate", "no").lower() in ("yes", "")
+            stays = self._stays(element) or (kept and not again)
+            if again:
+                self.flow.read([element])
+            if element.attributes and not stays:
+                self._attributes(element)
+            self.read_attributes(element, stays or element.name in ("pre", "code"))
+
+    def _attributes(self, element: Element) -> None:
+        for name in "lang", "xml:lang":
+            if not same_language(element.attributes.get(name) or self._target, self._target):
+                set_attribute(self._editor, element, name, self._target.replace("_", "-"))
+        names = translated_attributes(element)
+        values = attribute_values(self.parser.masked, element) if names else {}
+        for start, end in (values[name] for name in names if name in values):
+            quoted = self._editor.source[start] in "'\""
+            inline = self.flow.inline(self.parser.text(start + quoted, end - quoted))
+            self._editor.translate(start, end, inline, self._quoted)
+
+    def _quoted(self, pieces: list[Piece]) -> str:
+        return f'"{self.flow.write(pieces, lambda text: _escape(text).translate(_QUOTES))}"'

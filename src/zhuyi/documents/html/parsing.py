@@ -1,0 +1,137 @@
+"""From the tags that Python's parser finds to a tree in which each knows its place."""
+
+import re
+from html import unescape
+from html.parser import HTMLParser
+
+from zhuyi.documents.document import MAX_DEPTH, too_deep
+from zhuyi.documents.editing.editor import Editor
+from zhuyi.documents.editing.templates import divided, masked, template_tags
+from zhuyi.documents.editing.tree import COMMENT, Element, Text, leaf
+from zhuyi.documents.html.elements import BLOCKS, STATEMENT, STRAY, VALUE, VOID
+from zhuyi.errors import ZhuyiError
+from zhuyi.text.marked import Kind
+
+_ENDLESS_NUMBER = re.compile(r"&#[0-9]{100}")  # Python refuses to convert thousands of digits
+_RAW_TEXT = "script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes"
+_CELLS, _GROUPS = {"td", "th"}, {"thead", "tbody", "tfoot", "caption", "colgroup"}
+# End tags may be left out. A start tag ends these elements, unless one of those lies between.
+_ENDS = {name: ({"p"}, {"button", "table"}) for name in BLOCKS | {"pre"}}
+_ENDS |= {name: (set(), set()) for name in ("select", "datalist", "noscript", "template", "title")}
+_ENDS |= {name: ({"dt", "dd", "p"}, {"dl", "table"}) for name in ("dt", "dd")}
+_ENDS |= {name: (_CELLS, {"table"}) for name in _CELLS}
+_ENDS |= {name: ({"tr"} | _CELLS | _GROUPS, {"table"}) for name in _GROUPS}
+_ENDS |= {name: ({"rt", "rp"}, {"ruby"}) for name in ("rt", "rp")}
+_ENDS |= {"li": ({"li", "p"}, {"ul", "ol", "menu", "table"}), "tr": ({"tr"} | _CELLS, {"table"})}
+_ENDS |= {"option": ({"option"}, set()), "optgroup": ({"option", "optgroup"}, set())}
+_ENDS |= {"body": ({"head"}, set()), "a": ({"a"}, BLOCKS)}
+
+
+class _Tokens(HTMLParser):
+    """Each token as its kind, start, name and attributes. It ends where the next one starts."""
+
+    CDATA_CONTENT_ELEMENTS = _RAW_TEXT  # type: ignore[misc]
+
+    def __init__(self, text: str) -> None:
+        super().__init__()
+        self._lines = [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
+        self.tokens: list[tuple[str, int, str, dict[str, str]]] = []
+        # The line end flushes the last text. What is then left is a tag that never ends, which a
+        # browser would not show. close() would take quadratic time over it in older Pythons.
+        self.feed(text + "\n")
+        self._add("rest")
+
+    def _add(self, kind: str, name: str = "", attributes: dict[str, str] | None = None) -> None:
+        line, column = self.getpos()
+        start = self._lines[line - 1] + column
+        if kind != "text" or not self.tokens or self.tokens[-1][0] != "text":
+            self.tokens.append((kind, start, name, attributes or {}))
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._add("empty" if tag in VOID else "start", tag, {k: v or "" for k, v in attrs[::-1]})
+
+    def handle_startendtag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._add("empty", tag, {k: v or "" for k, v in attrs[::-1]})
+
+    def handle_endtag(self, tag: str) -> None:
+        self._add("end", tag)
+
+    def handle_data(self, data: str) -> None:
+        self._add("text")
+
+    def handle_comment(self, data: str) -> None:
+        self._add("empty", COMMENT)
+
+    handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
+
+    def parse_marked_section(self, i: int, report: bool = True) -> int:
+        """To a browser <![if …]> is a comment. Older Pythons fail an assertion on some."""
+        return self.parse_bogus_comment(i)  # type: ignore[attr-defined,unused-ignore]
+
+
+class Parser:
+    def __init__(self, editor: Editor) -> None:
+        self._editor, self.templates = editor, template_tags(editor.source)
+        self.masked = masked(editor.source, self.templates)
+
+    def parse(self, start: int, end: int) -> Element:
+        """A stretch of the source, as the children of an element without tags."""
+        root = Element("", {}, start, start, end, end)
+        if number := _ENDLESS_NUMBER.search(self.masked, start, end):
+            raise ZhuyiError(f"{self._editor.place(number.start())}: no character has that number.")
+        tokens, opened = _Tokens(self.masked[start:end]).tokens, [root]
+        places = [min(start + token[1], end) for token in tokens]
+        for (kind, _, name, attributes), first, last in zip(
+            tokens, places, [*places[1:], end], strict=True
+        ):
+            if kind == "text":
+                opened[-1].children += self.text(first, last)
+            elif kind == "end" and (depth := _depth_of(opened, name)):
+                element = opened[depth]
+                _close(opened, depth, first)
+                element.end = last
+            elif kind in ("start", "empty"):
+                _close(opened, _depth_ended_by(opened, name), first)
+                element = Element(name, attributes, first, last, last, last)
+                opened[-1].children.append(element)
+                opened += [element] if kind == "start" else []
+                if len(opened) > MAX_DEPTH + 1:
+                    raise too_deep(self._editor.place(first))
+            elif first < last:
+                opened[-1].children.append(leaf(STRAY, first, last))
+        _close(opened, 1, end)
+        return root
+
+    def text(self, start: int, end: int) -> list[Element | Text]:
+        return [
+            Text(first, last, _unescaped(self._editor.source[first:last]))
+            if kind is None
+            else leaf(STATEMENT if kind is Kind.LAYOUT else VALUE, first, last)
+            for first, last, kind in divided(self.templates, start, end)
+            if first < last
+        ]
+
+
+def _unescaped(text: str) -> str:
+    return unescape(text.replace("</>", ""))
+
+
+def _depth_of(opened: list[Element], name: str) -> int:
+    return next((i for i in range(len(opened) - 1, 0, -1) if opened[i].name == name), 0)
+
+
+def _depth_ended_by(opened: list[Element], name: str) -> int:
+    depth = len(opened)
+    if name in _ENDS:
+        ended, fences = _ENDS[name]
+        for i in range(len(opened) - 1, 0, -1):
+            if opened[i].name in fences:
+                break
+            depth = i if opened[i].name in ended else depth
+    return depth
+
+
+def _close(opened: list[Element], depth: int, end: int) -> None:
+    for element in opened[depth:]:
+        element.inside_end = element.end = end
+    del opened[depth:]

@@ -1,0 +1,50 @@
+"""Models that are functions of text, for tests of documents. The real pipeline runs around them."""
+
+import random
+import re
+
+from support import Scripted
+
+from zhuyi.documents.contents import translate_document
+from zhuyi.documents.formats import format_named
+from zhuyi.translation.results import Candidate, Translation
+
+SYNTAX = [*"<>&\"'*_`[]|#\\~!-=$", "</p>", "&lt;", "]]>", "-->", "1.", "{{", "}}", "门", "（", "。"]
+
+
+def unchanged(passages):
+    return (Translation(p.text, [Candidate(p.text, 0.0, [], [])], {}) for p in passages)
+
+
+def shouting(text):
+    """It changes every word, and keeps the stand-ins where they are."""
+    return text.upper() if text != text.upper() else f"{text} TOO"
+
+
+def backwards(text):
+    """Pairs change places and stay whole, if none lies inside another."""
+    return " ".join(reversed(re.findall(r"B\d.*?E\d|X\d|[^\s.]+", text))) + "."
+
+
+def unruly(seed):
+    """It shuffles words and writes every format's syntax."""
+    dice = random.Random(seed)
+
+    def model(text):
+        words = backwards(text).split() if dice.random() < 0.5 else shouting(text).split()
+        for _ in range(dice.choice([0, 1, 3])):
+            words.insert(dice.randint(0, len(words)), dice.choice(SYNTAX))
+        return dice.choice([" ", " ", ""]).join(words)
+
+    return model
+
+
+def through(format, content, model=shouting, target="de", **options):
+    """The translated content, and the sentences that the model was asked about."""
+    scripted, kind = (
+        Scripted(model, target),
+        format_named(format) if isinstance(format, str) else format,
+    )
+    translate = unchanged if model is unchanged else scripted.stream
+    done = translate_document(content, kind, translate, target, name="in", **options)
+    return done.content, scripted.asked
