@@ -2,7 +2,7 @@
 
 import subprocess
 import sys
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +20,7 @@ from zhuyi.store.weights import weight_shapes
 from zhuyi.text.learning import learn_tokenizer
 from zhuyi.training.progress import read_log
 from zhuyi.translation.pipeline import Pipeline
+from zhuyi.translation.wording import Wordings
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ZHUYI = [sys.executable, "-m", "zhuyi"]
@@ -107,11 +108,14 @@ class ToyStepper:
 class Scripted:
     """A translator whose model is a function of text. It lists what it was asked, and how often."""
 
-    def __init__(self, model, target="de", taught=("stand-ins",), source="en", protect=()):
+    def __init__(self, model, target="de", taught=("stand-ins",), source="en", protect=(), **words):
+        wording = partial(Wordings(**words).read, source)
         self.model, self.asked, self.searches = model, [], 0
         config = ModelConfig(len(tokenizer().target), **TINY)
         description = Description(config, tokenizer(), Task(source, {target: []}, 500, [*taught]))
-        self.stream = Pipeline(description, self, target, SearchOptions(), protected=protect).stream
+        self.stream = Pipeline(
+            description, self, target, SearchOptions(), protected=protect, wording=wording
+        ).stream
 
     def search(self, requests, options):
         self.searches += 1

@@ -65,9 +65,8 @@ class Translator:
         self._load = partial(load_model, find_model(model).absolute(), **options)
         self._model = load_model(model, **options)
         self._task = self._model.description.task
-        if (
-            len(self.targets) == 1 and not self._task.sources
-        ):  # otherwise the files may be for any of them
+        # With several languages on either side, the files may be for any of them.
+        if len(self.targets) == 1 and not self._task.sources:
             self._wordings.read(self.source, self.targets[0])
 
     def __getstate__(self) -> dict[str, Any]:

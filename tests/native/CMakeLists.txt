@@ -13,7 +13,7 @@ target_link_libraries(twins PRIVATE zhuyi_kernels)
 
 if(ZHUYI_SIMDE)
   set_source_files_properties(${native}/kernels/avx512.cpp ${native}/training/avx512.cpp PROPERTIES COMPILE_OPTIONS
-    "-mavx2;-mfma;-Wno-psabi;-DSIMDE_ENABLE_NATIVE_ALIASES;-include;simde/x86/avx512.h")
+    "-mavx2;-mfma;-Wno-psabi;-DZHUYI_GNU=0;-include${CMAKE_CURRENT_SOURCE_DIR}/emulated_avx512.h")
   set_source_files_properties(${native}/kernels/select.cpp PROPERTIES COMPILE_OPTIONS
     "-D__builtin_cpu_supports(feature)=true")
 endif()

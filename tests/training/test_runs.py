@@ -227,6 +227,11 @@ def test_thirty_pairs_need_no_settings(tmp_path, capsys):
     assert Translator(folder).translate("Cup 7.").startswith("杯子")
 
 
+def test_a_useless_validation_score_is_named_with_its_likely_causes(run, caplog):
+    run()
+    assert "of no use" in caplog.text and "too few pairs" in caplog.text
+
+
 @pytest.mark.parametrize("slowdown", [1, 5])
 def test_a_budget_in_minutes_ends_when_the_clock_says(run, during, monkeypatch, slowdown):
     class Clock:

@@ -9,7 +9,8 @@ from zhuyi.documents import formats
 
 CORPUS = (
     "a prefix (data/train for data/train.en and data/train.de), two files joined by a comma, a "
-    "file of pairs (TSV, CSV, xlsx, JSON Lines, TMX, XLIFF or PO), or a folder; any may be gzipped"
+    "file of pairs (TSV, CSV, xlsx, JSON Lines, TMX, TBX, XLIFF or PO), or a folder; any may be "
+    "gzipped"
 )
 MODEL = "a model folder, or a starter: en-de, en-zh or zh-en"
 

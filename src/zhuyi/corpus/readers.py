@@ -20,10 +20,12 @@ READERS: dict[str, Callable[[Path, Reading], Iterator[Pair]]] = {
     "xlsx": workbooks.read_xlsx,
     **dict.fromkeys(["jsonl", "ndjson", "json"], records.read_json_lines),
     "tmx": memories.read_tmx,
+    "tbx": memories.read_tbx,
     **dict.fromkeys(["xlf", "xliff", "sdlxliff", "mqxliff"], xliff.read_xliff),
     "po": catalogs.read_po,
 }
-SAVE_AS = {"xls": "xlsx", "ods": "xlsx", "numbers": "xlsx", "sdltm": "TMX", "mo": "PO"}
+SAVE_AS = {"xls": "xlsx", "ods": "xlsx", "numbers": "xlsx", "mo": "PO"}
+SAVE_AS |= {"sdltm": "TMX", "sdltb": "TBX"}
 
 Files = tuple[Path, ...]  # one file of pairs, or a file for each language
 

@@ -138,7 +138,8 @@ class BeamSearch:
         self._stepper_rows = len(tokens)
         totals = self._scores[:, None] + log_probs
         if self._favours:
-            totals[:, :FAVOUR_CANDIDATES] += self._favours.bonuses(tokens[:, :FAVOUR_CANDIDATES])
+            first = np.s_[:, :FAVOUR_CANDIDATES]
+            totals[first] += self._favours.bonuses(tokens[first], log_probs[first])
         if rows := self._silent:
             totals[rows] = np.where(tokens[rows] == self.special.end, -np.inf, totals[rows])
 

@@ -14,6 +14,9 @@ from zhuyi.search.stepper import Ids
 
 FAVOUR_CANDIDATES = 12  # for each hypothesis; a less likely token would not win with its bonus
 LONGEST = 4
+# Nats behind the model's own choice. A token further off earns nothing, or a close match would
+# talk the model out of the very word that differs, such as "not".
+PLAUSIBLE = 4.0
 NOTHING = -1
 
 
@@ -45,12 +48,13 @@ class Favours:
                 start = end + 1
         self._tokens, self._weights, self._agreeing = tokens, weights, agreeing
 
-    def bonuses(self, candidates: Ids) -> NDArray[np.float32]:
+    def bonuses(self, candidates: Ids, log_probs: NDArray[np.float32]) -> NDArray[np.float32]:
+        """Both are [row, candidate], best first."""
         rows, columns, places = (candidates[:, :, None] == self._tokens[:, None, :]).nonzero()
         earned = self._weights[rows, places] * (1 + self._agreeing[rows, places])
         bonuses = np.zeros(candidates.shape, np.float32)
         np.maximum.at(bonuses, (rows, columns), earned)
-        return bonuses
+        return np.where(log_probs > log_probs[:, :1] - PLAUSIBLE, bonuses, 0)
 
     def advance(self, parents: Ids, tokens: Ids) -> None:
         self._tokens, self._weights = self._tokens[parents], self._weights[parents]

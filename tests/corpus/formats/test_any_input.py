@@ -21,6 +21,9 @@ SAMPLES = {
     "tsv": 'Title\nid\ten\tde\n1\t"a\nb"\t"c ""d"""\n2\te\t#N/A\n',
     "csv": 'location,source,target,fuzzy\na.c:1,"a, b","c\nd",False\n,e,f,True\n',
     "jsonl": '{"en": "a", "de": "b", "fuzzy": false}\n{"translation": {"en": 1}}\n["c", "d"]\n',
+    "tbx": '<martif><termEntry><langSet xml:lang="en"><tig><term>a</term></tig></langSet><langSet '
+    'xml:lang="de"><tig><term>b</term><termNote type="x">c</termNote></tig></langSet></termEntry>'
+    "</martif>",
     "tmx": '<?xml version="1.0" encoding="UTF-8"?><tmx><body><tu><tuv xml:lang="en"><seg>a<ph>'
     'b</ph></seg></tuv><tuv xml:lang="de"><seg><hi>c</hi>&#xE9;</seg></tuv></tu></body></tmx>',
     "xlf": '<xliff srcLang="en"><file><unit><segment><source>a</source><target>b</target></segment>'

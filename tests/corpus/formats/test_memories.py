@@ -201,3 +201,39 @@ def test_real_files(data, name, target, count):
     pairs = [p for p in read_pairs(data / "formats" / name, Reading("en", target)) if not p.skip]
     assert len(pairs) == count
     assert not any(re.search("</?[a-z]+>|<img", pair.source + pair.target) for pair in pairs)
+
+
+TBX_2 = """<martif type="TBX" xml:lang="en"><text><body>
+<termEntry><langSet xml:lang="en-US"><tig><term>hard disk</term></tig>
+<ntig><termGrp><term>hard drive</term></termGrp></ntig></langSet>
+<langSet xml:lang="de-DE">
+<tig><term>Harddisk</term>
+<termNote type="administrativeStatus">admittedTerm-admn-sts</termNote></tig>
+<tig><term>Festplatte</term>
+<termNote type="normativeAuthorization">preferredTerm</termNote></tig>
+</langSet></termEntry>
+<termEntry><langSet xml:lang="en-US"><tig><term>floppy</term></tig></langSet>
+<langSet xml:lang="de-DE">
+<tig><term>Schlappscheibe</term>
+<termNote type="administrativeStatus">deprecatedTerm-admn-sts</termNote></tig>
+</langSet></termEntry>
+<termEntry><langSet xml:lang="en-US"><tig><term>alone</term></tig></langSet></termEntry>
+</body></text></martif>"""
+TBX_3 = """<tbx xmlns="urn:iso:std:iso:30042:ed-2" xmlns:min="http://www.tbxinfo.net/ns/min">
+<text><body>
+<conceptEntry><langSec xml:lang="de">
+<termSec><term>Harddisk</term>
+<min:administrativeStatus>supersededTerm-admn-sts</min:administrativeStatus></termSec>
+<termSec><term>Festplatte</term><note>Preferred to the obsolete one.</note></termSec></langSec>
+<langSec xml:lang="en"><termSec><term>hard <hi>disk</hi></term></termSec>
+<termSec><term>hard drive</term></termSec>
+</langSec></conceptEntry></body></text></tbx>"""
+
+
+@pytest.mark.parametrize("text", [TBX_2, TBX_3], ids=["2", "3"])
+def test_tbx_gives_each_source_term_the_best_target_term(tmp_path, text):
+    (tmp_path / "a.tbx").write_text(text)
+    assert kept_pairs(tmp_path / "a.tbx") == [
+        ("hard disk", "Festplatte"),
+        ("hard drive", "Festplatte"),
+    ]

@@ -16,6 +16,7 @@ ROLES = (
     {"target", "tgt", "trg", "translation", "translated", "msgstr", "译文", "翻译", "目标语言"}
     | {"ziel", "zieltext", "übersetzung"},
 )
+TERM = {"term", "terms", "术语", "词条", "begriff"}  # as the whole of a glossary's first heading
 TEXTS = {"text", "sentence", "segment", "string", "phrase", "term", "content", "value"}
 # What may stand beside a language in a heading, as in text_en or "English (source)".
 FILLER = ROLES[0] | ROLES[1] | TEXTS | {"lang", "language"}
@@ -56,6 +57,8 @@ def role_of(cell: str) -> int | None:
     words = _words(_plain(re.sub("(?<=[a-z])(?=[A-Z])", " ", cell)))
     if words == ["translated"]:  # heads a column of yes and no
         return None
+    if " ".join(words) in TERM:
+        return 0
     rest = " ".join(word for word in words if word not in TEXTS)
     return next((side for side, role in enumerate(ROLES) if rest in role), None)
 

@@ -5,7 +5,7 @@ import gzip
 import io
 import re
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -69,7 +69,7 @@ def tag_of(element: Element) -> str:
     return element.tag.rpartition("}")[2]
 
 
-def units(path: Path, root: str, *tags: str) -> Iterator[Element]:
+def units(path: Path, roots: Sequence[str], *tags: str) -> Iterator[Element]:
     """Each element with one of `tags`, which is freed once it has been used."""
     try:
         with open_bytes(path) as file:
@@ -101,7 +101,7 @@ def units(path: Path, root: str, *tags: str) -> Iterator[Element]:
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
         raise ZhuyiError(f"{path} is not a whole gzip file: {error}.") from error
     found = tag_of(parser.root)
-    require(found == root, f"{path} is <{found}>, not <{root}>. Rename it.")
+    require(found in roots, f"{path} is <{found}>, not <{roots[0]}>. Rename it.")
 
 
 def text_of(element: Element | None) -> str:

@@ -1,19 +1,63 @@
-"""TMX: the units of a translation memory that have both languages."""
+"""TMX and TBX: the entries of a memory or a termbase that have both languages."""
 
 import logging
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from pathlib import Path
 
 from zhuyi.corpus.formats.elements import Element, has_forbidden, text_of, units
-from zhuyi.corpus.pairs import CONTROL, ONE_LANGUAGE, MissingLanguageError, Pair, Reading
+from zhuyi.corpus.pairs import (
+    CONTROL,
+    OBSOLETE,
+    ONE_LANGUAGE,
+    MissingLanguageError,
+    Pair,
+    Reading,
+)
 from zhuyi.text.languages import match_language, same_language
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
+_DISUSED = re.compile("deprecated|superseded|obsolete|notRecommended|forbidden", re.IGNORECASE)
 
 
 def read_tmx(path: Path, reading: Reading) -> Iterator[Pair]:
-    name, found = str(path), False
+    for line, sides in _both_sides(units(path, ["tmx"], "tu"), ["tuv"], str(path), reading):
+        if sides:
+            source, target = (text_of(variant.find("{*}seg")) for variant in sides)
+            skip = CONTROL if has_forbidden(source + target) else None
+            yield Pair(source, target, str(path), line, skip)
+        else:
+            yield Pair("", "", str(path), line, ONE_LANGUAGE)
+
+
+def read_tbx(path: Path, reading: Reading) -> Iterator[Pair]:
+    """Versions 2 and 3. Each of a concept's source terms gets its best target term."""
+    concepts = units(path, ["martif", "tbx", "TBX"], "termEntry", "conceptEntry")
+    for line, sides in _both_sides(concepts, ["langSet", "langSec"], str(path), reading):
+        sources, targets = ([*side.iter("{*}term")] for side in sides) if sides else ([], [])
+        usable = [term for term in targets if not _DISUSED.search(_status(term))]
+        if not (sources and usable):
+            yield Pair("", "", str(path), line, OBSOLETE if sources and targets else ONE_LANGUAGE)
+            continue
+        target = text_of(min(usable, key=lambda term: "preferred" not in _status(term).lower()))
+        for term in sources:
+            skip = CONTROL if has_forbidden(text_of(term) + target) else None
+            yield Pair(text_of(term), target, str(path), term.sourceline, skip)
+
+
+def _status(term: Element) -> str:
+    """It stands beside the term: in a note of that type, or in an element of that name."""
+    kinds = ((note, note.get("type") or note.tag) for note in term.getparent().iter("{*}*"))
+    wanted = "Status", "normativeAuthorization"
+    return " ".join(note.text or "" for note, kind in kinds if kind.endswith(wanted))
+
+
+def _both_sides(
+    entries: Iterable[Element], tags: list[str], name: str, reading: Reading
+) -> Iterator[tuple[int, tuple[Element, Element] | None]]:
+    """Each entry's line, and its children for the two languages if it has them."""
+    found, tags = False, [f"{{*}}{tag}" for tag in tags]
     seen: dict[str, int] = {}  # languages in order of appearance: that settles en-US against en-GB
 
     @lru_cache(256)
@@ -21,24 +65,22 @@ def read_tmx(path: Path, reading: Reading) -> Iterator[Pair]:
         choices = sorted(codes, key=seen.__getitem__)
         return match_language(reading.source, choices), match_language(reading.target, choices)
 
-    for unit in units(path, "tmx", "tu"):
-        segments: dict[str, Element] = {}
-        for variant in unit.iterchildren("{*}tuv"):
+    for entry in entries:
+        variants: dict[str, Element] = {}
+        for variant in entry.iterchildren(*tags):
             code = (variant.get(XML_LANG) or variant.get("lang") or "").lower()
-            segments.setdefault(code, variant.find("{*}seg"))
+            variants.setdefault(code, variant)
             seen.setdefault(code, len(seen))
-        source, target = choose(frozenset(segments))
+        source, target = choose(frozenset(variants))
         if source and target and source != target:
             found = True
-            sides = text_of(segments[source]), text_of(segments[target])
-            skip = CONTROL if has_forbidden("".join(sides)) else None
-            yield Pair(*sides, name, unit.sourceline, skip)
+            yield entry.sourceline, (variants[source], variants[target])
         else:
-            yield Pair("", "", name, unit.sourceline, ONE_LANGUAGE)
+            yield entry.sourceline, None
     if not found:
         raise MissingLanguageError(name, reading, seen)
     for language in reading.source, reading.target:
-        variants = [code for code in seen if same_language(language, code)]
-        if len(variants) > 1 and language.lower().replace("_", "-") not in variants:
+        codes = [code for code in seen if same_language(language, code)]
+        if len(codes) > 1 and language.lower().replace("_", "-") not in codes:
             message = "%s has %s for '%s'; where a unit has several, the first of these was read"
-            logging.getLogger("zhuyi").warning(message, name, ", ".join(variants), language)
+            logging.getLogger("zhuyi").warning(message, name, ", ".join(codes), language)

@@ -32,7 +32,7 @@ class Segment(NamedTuple):
 
 def read_xliff(path: Path, reading: Reading) -> Iterator[Pair]:
     name, found, seen = str(path), False, dict[str, None]()
-    for unit in units(path, "xliff", "trans-unit", "unit"):
+    for unit in units(path, ["xliff"], "trans-unit", "unit"):
         ancestors = [unit, *unit.iterancestors()]
         has = (
             _inherited(ancestors, "source-language", "srcLang"),
