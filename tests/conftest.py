@@ -102,3 +102,9 @@ def page(browser):
     yield page
     page.close()
     assert not errors
+
+
+@pytest.fixture(params=[(1280, 800), (375, 553)], ids=["desktop", "phone"])
+def sized_page(page, request):
+    page.set_viewport_size(dict(zip(("width", "height"), request.param, strict=True)))
+    return page

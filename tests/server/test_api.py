@@ -147,7 +147,7 @@ def test_the_page_translates_and_opens_the_explorer(url, page):
     assert page.text_content("#translation") == found.text
     page.click("#inspect")
     explorer = page.frame_locator("#explorer")
-    explorer.locator("#heat rect").first.wait_for(timeout=60_000)
+    explorer.locator("#heat td").first.wait_for(timeout=60_000)
     assert explorer.locator("#source").text_content() == TEXTS[0]
     page.fill("#text", "<img src=x>")
     page.wait_for_selector("#translation:has-text('<img src=x>')")

@@ -51,6 +51,7 @@ class Inspector:
             tokens, target = tokenizer.encode_target(target), normalize(target)
         check_size(description.config, len(request.source), len(tokens))
         facts = {"source": text, "translation": target, "given": given}
+        facts["prefix_length"] = len(request.source) - len(ids) - 1
         trace = self._tracer.trace(
             request.source, tokens, languages=(task.source, language), **facts
         )

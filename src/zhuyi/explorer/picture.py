@@ -7,6 +7,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from zhuyi.errors import require
+from zhuyi.explorer.labels import axes
 from zhuyi.explorer.trace import VIEWS, Trace
 
 CELL, FONT = 24, 13
@@ -31,8 +32,7 @@ def attention_picture(trace: Trace, view: str, layer: int | None, head: int | No
     which = "mean of the heads" if head is None else f"head {head}"
     return heat_map(
         weights.mean(0) if head is None else weights[head - 1],
-        attention.queries,
-        attention.keys,
+        *axes(trace, view),
         f"{TITLES[view]}, layer {layer}, {which}",
         causal=view == "decoder",
     )

@@ -51,3 +51,7 @@ class Trace:
     cross: Attention = field(repr=False)
     positions: Floats | None = field(repr=False)  # [positions, d_model], unless they are relative
     config: ModelConfig = field(repr=False)
+    prefix_length: int = field(repr=False)  # source tokens that name the task, before the text
+    capped: bool = field(repr=False)  # whether the length cap ended the translation
+    # The sentence and its translation as the user has them, if the model was shown other text.
+    original: tuple[str, str] | None = field(default=None, repr=False)

@@ -99,4 +99,5 @@ class Tracer:
             cross=view(cross, written, read),  # a row is named for what its step wrote
             positions=None if config.positions == "relative" else table.numpy(),
             config=config,
+            capped=target[-1] != tokenizer.config.end,
         )
