@@ -8,10 +8,12 @@ from support import ZHUYI
 
 
 @contextmanager
-def _serving(*arguments, **environment):
+def _serving(*arguments, preexec_fn=None, **environment):
     command = [*ZHUYI, "serve", "--port", "0", *map(str, arguments)]
     options = {"env": os.environ | environment, "stdout": subprocess.PIPE, "text": True}
-    with subprocess.Popen(command, stderr=subprocess.STDOUT, **options) as process:
+    with subprocess.Popen(
+        command, stderr=subprocess.STDOUT, preexec_fn=preexec_fn, **options
+    ) as process:
         try:
             first = process.stdout.readline()
             assert "http://127.0.0.1:" in first, first + process.stdout.read()

@@ -10,7 +10,7 @@ from zhuyi.errors import import_extra, require
 from zhuyi.store.folder import STARTERS
 from zhuyi.translation.wording import Wordings
 
-PACKAGES = "fastapi", "uvicorn", "prometheus_client", "py3langid", "python_multipart"
+PACKAGES = "fastapi", "uvicorn", "prometheus_client", "python_multipart"
 
 
 def run_serve(arguments: Namespace) -> None:
