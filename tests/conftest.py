@@ -93,15 +93,18 @@ def browser():
 
 @pytest.fixture
 def page(browser):
-    """A page that fails the test on any console error. `page.requests` lists what it fetched."""
+    """A page that fails the test on any console error that is not among its `expected_errors`.
+
+    `page.requests` lists what it fetched.
+    """
     page, errors = browser.new_page(), []
-    page.requests = []
+    page.requests, page.expected_errors = [], []
     page.on("request", lambda request: page.requests.append(request.url))
     page.on("console", lambda message: message.type == "error" and errors.append(message.text))
     page.on("pageerror", errors.append)
     yield page
     page.close()
-    assert not errors
+    assert not [e for e in errors if not str(e).startswith(tuple(page.expected_errors))]
 
 
 @pytest.fixture(params=[(1280, 800), (375, 553)], ids=["desktop", "phone"])

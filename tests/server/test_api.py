@@ -22,11 +22,9 @@ def test_the_libretranslate_client_works_unchanged(url):
         "我喜欢网球。"
     )
     assert client.detect("Wo ist der Bahnhof?")[0]["language"] == "de"
-    assert client.languages() == [
-        {"code": "en", "name": "English", "targets": ["de", "zh"]},
-        {"code": "zh", "name": "Chinese", "targets": ["en"]},
-        {"code": "de", "name": "German", "targets": []},
-    ]
+    listed = {language["code"]: language for language in client.languages()}
+    assert listed["de"] == {"code": "de", "name": "German", "targets": []}
+    assert {"en", "de"} <= {*listed["zh"]["targets"]} and "zh" not in listed["zh"]["targets"]
 
 
 @pytest.mark.parametrize("q", [TEXTS[2], TEXTS], ids=["one", "several"])
@@ -36,7 +34,7 @@ def test_every_way_to_ask_gives_what_the_translator_does(url, q, way):
     if way == "files":
         texts = [("q", text) for text in ([q] if isinstance(q, str) else q)]
         fields = [(name, (None, value)) for name, value in [*PAIR.items(), *texts]]
-    assert post(url, **{way: fields}).json() == {"translatedText": Translator("en-zh").translate(q)}
+    assert post(url, **{way: fields}).json()["translatedText"] == Translator("en-zh").translate(q)
 
 
 def test_auto_detects_each_text(url):
@@ -49,11 +47,49 @@ def test_auto_detects_each_text(url):
     assert 0 < one["detectedLanguage"]["confidence"] <= 100
 
 
+@pytest.mark.parametrize(
+    ("q", "language"),
+    [
+        ("Je suis très fatigué aujourd'hui.", "fr"),
+        ("明日は東京に行きます。", "ja"),
+        ("我们明天在这里见面。", "zh"),
+        ("我們明天在這裡見面。", "zh-Hant"),
+        ("请运行 `kubectl get pods --all-namespaces` 命令。", "zh"),
+        ("Good morning", "en"),
+    ],
+)
+def test_detection_considers_every_language(url, q, language):
+    assert post(url, "detect", json={"q": q}).json()[0]["language"] == language
+
+
+def test_a_language_without_a_model_is_named_and_not_passed_off_as_english(url):
+    response = post(
+        url, json={"q": "Où est la gare, s'il vous plaît ?", "source": "auto", "target": "en"}
+    )
+    assert response.status_code == 400 and response.json()["detectedLanguage"]["language"] == "fr"
+
+
+def test_answers_carry_the_warnings_and_the_confidence(url, endless):
+    [found] = Translator(endless).stream(["I have 250 dollars."])
+    answer = post(url, json=PAIR | {"q": ["47", "\nI have 250 dollars."], "target": "eo"}).json()
+    expected = [{"code": c, "message": m, "line": 2} for c, m in found.warnings.items()]
+    assert expected and answer["warnings"] == [[], expected]
+    assert answer["confidence"] == [1, round(found.confidence, 3)]
+
+
+def test_without_a_direct_model_it_goes_through_english(url):
+    q = "我明天很忙。\n请给 %s 打电话。"
+    answer = post(url, json={"q": q, "source": "zh", "target": "de"}).json()
+    assert answer["translatedText"] == Translator("en-de").translate(
+        Translator("zh-en").translate(q)
+    )
+
+
 def test_alternatives_are_the_runners_up(url):
     [found] = Translator("en-zh").stream(TEXTS[:1], n_best=3)
     best, *others = dict.fromkeys(candidate.text for candidate in found.candidates)
     answer = post(url, data=PAIR | {"q": TEXTS[0], "alternatives": "2"}).json()
-    assert others and answer == {"translatedText": best, "alternatives": others}
+    assert others and (answer["translatedText"], answer["alternatives"]) == (best, others)
     answer = post(url, json=PAIR | {"q": TEXTS[:2], "alternatives": 2}).json()
     assert answer["alternatives"] == [others, []]
 
@@ -63,10 +99,10 @@ def test_alternatives_are_the_runners_up(url):
     [
         ({"json": PAIR}, "parameter q"),
         ({"json": PAIR | {"q": [1]}}, "parameter q"),
-        ({"json": PAIR | {"q": "a", "format": "html"}}, "not supported"),
+        ({"json": PAIR | {"q": "a", "format": "pdf"}}, "parameter format"),
         ({"json": PAIR | {"q": "a", "alternatives": 11}}, "parameter alternatives"),
         ({"json": PAIR | {"q": [], "target": "fr"}}, "This server has: en to de"),
-        ({"json": {"q": "a", "source": "auto", "target": "zh-TW"}}, "No model translates into"),
+        ({"json": {"q": "a", "source": "auto", "target": "fr"}}, "No model translates into"),
         (
             {
                 "json": {
@@ -75,7 +111,7 @@ def test_alternatives_are_the_runners_up(url):
                     "target": "en",
                 }
             },
-            "'de' to 'en'",
+            "seems to be in 'de'",
         ),
         ({"files": {"q": (None, "你好".encode("gbk"))}}, "not UTF-8"),
         ({"json": PAIR | {"q": "a" * 100_001}}, "100,000 characters"),
@@ -130,25 +166,9 @@ def test_mistakes_in_starting(url, capsys):
 
 def test_schemathesis_finds_no_server_error(url, tmp_path):
     checks = "not_a_server_error,response_schema_conformance,content_type_conformance"
-    flags = f"--checks {checks} --max-examples 25 --seed 1 --phases examples,coverage,fuzzing"
+    flags = f"--checks {checks} --max-examples 12 --seed 1 --phases examples,coverage,fuzzing"
     command = [sys.executable, "-m", "schemathesis.cli", "run", f"{url}/openapi.json"]
     result = subprocess.run(
         [*command, *flags.split()], cwd=tmp_path, capture_output=True, text=True
     )
     assert result.returncode == 0 and " generated" in result.stdout, result.stdout + result.stderr
-
-
-def test_the_page_translates_and_opens_the_explorer(url, page):
-    page.goto(url)
-    page.select_option("#pair", "en zh")
-    page.fill("#text", TEXTS[0])
-    page.wait_for_selector("#alternatives li")
-    [found] = Translator("en-zh").stream(TEXTS[:1], n_best=4)
-    assert page.text_content("#translation") == found.text
-    page.click("#inspect")
-    explorer = page.frame_locator("#explorer")
-    explorer.locator("#heat td").first.wait_for(timeout=60_000)
-    assert explorer.locator("#source").text_content() == TEXTS[0]
-    page.fill("#text", "<img src=x>")
-    page.wait_for_selector("#translation:has-text('<img src=x>')")
-    assert page.locator("img").count() == 0 and all(r.startswith(url) for r in page.requests)

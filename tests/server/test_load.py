@@ -17,7 +17,7 @@ from zhuyi.errors import NotFiniteError, ZhuyiError
 from zhuyi.search.beam import BeamSearch
 from zhuyi.server import asking
 from zhuyi.server.app import create_app
-from zhuyi.server.models import ServedModel, ServedModels
+from zhuyi.server.models import Leg, ServedModel, ServedModels
 
 PAIR = {"source": "en", "target": "zh"}
 
@@ -30,7 +30,7 @@ def slow(tmp_path_factory):
 
 def client(served, abandoned):
     """A function that gives the last of its lines' translations."""
-    return lambda *lines: [*served.pipeline("zh", 1, abandoned).stream(lines)][-1].text
+    return lambda *lines: [*Leg(served, "en", "zh").pipeline(abandoned).stream(lines)][-1].text
 
 
 def metric(url, name):
@@ -116,7 +116,7 @@ def test_a_body_that_stalls_gives_up_its_place(trained, translator, monkeypatch)
     monkeypatch.setattr(asking, "READING_SECONDS", 0.1)
     stalled, following = asyncio.run(ask())
     assert stalled.status_code == 400 and "did not arrive" in stalled.json()["error"]
-    assert following.json() == {"translatedText": translator.translate(SOURCES[0])}
+    assert following.json()["translatedText"] == translator.translate(SOURCES[0])
 
 
 @pytest.mark.parametrize(
@@ -138,3 +138,16 @@ def test_sigterm_finishes_accepted_requests(serving, slow):
         server.terminate()
         assert len(answer.result().json()["translatedText"]) == 200
         assert server.wait(60) == 0
+
+
+def test_memory_is_level_however_many_inspect_at_once(url):
+    def inspect(_):
+        asked = PAIR | {"q": "I think that my father bought a new car last week, " * 9}
+        return client.post(f"{url}/inspect", json=asked).status_code
+
+    with httpx.Client(timeout=120) as client, ThreadPoolExecutor(20) as threads:
+        assert {*map(inspect, range(3))} == {200}
+        if not (alone := metric(url, "process_resident_memory_bytes")):
+            pytest.skip("the process's memory is reported only on Linux")
+        assert {*threads.map(inspect, range(20))} == {200}
+    assert metric(url, "process_resident_memory_bytes") < alone + 50e6

@@ -50,7 +50,7 @@ def build_parser() -> Parser:
         ("score", "scoring", "the log-probability of each pair, one a line", _score),
         ("corpus", "corpus", "show what training would read, and what it would skip", _corpus),
         ("inspect", "inspecting", "see what a model attends to in a sentence", _inspect),
-        ("serve", "serving", "serve models over HTTP, with LibreTranslate's API", _serve),
+        ("serve", "serving", "serve models with LibreTranslate's API and DeepL's", _serve),
         ("import", "interop", "bring in a published Marian (OPUS-MT) or T5 model", _import),
         ("export", "interop", "write a model for CTranslate2 or Transformers", _export),
     ):
@@ -159,6 +159,7 @@ def _serve(parser: Parser) -> None:
     add("--max-bytes", type=int, metavar="N", help="of a request's body; default: 1,000,000")
     add("--max-characters", type=int, metavar="N", help="of a request's text; default: 100,000")
     add("--max-texts", type=int, metavar="N", help="in a request's list; default: 1,000")
+    add("--max-file-bytes", type=int, metavar="N", help="of an upload; default: 10,000,000")
     add("--max-queue", type=int, metavar="N", help="requests in progress; default: 64")
 
 

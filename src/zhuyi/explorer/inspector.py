@@ -1,13 +1,15 @@
 """From a sentence to its inspection."""
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from zhuyi.engines.loading import LoadedModel
 from zhuyi.errors import require
 from zhuyi.explorer.inspection import Inspection
+from zhuyi.explorer.sentences import Followed
 from zhuyi.explorer.trace import check_size
-from zhuyi.search.requests import SearchOptions
+from zhuyi.search.requests import SearchOptions, SearchRequest
+from zhuyi.store.description import Description
 from zhuyi.text.lines import checked_text
 from zhuyi.text.sentences import normalize, normalize_source
 from zhuyi.translation.attempts import make_request
@@ -49,10 +51,35 @@ class Inspector:
             tokens, target = best.tokens, spell(tokenizer, text, ids, best.tokens)[0]
         else:
             tokens, target = tokenizer.encode_target(target), normalize(target)
-        check_size(description.config, len(request.source), len(tokens))
         facts = {"source": text, "translation": target, "given": given}
-        facts["prefix_length"] = len(request.source) - len(ids) - 1
-        trace = self._tracer.trace(
-            request.source, tokens, languages=(task.source, language), **facts
+        return self._inspection(description, language, request, tokens, **facts)
+
+    def explain(self, followed: Followed) -> Inspection:
+        """The very search that a translation came from."""
+        source, translation, description, language, request, (_, tokens, _) = followed
+        tokenizer = description.tokenizer
+        ids = request.source[len(description.task.prefix(language)) : -1]
+        text = tokenizer.source.decode(ids)
+        facts = {"source": text, "translation": spell(tokenizer, text, ids, tokens)[0]}
+        return self._inspection(
+            description,
+            language,
+            request,
+            tokens,
+            given=False,
+            original=(source, translation),
+            **facts,
         )
-        return Inspection(**vars(trace))
+
+    def _inspection(
+        self,
+        description: Description,
+        language: str,
+        request: SearchRequest,
+        tokens: list[int],
+        **facts: Any,
+    ) -> Inspection:
+        check_size(description.config, len(request.source), len(tokens))
+        facts["languages"] = description.task.source, language
+        facts["prefix_length"] = len(description.task.prefix(language))
+        return Inspection(**vars(self._tracer.trace(request.source, tokens, **facts)))

@@ -1,1 +1,1 @@
-"""zhuyi serve: models behind the HTTP API that LibreTranslate's clients speak."""
+"""zhuyi serve: models behind the HTTP APIs of LibreTranslate and DeepL, and a page to type in."""

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable, Iterator
-from concurrent.futures import CancelledError, ThreadPoolExecutor
+from concurrent.futures import CancelledError, Executor, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from threading import Event
 from typing import TypeVar
@@ -30,13 +30,19 @@ class Admission:
         finally:
             self.in_progress -= 1
 
-    async def run(self, request: Request, work: Callable[[Event], T]) -> T:
-        """Do the work in a thread. Its event is set if the client leaves. The body must be read."""
+    async def run(
+        self, request: Request, work: Callable[[Event], T], threads: Executor | None = None
+    ) -> T:
+        """Do the work in a thread. Its event is set if the client leaves. The body must be read.
+
+        Work that takes much memory brings a few `threads` of its own, and waits for one.
+        """
         abandoned = Event()
 
         def guarded() -> T:
             with suppress(CancelledError):
-                return work(abandoned)
+                if not abandoned.is_set():
+                    return work(abandoned)
             raise ClientDisconnect
 
         async def watch() -> None:
@@ -46,7 +52,7 @@ class Admission:
 
         watcher = asyncio.create_task(watch())
         try:
-            return await asyncio.get_running_loop().run_in_executor(self._threads, guarded)
+            return await asyncio.wrap_future((threads or self._threads).submit(guarded))
         finally:
             watcher.cancel()
             abandoned.set()  # matters if the server is cut short

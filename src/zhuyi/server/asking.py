@@ -3,17 +3,22 @@
 import asyncio
 import json
 from dataclasses import dataclass
-from typing import Any, Literal, TypeVar
+from typing import Any, ClassVar, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, ValidationError
 from starlette.requests import Request
 
 from zhuyi.base.checks import check_range, field_names
 from zhuyi.errors import ZhuyiError, require
 
-MAX_ALTERNATIVES = 10
-READING_SECONDS = 30
+READING_SECONDS, UPLOAD_SECONDS = 30, 120
+AROUND_A_FILE = 10_000  # bytes of a form besides its file
+ERRORS = {
+    400: "Bad input, an unknown pair or too much text",
+    403: "A wrong key",
+    429: "A full queue",
+}
 NOT_UTF8 = "The parameters are not UTF-8. Encode them so."
 JSON, FORM, MULTIPART = (
     "application/json",
@@ -28,78 +33,100 @@ class Limits:
     max_characters: int = 100_000
     max_texts: int = 1000
     max_queue: int = 64
+    max_file_bytes: int = 10_000_000
 
     def __post_init__(self) -> None:
         check_range(self, 1, 10**9, *field_names(Limits))
         check_range(self, 1, 4096, "max_queue")  # each has a thread
 
 
+class Upload(NamedTuple):
+    name: str
+    content: bytes
+
+
 class Asking(BaseModel):
     """Other parameters are ignored, since clients send some for features of other servers."""
 
-    q: str | list[str] = Field(description="The text, or several", examples=["I love tennis."])
-    api_key: str | None = Field(None, description="Needed if the server was given one")
+    KEY: ClassVar[str] = "api_key"
+    KEY_HELP: ClassVar[str] = "The api_key is missing or wrong."
+    TEXT: ClassVar[str] = "q"  # the parameter that the limits on text apply to
+    LISTS: ClassVar[tuple[str, ...]] = ("q",)  # a form repeats these to give several
+    HAS_FILE: ClassVar[bool] = False
 
     @property
     def texts(self) -> list[str]:
-        return [self.q] if isinstance(self.q, str) else self.q
-
-
-class Inspecting(Asking):
-    source: str = Field(description="A code from /languages, or `auto`", examples=["en"])
-    target: str = Field(description="A code from /languages", examples=["zh"])
-
-
-class Translating(Inspecting):
-    format: Literal["text", "html"] | None = Field(None, description="`html` is refused for now")
-    alternatives: int | None = Field(
-        None, ge=0, le=MAX_ALTERNATIVES, description="At most this many"
-    )
+        given = getattr(self, self.TEXT, [])
+        return [given] if isinstance(given, str) else given
 
 
 Asked = TypeVar("Asked", bound=Asking)
 
 
-async def read_parameters(request: Request, limits: Limits) -> dict[str, Any]:
-    too_large = f"The request has over {limits.max_bytes:,} bytes. Send the text in parts."
-    require(int(request.headers.get("content-length", 0)) <= limits.max_bytes, too_large)
-    body = bytearray()
-    try:
-        async with asyncio.timeout(READING_SECONDS):  # meanwhile it holds a place in the queue
-            async for chunk in request.stream():
-                body += chunk
-                require(len(body) <= limits.max_bytes, too_large)
-    except TimeoutError:
-        raise ZhuyiError(f"The body did not arrive within {READING_SECONDS} seconds.") from None
+async def read_parameters(request: Request, asking: type[Asking], limits: Limits) -> dict[str, Any]:
+    if asking.HAS_FILE:
+        too_large = f"The file has over {limits.max_file_bytes:,} bytes. Split it."
+        body = await _body(
+            request, limits.max_file_bytes + AROUND_A_FILE, too_large, UPLOAD_SECONDS
+        )
+    else:
+        too_large = f"The request has over {limits.max_bytes:,} bytes. Send the text in parts."
+        body = await _body(request, limits.max_bytes, too_large, READING_SECONDS)
     kind = request.headers.get("content-type", FORM).partition(";")[0].strip().lower()
     most = limits.max_texts + 32
     fields = _fields(request.scope["query_string"], most)
     if body and kind == JSON:
-        fields += _object(bytes(body)).items()
+        fields += _object(body).items()
     elif body and kind == MULTIPART:
         # Starlette would take anything else for Latin-1.
-        require(body.decode(errors="ignore").encode() == body, NOT_UTF8)
-
-        async def again() -> dict[str, Any]:
-            return {"type": "http.request", "body": bytes(body)}
-
-        form = Request(request.scope, again).form(
-            max_files=0, max_fields=most, max_part_size=len(body)
-        )
-        fields += (await form).multi_items()
+        require(asking.HAS_FILE or body.decode(errors="ignore").encode() == body, NOT_UTF8)
+        fields += await _parts(request, body, most, asking.HAS_FILE)
     elif body:
         require(kind == FORM, f"Send the parameters as {JSON}, {FORM} or {MULTIPART}.")
         require(body[:1] != b"{", f"To send JSON, set the header Content-Type: {JSON}.")
-        fields += _fields(bytes(body), most)
+        fields += _fields(body, most)
+    uploads = [value for _, value in fields if isinstance(value, Upload)]
+    require(all(len(upload.content) <= limits.max_file_bytes for upload in uploads), too_large)
+    return _gathered(fields, asking.LISTS)
 
+
+async def _body(request: Request, most: int, too_large: str, seconds: float) -> bytes:
+    require(int(request.headers.get("content-length", 0)) <= most, too_large)
+    body = bytearray()
+    try:
+        async with asyncio.timeout(seconds):  # meanwhile it holds a place in the queue
+            async for chunk in request.stream():
+                body += chunk
+                require(len(body) <= most, too_large)
+    except TimeoutError:
+        raise ZhuyiError(f"The body did not arrive within {seconds} seconds.") from None
+    return bytes(body)
+
+
+async def _parts(request: Request, body: bytes, most: int, has_file: bool) -> list[tuple[str, Any]]:
+    async def again() -> dict[str, Any]:
+        return {"type": "http.request", "body": body}
+
+    sizes = {"max_files": int(has_file), "max_fields": most, "max_part_size": len(body)}
+    async with Request(request.scope, again).form(**sizes) as form:
+        return [
+            (
+                name,
+                part if isinstance(part, str) else Upload(part.filename or "", await part.read()),
+            )
+            for name, part in form.multi_items()
+        ]
+
+
+def _gathered(fields: list[tuple[str, Any]], lists: tuple[str, ...]) -> dict[str, Any]:
     parameters: dict[str, Any] = {}
     for name, value in fields:
-        if name != "q" and name != "q[]":
+        if name.removesuffix("[]") not in lists:
             require(parameters.setdefault(name, value) == value, f"{name!r:.40} is given twice.")
-    texts = [(name, value) for name, value in fields if name in ("q", "q[]")]
-    if texts:
-        single = len(texts) == 1 and texts[0][0] == "q"
-        parameters["q"] = texts[0][1] if single else [value for _, value in texts]
+    for listed in lists:
+        if given := [(name, value) for name, value in fields if name in (listed, f"{listed}[]")]:
+            single = len(given) == 1 and given[0][0] == listed
+            parameters[listed] = given[0][1] if single else [value for _, value in given]
     return parameters
 
 
@@ -122,25 +149,35 @@ def _object(body: bytes) -> dict[str, Any]:
 
 
 def checked(kind: type[Asked], parameters: dict[str, Any], limits: Limits) -> Asked:
-    q = parameters.get("q")
+    texts = parameters.get(kind.TEXT)
     require(
-        not isinstance(q, list) or len(q) <= limits.max_texts,
-        f"q has over {limits.max_texts:,} texts. Send them in parts.",
+        not isinstance(texts, list) or len(texts) <= limits.max_texts,
+        f"{kind.TEXT} has over {limits.max_texts:,} texts. Send them in parts.",
     )
+    # A form has no null, so its clients leave a parameter empty.
+    given = {k: v for k, v in parameters.items() if v not in ("", None) or k == kind.TEXT}
     try:
-        asked = kind.model_validate(parameters)
+        asked = kind.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         raise ZhuyiError(f"Invalid parameter {first['loc'][0]}: {first['msg']}.") from None
     require(
         sum(map(len, asked.texts)) <= limits.max_characters,
-        f"q has over {limits.max_characters:,} characters. Send the text in parts.",
+        f"{kind.TEXT} has over {limits.max_characters:,} characters. Send the text in parts.",
     )
     return asked
 
 
-def described(kind: type[Asking]) -> dict[str, Any]:
-    """For OpenAPI, which cannot learn it from a route that reads its own body."""
-    content = {name: {"schema": kind.model_json_schema()} for name in (JSON, FORM, MULTIPART)}
-    note = "Any of these may be in the query instead. In a form, repeat `q` for several texts."
-    return {"requestBody": {"description": note, "required": True, "content": content}}
+def described(kind: type[Asking], error_field: str = "error") -> dict[str, Any]:
+    """A route's options for OpenAPI, which learns nothing from one that reads its own body."""
+    encodings = [MULTIPART] if kind.HAS_FILE else [JSON, FORM, MULTIPART]
+    content = {name: {"schema": kind.model_json_schema()} for name in encodings}
+    note = "Any of these but a file may be in the query. In a form, repeat one to give a list."
+    error = {"type": "object", "properties": {error_field: {"type": "string"}}}
+    refusal = {JSON: {"schema": error | {"required": [error_field]}}}
+    return {
+        "openapi_extra": {
+            "requestBody": {"description": note, "required": True, "content": content}
+        },
+        "responses": {s: {"description": text, "content": refusal} for s, text in ERRORS.items()},
+    }

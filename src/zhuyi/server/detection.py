@@ -1,0 +1,58 @@
+"""Telling which language a text is in."""
+
+from collections.abc import Collection, Iterable
+from typing import NamedTuple
+
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from zhuyi.text.languages import CHINESE, HAN, base_language, match_language
+from zhuyi.text.marked import MarkedText
+
+SAMPLE = 1000  # characters of prose, from the start of a text
+# People mostly send a server its own languages. Without this, a third of menu items are mistaken.
+FAVOUR = 10
+NO_LANGUAGE = "zxx"
+
+
+class Guess(NamedTuple):
+    language: str
+    confidence: float  # from 0 to 100
+
+
+class Detector:
+    def __init__(self, served: Collection[str]) -> None:
+        self._identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+        self._served = served
+        labels = [*self._identifier.labels, "zh-Hant"]
+        self._codes = {label: match_language(label, served) or label for label in labels}
+        self._favoured = {label for label in labels if self._codes[label] in served}
+
+    def rank(self, passages: Iterable[MarkedText]) -> list[Guess]:
+        """Every language, best first. One that is served has the code that it is served under."""
+        text, weights = _sample(passages), dict.fromkeys(self._served, 0.0)
+        has_han = HAN.search(text)
+        for label, chance in self._identifier.rank(text):
+            if label == NO_LANGUAGE or (not has_han and base_language(label) in CHINESE):
+                continue
+            code = self._codes["zh-Hant" if label == "zh" and _is_traditional(text) else label]
+            weights[code] = weights.get(code, 0) + chance * (
+                FAVOUR if label in self._favoured else 1
+            )
+        total = sum(weights.values()) or 1
+        guesses = [Guess(code, round(100 * weight / total, 1)) for code, weight in weights.items()]
+        return sorted(guesses, key=lambda guess: -guess.confidence)
+
+
+def _sample(passages: Iterable[MarkedText]) -> str:
+    text = ""
+    for passage in passages:
+        text = " ".join([*text.split(), *passage.prose().split()])
+        if len(text) >= SAMPLE:
+            break
+    return text[:SAMPLE]
+
+
+def _is_traditional(text: str) -> bool:
+    """Big5 has the Traditional characters, and GB 2312 the Simplified. Most are in both."""
+    han = "".join(HAN.findall(text))
+    return len(han.encode("big5", "ignore")) > len(han.encode("gb2312", "ignore"))

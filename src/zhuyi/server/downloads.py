@@ -1,0 +1,41 @@
+"""Translated files that wait to be fetched. They are held in memory, and never written to disk."""
+
+import asyncio
+import secrets
+
+from starlette.exceptions import HTTPException
+
+KEPT_SECONDS = 600
+MAX_HELD = 256_000_000  # bytes
+OVERHEAD = 10_000  # bytes that each counts for besides its content, which limits their number
+
+
+class Downloads:
+    """Used from the event loop's thread alone."""
+
+    def __init__(self) -> None:
+        self._files: dict[tuple[str, str], bytes] = {}
+        self._held = 0
+
+    def require_room(self) -> None:
+        """Before the work: a file that has been translated is not thrown away."""
+        if self._held >= MAX_HELD:
+            message = "Too many translated files are waiting. Try again in a few minutes."
+            raise HTTPException(429, message, {"Retry-After": "60"})
+
+    def add(self, name: str, content: bytes) -> str:
+        """Returns the token that fetches it."""
+        token = secrets.token_urlsafe(24)
+        self._files[token, name] = content
+        self._held += len(content) + OVERHEAD
+        asyncio.get_running_loop().call_later(KEPT_SECONDS, self._delete, token, name)
+        return token
+
+    def get(self, token: str, name: str) -> bytes:
+        if (token, name) not in self._files:
+            message = f"There is no such file. A translation is kept for {KEPT_SECONDS:g} seconds."
+            raise HTTPException(404, message)
+        return self._files[token, name]
+
+    def _delete(self, token: str, name: str) -> None:
+        self._held -= len(self._files.pop((token, name))) + OVERHEAD

@@ -1,0 +1,147 @@
+"""DeepL's routes for text."""
+
+from functools import partial
+from threading import Event
+from typing import Any, ClassVar, Literal
+
+from fastapi import FastAPI, Request
+from fastapi.responses import JSONResponse, Response
+from pydantic import BaseModel, Field
+
+from zhuyi.documents.formats import XML, format_named
+from zhuyi.errors import require
+from zhuyi.server.asking import Asking, described
+from zhuyi.server.jobs import AUTO, Job
+from zhuyi.server.models import ServedModels, language_name
+from zhuyi.server.routes.libretranslate import Warned
+from zhuyi.server.service import Service
+from zhuyi.text.languages import base_language
+
+PREFIX = "/v2/"
+UNLIMITED = 10**12  # characters; what DeepL reports for an account without a limit
+# DeepL's clients look for these among the targets.
+VARIANTS = {"en": ["en-GB", "en-US"], "pt": ["pt-BR", "pt-PT"], "zh": ["zh", "zh-Hans"]}
+
+
+class Keyed(Asking):
+    KEY: ClassVar[str] = "auth_key"
+    KEY_HELP: ClassVar[str] = "Send the right key, as Authorization: DeepL-Auth-Key KEY."
+    TEXT: ClassVar[str] = "text"
+    LISTS: ClassVar[tuple[str, ...]] = "text", "ignore_tags", "splitting_tags", "non_splitting_tags"
+
+
+class Listing(Keyed):
+    type: Literal["source", "target"] = "source"
+
+
+class Translating(Keyed):
+    text: str | list[str] = Field(examples=[["I love tennis."]])
+    source_lang: str = Field(AUTO, examples=["EN"], max_length=35)
+    target_lang: str = Field(examples=["ZH"], max_length=35)
+    split_sentences: Literal["0", "1", "nonewlines", 0, 1] = "1"
+    tag_handling: Literal["html", "xml"] | None = None
+    ignore_tags: str | list[str] = ""
+    splitting_tags: str | list[str] = ""
+    non_splitting_tags: str | list[str] = ""
+    formality: str = Field("default", description="`more` and `less` are refused")
+    glossary_id: str | None = Field(None, description="Refused")
+
+
+class Translation(BaseModel):
+    text: str
+    detected_source_language: str
+    billed_characters: int
+    confidence: float
+    warnings: list[Warned]
+
+
+class Translations(BaseModel):
+    translations: list[Translation]
+
+
+def add_routes(app: FastAPI, service: Service) -> None:
+    listed = _languages(service.models)
+
+    @app.post(
+        f"{PREFIX}translate", response_model=Translations, **described(Translating, "message")
+    )
+    async def deepl_translate(request: Request) -> Response:
+        """Translate each text, as DeepL's route does."""
+        async with service.admitted(Translating, request) as asked:
+            work = partial(_translate, service.models, asked)
+            translations = await service.admission.run(request, work)
+        service.count(sum(map(len, asked.texts)))
+        return JSONResponse({"translations": translations})
+
+    @app.get(f"{PREFIX}languages", response_model=list[dict[str, str | bool]])
+    async def deepl_languages(request: Request) -> Response:
+        """The sources, or with `type=target` the targets."""
+        async with service.admitted(Listing, request) as asked:
+            return JSONResponse(listed[asked.type])
+
+    @app.get(f"{PREFIX}usage", response_model=dict[str, int])
+    async def deepl_usage(request: Request) -> Response:
+        """The characters translated since the server started."""
+        async with service.admitted(Keyed, request):
+            usage = {"character_count": service.characters, "character_limit": UNLIMITED}
+            return JSONResponse(usage)
+
+    @app.get(f"{PREFIX}glossary-language-pairs", response_model=dict[str, list[str]])
+    async def deepl_glossary_pairs() -> Response:
+        """None. Weblate asks before it translates, and would then upload a glossary."""
+        return JSONResponse({"supported_languages": []})
+
+    # Older clients use these methods.
+    app.get(f"{PREFIX}translate", include_in_schema=False)(deepl_translate)
+    app.post(f"{PREFIX}languages", include_in_schema=False)(deepl_languages)
+    app.post(f"{PREFIX}usage", include_in_schema=False)(deepl_usage)
+
+
+def _languages(models: ServedModels) -> dict[str, list[dict[str, Any]]]:
+    """DeepL names a source without its variant."""
+    sources = [base_language(code) for code, targets in models.targets.items() if targets]
+    reached = dict.fromkeys(code for targets in models.targets.values() for code in targets)
+    targets = [variant for code in reached for variant in VARIANTS.get(code, [code])]
+
+    def entries(codes: list[str], **more: bool) -> list[dict[str, Any]]:
+        return [
+            {"language": c.upper(), "name": language_name(c), **more} for c in dict.fromkeys(codes)
+        ]
+
+    return {"source": entries(sources), "target": entries(targets, supports_formality=False)}
+
+
+def _translate(models: ServedModels, asked: Translating, abandoned: Event) -> list[dict[str, Any]]:
+    require(asked.glossary_id is None, "There is no such glossary. Give one to zhuyi serve.")
+    require(
+        asked.formality not in ("more", "less"),
+        "Formality cannot be chosen. Use prefer_more or prefer_less.",
+    )
+    split = str(asked.split_sentences) != "0"
+    job = Job(models, asked.source_lang.lower(), asked.target_lang, abandoned, split=split)
+    if asked.tag_handling == "xml":
+        results = job.texts(
+            asked.texts,
+            XML,
+            ignored=_tags(asked.ignore_tags),
+            splitting=_tags(asked.splitting_tags),
+            non_splitting=_tags(asked.non_splitting_tags),
+        )
+    else:
+        results = job.texts(asked.texts, format_named(asked.tag_handling or "text"))
+    return [
+        {
+            "text": result.content,
+            "detected_source_language": base_language(result.source.language).upper(),
+            "billed_characters": len(text),
+            "confidence": result.confidence,
+            "warnings": result.warnings,
+        }
+        for text, result in zip(asked.texts, results, strict=True)
+    ]
+
+
+def _tags(given: str | list[str]) -> set[str]:
+    return {
+        tag.strip() for tag in (given if isinstance(given, str) else ",".join(given)).split(",")
+    }

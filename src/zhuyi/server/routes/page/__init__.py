@@ -1,0 +1,114 @@
+"""The page at /, and the routes that it needs beyond translating."""
+
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from threading import Event
+from typing import Any
+
+from fastapi import FastAPI, Request
+from fastapi.responses import HTMLResponse, JSONResponse, Response
+from pydantic import Field
+
+from zhuyi.documents.contents import open_document
+from zhuyi.documents.formats import LINES
+from zhuyi.errors import require
+from zhuyi.explorer.page import one_file
+from zhuyi.explorer.sentences import Sentences
+from zhuyi.server import downloads
+from zhuyi.server.asking import described
+from zhuyi.server.jobs import Job
+from zhuyi.server.models import Leg, ServedModels, language_name
+from zhuyi.server.routes.files import EXTENSIONS
+from zhuyi.server.routes.libretranslate import Directed
+from zhuyi.server.service import Service
+
+TYPING_PAUSE = 200  # milliseconds
+ALTERNATIVES = 3
+
+
+class Inspecting(Directed):
+    q: str = Field(description="The text", examples=["I love tennis."])
+    sentence: int | None = Field(
+        None, ge=1, description="From 1: follow this sentence as /translate treats it"
+    )
+
+
+def add_routes(app: FastAPI, service: Service) -> None:
+    models, home = service.models, one_file(__name__, "words.js", "asking.js", "page.js")
+    # Each takes up to 100 MB, which the allocator then keeps for the thread that asked for it.
+    inspecting = ThreadPoolExecutor(1)
+
+    @app.get("/", include_in_schema=False)
+    async def page() -> Response:
+        return HTMLResponse(home)
+
+    @app.get("/frontend/settings", response_model=dict[str, Any])
+    async def settings() -> Response:
+        """What a page needs to know of this server, under LibreTranslate's names."""
+        return JSONResponse(_settings(service))
+
+    @app.post("/frontend/sentences", include_in_schema=False)
+    async def sentences(request: Request) -> Response:
+        async with service.admitted(Inspecting, request) as asked:
+            work = partial(_sentences, models, asked)
+            return JSONResponse(await service.admission.run(request, work))
+
+    @app.post("/inspect", response_class=HTMLResponse, **described(Inspecting))
+    async def inspect(request: Request) -> Response:
+        """The attention explorer's page for one sentence."""
+        async with service.admitted(Inspecting, request) as asked:
+            work = partial(_inspect, models, asked)
+            return HTMLResponse(await service.admission.run(request, work, inspecting))
+
+
+def _settings(service: Service) -> dict[str, Any]:
+    pair = zip(("source", "target"), service.models.first_direction, strict=True)
+    return {
+        "charLimit": service.limits.max_characters,
+        "frontendTimeout": TYPING_PAUSE,
+        "apiKeys": bool(service.key),
+        "keyRequired": bool(service.key),
+        "suggestions": False,
+        "filesTranslation": True,
+        "supportedFilesFormat": list(EXTENSIONS),
+        "language": {side: {"code": code, "name": language_name(code)} for side, code in pair},
+        "fileByteLimit": service.limits.max_file_bytes,
+        "fileKeptSeconds": downloads.KEPT_SECONDS,
+    }
+
+
+def _last_leg(models: ServedModels, asked: Inspecting, abandoned: Event) -> tuple[list[Leg], str]:
+    """The route, and the text that its last model is given."""
+    job = Job(models, asked.source, asked.target, abandoned)
+    source = job.source_of(open_document(asked.q, LINES, asked.target)).language
+    legs = models.route(source, asked.target)
+    if len(legs) < 2:
+        return legs, asked.q
+    [english] = Job(models, source, legs[0].target, abandoned).texts([asked.q])
+    return legs, str(english.content)
+
+
+def _sentences(models: ServedModels, asked: Inspecting, abandoned: Event) -> dict[str, Any]:
+    legs, text = _last_leg(models, asked, abandoned)
+    sentences = Sentences(legs[-1].pipeline(abandoned), text) if legs else None
+    if not sentences or not sentences.sources:
+        return {"sentences": [], "translation": "", "alternatives": []}
+    number = asked.sentence or 1
+    translation = sentences.follow(number).translation
+    others = [text for text in sentences.versions(number, ALTERNATIVES + 1) if text != translation]
+    return {
+        "sentences": sentences.sources,
+        "translation": translation,
+        "alternatives": others[:ALTERNATIVES],
+        "through": {"source": legs[-1].source, "q": text} if len(legs) > 1 else None,
+    }
+
+
+def _inspect(models: ServedModels, asked: Inspecting, abandoned: Event) -> bytes:
+    legs, text = _last_leg(models, asked, abandoned)
+    require(legs, "The text is already in the target language.")
+    model, source, target = legs[-1]
+    if asked.sentence is None:
+        return model.inspector.inspect(text, None, target, source).html().encode()
+    followed = Sentences(legs[-1].pipeline(abandoned), text).follow(asked.sentence)
+    return model.inspector.explain(followed).html().encode()

@@ -1,0 +1,42 @@
+"""What all routes share, and the steps by which a request gets in."""
+
+import hmac
+import os
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from starlette.exceptions import HTTPException
+from starlette.requests import Request
+
+from zhuyi.server.admission import Admission
+from zhuyi.server.asking import Asked, Limits, checked, read_parameters
+from zhuyi.server.metrics import Metrics
+from zhuyi.server.models import ServedModels
+
+
+class Service:
+    def __init__(self, models: ServedModels, limits: Limits, key: str | None) -> None:
+        self.models, self.limits, self.key = models, limits, key
+        self.admission, self.characters = Admission(limits.max_queue), 0
+        self.metrics = Metrics(lambda: self.admission.in_progress)
+
+    @asynccontextmanager
+    async def admitted(self, kind: type[Asked], request: Request) -> AsyncIterator[Asked]:
+        """The request's parameters, while it holds a place in the queue."""
+        with self.admission.place():
+            parameters = await read_parameters(request, kind, self.limits)
+            self._check_key(request, parameters.get(kind.KEY), kind.KEY_HELP)
+            yield checked(kind, parameters, self.limits)
+
+    def count(self, characters: int) -> None:
+        self.characters += characters
+        self.metrics.characters.inc(characters)
+
+    def _check_key(self, request: Request, parameter: Any, help: str) -> None:
+        if not self.key:
+            return
+        header = request.headers.get("authorization", "").encode("latin-1")
+        offers = str(parameter or "").encode(), header.partition(b" ")[2].strip()
+        if not any(hmac.compare_digest(offer, os.fsencode(self.key)) for offer in offers):
+            raise HTTPException(403, help)
