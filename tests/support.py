@@ -117,6 +117,16 @@ class Scripted:
             description, self, target, SearchOptions(), protected=protect, wording=wording
         ).stream
 
+    @property
+    def backend(self):
+        return self
+
+    def cross_attention(self, pairs):
+        """Each token looks at its copies, or else evenly."""
+        for source, target in pairs:
+            weights = np.equal.outer(target, source) + 1e-3
+            yield weights / weights.sum(1, keepdims=True)
+
     def search(self, requests, options):
         self.searches += 1
         self.requests = requests

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 
 from zhuyi.base.checks import check_range, check_types
 from zhuyi.errors import require
+from zhuyi.search.stepper import Backend
 
 MAX_BEAM = 256
 
@@ -63,6 +64,9 @@ class Hypothesis(NamedTuple):
 
 
 class Searcher(Protocol):
+    @property
+    def backend(self) -> Backend: ...
+
     def search(
         self, requests: Sequence[SearchRequest], options: SearchOptions
     ) -> Iterator[list[Hypothesis]]:

@@ -10,6 +10,7 @@ from threading import Condition, Event, Thread
 from zhuyi.search.beam import BeamSearch
 from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
 from zhuyi.search.scheduler import ContinuousBatch, Scheduler
+from zhuyi.search.stepper import Backend
 
 Found = list[list[Hypothesis]]
 
@@ -60,6 +61,7 @@ class SharedBatch:
     """A thread that steps a model's searches: one for each set of options in demand."""
 
     def __init__(self, scheduler: Scheduler) -> None:
+        self.backend = scheduler.backend
         self._scheduler, self._keys, self._changed = scheduler, count(), Condition()
         self._arrived: list[tuple[SearchOptions, _Caller]] = []
         self._batches: dict[SearchOptions, tuple[ContinuousBatch, _Turns]] = {}
@@ -118,6 +120,10 @@ class SharingSearcher:
 
     batch: SharedBatch
     abandoned: Event
+
+    @property
+    def backend(self) -> Backend:
+        return self.batch.backend
 
     def search(
         self, requests: Sequence[SearchRequest], options: SearchOptions

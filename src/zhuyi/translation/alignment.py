@@ -10,12 +10,13 @@ from zhuyi.search.stepper import Backend
 from zhuyi.store.description import MAX_LENGTH, Description
 from zhuyi.text.languages import UNSPACED
 from zhuyi.text.lines import checked_text
+from zhuyi.text.masking.skeleton import SLOTS
 from zhuyi.text.sentences import normalize_source, split_sentences
 from zhuyi.text.tokenizer import Vocabulary
 from zhuyi.translation.planning import choose_target
 
 # In a script without spaces each character counts as a word.
-_WORD = re.compile(rf"(?:(?!{UNSPACED.pattern})[^\s.,;:!?()\"“”„«»]|(?<=\w)[.,:](?=\w))+|\S")
+WORD = re.compile(rf"(?:(?!{UNSPACED.pattern})[^\s.,;:!?()\"“”„«»{SLOTS}]|(?<=\w)[.,:](?=\w))+|\S")
 _BYTE = re.compile("<0x([0-9A-F]{2})>")
 
 
@@ -29,22 +30,16 @@ def align(
     description: Description, backend: Backend, source: str, target: str, language: str
 ) -> Alignment:
     """A pair of sentences that is too long for the model gets words but no links."""
-    tokenizer, task, result = description.tokenizer, description.task, Alignment([], [], [])
+    task, result = description.task, Alignment([], [], [])
     language, source = choose_target(task, checked_text(source), language)
     source, target = normalize_source(source), normalize_source(checked_text(target))
     sentences = [*split_sentences(source, task.source)], [*split_sentences(target, language)]
     if len(sentences[0]) != len(sentences[1]):
         sentences = [source], [target]
     for first, second in zip(*sentences, strict=True):
-        prefix, opening = task.prefix(language), task.opening(language)
-        ids = tokenizer.encode_source(first, prefix), opening + tokenizer.encode_target(second)
-        words = _WORD.findall(first), _WORD.findall(second)
-        if all(words) and max(map(len, ids)) <= MAX_LENGTH:
-            # The end token draws attention that has nowhere else to go, so it is left out.
-            weights = next(backend.cross_attention([ids]))[len(opening) : -1, len(prefix) : -1]
-            columns = _membership(tokenizer.source, ids[0][len(prefix) : -1], words[0])
-            rows = _membership(tokenizer.target, ids[1][len(opening) : -1], words[1])
-            by_word = rows.T @ weights @ (columns / np.maximum(1, columns.sum(1, keepdims=True)))
+        words = WORD.findall(first), WORD.findall(second)
+        by_word = word_weights(description, backend, language, first, second, *words)
+        if by_word is not None:
             before = len(result.source_words), len(result.target_words)
             result.links.extend(
                 (before[0] + int(row.argmax()), before[1] + j)
@@ -54,6 +49,28 @@ def align(
         result.source_words.extend(words[0])
         result.target_words.extend(words[1])
     return result
+
+
+def word_weights(
+    description: Description,
+    backend: Backend,
+    language: str,
+    source: str,
+    target: str,
+    source_words: list[str],
+    target_words: list[str],
+) -> np.ndarray | None:
+    """[target word, source word]: the attention between them. None if a side is too long."""
+    tokenizer, task = description.tokenizer, description.task
+    prefix, opening = task.prefix(language), task.opening(language)
+    ids = tokenizer.encode_source(source, prefix), opening + tokenizer.encode_target(target)
+    if not (source_words and target_words) or max(map(len, ids)) > MAX_LENGTH:
+        return None
+    # The end token draws attention that has nowhere else to go, so it is left out.
+    weights = next(backend.cross_attention([ids]))[len(opening) : -1, len(prefix) : -1]
+    columns = _membership(tokenizer.source, ids[0][len(prefix) : -1], source_words)
+    rows = _membership(tokenizer.target, ids[1][len(opening) : -1], target_words)
+    return rows.T @ weights @ (columns / np.maximum(1, columns.sum(1, keepdims=True)))
 
 
 def _membership(vocabulary: Vocabulary, ids: Sequence[int], words: list[str]) -> np.ndarray:

@@ -1,6 +1,7 @@
 """What the model is asked about one segment, until its answer will do.
 
-1. A model that was never taught stand-ins gets the sentence as it is.
+1. A model that was never taught stand-ins gets the sentence as it is, but without pairs of tags,
+   which are placed afterwards by its attention.
 2. Then, or first, the sentence with stand-ins for its spans.
 3. If a number or a glossary's term was lost, with a stand-in for that too. Before that, a model
    that was never taught them gets the term's translation written into the source.
@@ -10,9 +11,11 @@
 
 import re
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import pairwise
 
 from zhuyi.search.requests import Constraints, Hypothesis, Phrase, SearchOptions, SearchRequest
+from zhuyi.search.stepper import Backend
 from zhuyi.store.description import Description
 from zhuyi.text.marked import Kind
 from zhuyi.text.markup import mark_up
@@ -24,6 +27,7 @@ from zhuyi.text.masking.stand_ins import STAND_INS, can_name, carried, mask, pre
 from zhuyi.text.numbers import lost_numbers, words_with
 from zhuyi.text.punctuation import ended_like
 from zhuyi.text.sentences import has_words, normalize_source
+from zhuyi.translation.alignment import word_weights
 from zhuyi.translation.checks import (
     FAULTS,
     faults,
@@ -32,6 +36,7 @@ from zhuyi.translation.checks import (
     trigrams,
     without_syntax,
 )
+from zhuyi.translation.placing import term_without_pairs, with_pairs, without_pairs
 from zhuyi.translation.planning import Plan, Segment, View, masked_view
 from zhuyi.translation.results import Draft, Warnings, merged, warning
 from zhuyi.translation.rounds import Ask, Asking
@@ -50,6 +55,7 @@ def make_request(description: Description, language: str, ids: list[int]) -> Sea
 @dataclass
 class Attempts:
     description: Description
+    backend: Backend
     options: SearchOptions
     plan: Plan
     segment: Segment
@@ -60,6 +66,29 @@ class Attempts:
 
     def translate(self) -> Asking[list[Draft]]:
         """The drafts with the fewest faults, best first."""
+        untaught = not self.description.task.knows_stand_ins
+        if untaught and (drafts := (yield from self._with_pairs_placed())):
+            return drafts
+        return (yield from self._until_it_will_do())
+
+    def _with_pairs_placed(self) -> Asking[list[Draft]]:
+        """None of them if the sentence has no pair, or one cannot be placed."""
+        sentence, syntax = self.segment.view.sentence, self.plan.marked.syntax
+        bare, pairs = without_pairs(sentence)
+        if not pairs:
+            return []
+        terms = [term_without_pairs(term, sentence) for term in self.segment.terms]
+        view = masked_view(bare, self.description.tokenizer.source)
+        segment = self.segment._replace(view=view, terms=terms)
+        weigh = partial(word_weights, self.description, self.backend, self.plan.target)
+        placed = []
+        for draft in (yield from replace(self, segment=segment).translate()):
+            output = with_pairs(sentence, draft.text, weigh)
+            if output and same_markup(sentence, output, syntax, self.plan.target):
+                placed.append(draft._replace(text=output))
+        return placed
+
+    def _until_it_will_do(self) -> Asking[list[Draft]]:
         view, guided, best = self._raw_view() or self.segment.view, False, list[Draft]()
         while True:
             drafts = yield from self._ask(view, guided)
@@ -82,9 +111,7 @@ class Attempts:
     def _raw_view(self) -> View | None:
         """For t5-small this is 1.2 BLEU better than stand-ins."""
         (sentence, names, *_), task = self.segment.view, self.description.task
-        # A title between reST's backticks would be taken for code, and copied.
-        has_title = any(hidden.kind is Kind.ROLE for hidden in sentence.hidden)
-        if task.knows_stand_ins or not names or has_title:
+        if task.knows_stand_ins or not names or "B1" in names:
             return None
         text = normalize_source(sentence.written())
         ids = self.description.tokenizer.source.encode(text)

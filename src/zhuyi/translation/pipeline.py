@@ -38,8 +38,9 @@ class Pipeline:
 
     def _block(self, lines: list[str | MarkedText]) -> Iterator[Translation]:
         description, options, plans = self.description, self.options, [*map(self._plan, lines)]
+        backend = self.searcher.backend
         askings = [
-            Attempts(description, options, plan, segment, self.guided).translate()
+            Attempts(description, backend, options, plan, segment, self.guided).translate()
             for plan in plans
             for segment in plan.segments
         ]
