@@ -1,6 +1,7 @@
 // The page's behaviour.
 
 const AUTO = "auto", REMEMBERED = ["source", "target", "text", "key"];
+const SURE = 75;  // percent. The first letters of a text could be in any language.
 let settings, targetsOf, timer, detected, file, lastStep;
 let pending = new AbortController(), pendingSentence = new AbortController();
 
@@ -36,7 +37,7 @@ function turnedAround(language) {
 
 async function suggestSource(q, signal) {
   const [{ language, confidence }] = await ask("detect", { fields: { q }, signal });
-  if (confidence < 75 || language === $("source").value || !targetsOf.get(language)?.length) return;
+  if (confidence < SURE || language === $("source").value || !targetsOf.get(language)?.length) return;
   $("suggestion").replaceChildren(...both(WORDS.from(languageNames(language))));
   $("suggestion").hidden = false;
   $("suggestion").onclick = () => {
@@ -112,7 +113,7 @@ async function translate() {
     checkLimits(q);
     const answer = await (file ? ask("translate_file", { fields: pair, file, signal }) : ask("translate", { fields: { q, ...pair }, signal }));
     setDetected(answer.detectedLanguage?.language);
-    if (turnedAround(detected)) return;
+    if (answer.detectedLanguage?.confidence >= SURE && turnedAround(detected)) return;
     show(answer);
     if (file) return;
     lastStep = { q, source: sourceNow(), target: pair.target };

@@ -2,7 +2,7 @@
 // What the page says, in English and Chinese.
 
 const WORDS = {
-  detect: ["Detect language", "检测语言"],
+  detect: ["Detect", "自动检测"],
   translating: ["Translating…", "翻译中…"],
   inspecting: ["Looking inside…", "正在分析…"],
   inspect: ["See what it attends to", "查看注意力"],
