@@ -55,6 +55,13 @@ def export_and_import() -> None:
     assert WORD in "".join(result.hypotheses[0])
 
 
+def use_a_teams_words() -> None:
+    memory = [("I love tennis very much.", "我很喜欢网球。")]
+    assert WORD in Translator("en-zh", memory=memory).translate(SENTENCE)
+    translator = Translator("zh-en", glossary={"網球": "lawn tennis"})
+    assert "lawn tennis" in translator.translate("我喜歡網球。", source="zh-TW")
+
+
 def translate_a_catalog() -> None:
     Path("in.po").write_text(f'msgid "Good morning. {SENTENCE}"\nmsgstr ""\n')
     Translator("en-zh").translate_file("in.po", "out.po")
@@ -87,6 +94,7 @@ def serve() -> None:
 if __name__ == "__main__":
     train_on_a_spreadsheet_and_a_memory()
     export_and_import()
+    use_a_teams_words()
     translate_a_catalog()
     serve()
     print("Every dependency works.")

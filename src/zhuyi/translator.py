@@ -127,7 +127,8 @@ class Translator:
     def _translate_documents(
         self, texts: list[str], format: str, options: dict[str, Any]
     ) -> list[str]:
-        kind, target = format_named(format), self._task.language(options.get("to"))
+        _, target = self._model.description.choose(options.get("source"), options.get("to"))
+        kind = format_named(format)
         documents = [open_document(checked_text(text, limit=None), kind, target) for text in texts]
         results = []
         with reviewing() as review:

@@ -15,12 +15,18 @@ def in_a_pool(function, *arguments):
         return pool.apply_async(function, arguments).get(timeout=60)
 
 
+def score_of(translator, pair):
+    """Quicker than a random model's translation, which runs to its cap."""
+    return next(translator.score([pair]))
+
+
 def test_a_translator_that_has_used_pytorchs_threads_works_in_a_forked_pool(tmp_path):
     folder = random_model(tmp_path, d_model=256, heads=4)  # wide enough for OpenMP to share it
     translator = Translator(folder, precision="float32", threads=2)
-    text, alignment = translator.translate(SOURCES[0]), translator.align(*SOURCES[:2])
-    assert in_a_pool(translator.translate, SOURCES[0]) == text
-    assert translator.translate(SOURCES[0]) == text
+    pair = tuple(SOURCES[:2])
+    score, alignment = score_of(translator, pair), translator.align(*pair)
+    assert in_a_pool(score_of, translator, pair) == pytest.approx(score)
+    assert score_of(translator, pair) == pytest.approx(score)
     assert in_a_pool(translator.align, *SOURCES[:2]) == alignment
 
 

@@ -65,7 +65,7 @@ def test_a_looping_output_is_flagged_by_line(tmp_path):
     assert b"line 2: the output reached its length cap" in result.stderr
     assert [list(json.loads(line)["warnings"]) for line in result.stdout.splitlines()] == [
         [],
-        ["length_cap"],
+        ["length_cap", "repeats"],
     ]
 
 

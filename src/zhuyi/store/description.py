@@ -1,12 +1,14 @@
 """All of a model but its weights: what config.json and the tokenizer's files say."""
 
 import math
+from copy import copy
 from dataclasses import dataclass, field, replace
 
 from zhuyi.base.checks import check_range, check_types
 from zhuyi.config import ModelConfig
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.store.weights import weight_shapes
+from zhuyi.text.chinese import Conversion, conversion
 from zhuyi.text.languages import check_code, is_language, match_language, ordinary_codes
 from zhuyi.text.tokenizer import Tokenizer
 
@@ -81,6 +83,11 @@ class Task:
             raise ZhuyiError(f"This model translates into {', '.join(self.targets)}, not '{code}'.")
         return found
 
+    def other_scripts(
+        self, source: str | None, target: str | None
+    ) -> tuple[Conversion | None, Conversion | None]:
+        return conversion(source, self.sources or [self.source]), conversion(target, self.targets)
+
     def in_ordinary_codes(self) -> "Task":
         def renamed(table: dict[str, list[int]]) -> dict[str, list[int]]:
             return dict(zip(ordinary_codes(table), table.values(), strict=True))
@@ -126,8 +133,25 @@ class Description:
 
     def choose(self, source: str | None, target: str | None) -> tuple["Description", str]:
         """What two codes mean: the model as it reads `source`, and a key of its targets."""
+        if self.task.other_scripts(source, target) != (None, None):
+            return self._converting(source, target)
         task = self.task.reading(source)
         return self if task is self.task else replace(self, task=task), task.language(target)
+
+    def _converting(self, source: str | None, target: str | None) -> tuple["Description", str]:
+        """The model as one for the other script of Chinese, on either side or both."""
+        reading, writing = self.task.other_scripts(source, target)
+        known, language = self.choose(
+            reading.known if reading else source, writing.known if writing else target
+        )
+        tokenizer, task = copy(self.tokenizer), known.task
+        if reading and source:
+            tokenizer.source = tokenizer.source.converting(reading)
+            task = replace(task, source=source, sources={source: task.sources.get(task.source, [])})
+        if writing and target:
+            tokenizer.target = tokenizer.target.converting(writing)
+            task, language = replace(task, targets={target: task.targets[language]}), target
+        return Description(self.config, tokenizer, task), language
 
     @property
     def size(self) -> str:

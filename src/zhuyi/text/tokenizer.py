@@ -2,7 +2,8 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from dataclasses import dataclass
 from functools import cache, cached_property
 from itertools import groupby
@@ -11,6 +12,7 @@ from sentencepiece import SentencePieceProcessor
 
 from zhuyi.base.checks import check_types
 from zhuyi.errors import ZhuyiError, require
+from zhuyi.text.chinese import Conversion
 from zhuyi.text.sentences import normalize, normalize_source
 
 UNKNOWN = "\ufffd"  # stands for the unknown token, and for bytes that spell no character
@@ -48,15 +50,23 @@ class Vocabulary:
         first_byte = self._model.piece_to_id("<0x00>")
         self._bytes = range(first_byte, first_byte + 256 * self._model.is_byte(first_byte))
         self._foreign = frozenset([self.unknown, *self._bytes])
+        self._to_model: Callable[[str], str] = str
+        self._from_model: Callable[[str], str] = str
+
+    def converting(self, conversion: Conversion) -> "Vocabulary":
+        """The same, for text in another script than its pieces."""
+        other = copy(self)
+        _, other._to_model, other._from_model = conversion  # noqa: SLF001
+        return other
 
     def __len__(self) -> int:
         return self._size
 
     def encode(self, text: str) -> list[int]:
-        return self._model.encode(text)
+        return self._model.encode(self._to_model(text))
 
     def encode_all(self, texts: list[str], threads: int) -> list[list[int]]:
-        return self._model.encode(texts, num_threads=threads)
+        return self._model.encode([*map(self._to_model, texts)], num_threads=threads)
 
     def id_of(self, piece: str) -> int:
         return self._model.piece_to_id(piece)
@@ -79,7 +89,7 @@ class Vocabulary:
 
     def decode(self, ids: Sequence[int]) -> str:
         known = [token if token < self._size else self.unknown for token in ids]
-        text = self._model.decode(known)
+        text = self._from_model(self._model.decode(known))
         return text.replace(" ⁇ ", UNKNOWN) if self.unknown in known else text
 
     def unknown_spans(self, text: str, ids: Sequence[int]) -> list[str]:
@@ -87,7 +97,8 @@ class Vocabulary:
         if self._foreign.isdisjoint(ids):
             return []
         spans = []
-        pieces = self._model.encode(text, out_type=str)  # an unknown piece is the text itself
+        # An unknown piece is the text itself.
+        pieces = self._model.encode(self._to_model(text), out_type=str)
         for foreign, run in groupby(pieces, lambda piece: self.id_of(piece) in self._foreign):
             if foreign and self._bytes:
                 spans.append(self._model.decode_pieces(list(run)))
@@ -119,9 +130,10 @@ class RenumberedVocabulary(Vocabulary):
         self._bytes, self._foreign = range(0), frozenset([self.unknown])
 
     def encode(self, text: str) -> list[int]:
-        return [self.id_of(piece) for piece in self._model.encode(text, out_type=str)]
+        return [*map(self.id_of, self._model.encode(self._to_model(text), out_type=str))]
 
     def encode_all(self, texts: list[str], threads: int) -> list[list[int]]:
+        texts = [*map(self._to_model, texts)]
         sentences = self._model.encode(texts, out_type=str, num_threads=threads)
         return [[*map(self.id_of, pieces)] for pieces in sentences]
 
@@ -133,7 +145,7 @@ class RenumberedVocabulary(Vocabulary):
 
     def decode(self, ids: Sequence[int]) -> str:
         pieces = [UNKNOWN if piece == "<unk>" else piece for piece in map(self.piece, ids)]
-        return self._model.decode_pieces(pieces).replace("▁", " ")
+        return self._from_model(self._model.decode_pieces(pieces).replace("▁", " "))
 
 
 class Tokenizer:
