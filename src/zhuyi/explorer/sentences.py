@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from zhuyi.errors import require
 from zhuyi.search.requests import Hypothesis, Searcher, SearchOptions, SearchRequest
+from zhuyi.search.stepper import Backend
 from zhuyi.store.description import Description
 from zhuyi.text.lines import split_lines
 from zhuyi.text.marked import MarkedText
@@ -31,6 +32,10 @@ class _Listener:
 
     searcher: Searcher
     searches: list[list[tuple[SearchRequest, Hypothesis]]] = field(default_factory=list)
+
+    @property
+    def backend(self) -> Backend:
+        return self.searcher.backend
 
     def search(
         self, requests: Sequence[SearchRequest], options: SearchOptions
