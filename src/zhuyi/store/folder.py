@@ -19,13 +19,14 @@ from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
 FORMAT = 2  # format 1 is the same, without the keys that have defaults in Task
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 STARTERS = "en-de", "en-zh", "zh-en"
+STARTERS_FOLDER = Path(__file__).parents[1] / "starters"
 
 
 def find_model(model: str | os.PathLike[str]) -> Path:
     """A folder, or the name of a starter. A model folder of that name comes first."""
     folder = Path(model)
     if model in STARTERS and not (folder / CONFIG).exists() and not (folder / "run").is_dir():
-        return Path(__file__).parents[1] / "starters" / model
+        return STARTERS_FOLDER / model
     return folder
 
 

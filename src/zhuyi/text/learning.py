@@ -13,6 +13,7 @@ FILE = "tokenizer.model"
 PAD, UNKNOWN, START, END = range(4)
 # Those, a token for each stand-in, and a piece for each byte, so that any text can be spelled.
 RESERVED = 4 + len(STAND_INS) + 256
+_CONFIG = TokenizerConfig(FILE, FILE, START, END, END, banned=[PAD, UNKNOWN, START])
 
 
 def minimum_size(sentences: Sequence[str]) -> int:
@@ -54,5 +55,18 @@ def learn_tokenizer(sentences: Sequence[str], ceiling: int, threads: int) -> Tok
 
 
 def learned_tokenizer(model: bytes) -> Tokenizer:
-    config = TokenizerConfig(FILE, FILE, START, END, END, banned=[PAD, UNKNOWN, START])
-    return Tokenizer(config, {FILE: model})
+    return Tokenizer(_CONFIG, {FILE: model})
+
+
+def is_learned(tokenizer: Tokenizer) -> bool:
+    return tokenizer.config == _CONFIG
+
+
+def with_characters(tokenizer: Tokenizer, alphabet: str) -> Tokenizer:
+    """A learned tokenizer, with a new last piece for each character that it spells in bytes."""
+    known = tokenizer.target
+    new = [c.encode() for c in alphabet if c not in " \0" and known.id_of(c) == UNKNOWN]
+    # In protobuf, to append a repeated field is to add to it. Field 1 of the model is its pieces,
+    # and field 1 of a piece is its text.
+    pieces = (bytes([0x0A, len(text) + 2, 0x0A, len(text)]) + text for text in new)
+    return learned_tokenizer(tokenizer.files[FILE] + b"".join(pieces))

@@ -46,6 +46,10 @@ class RunFolder:
         self.out, self.path = out, out / "run"
         self._record, self.cache = self.path / "run.json", self.path / "cache"
 
+    @property
+    def has_checkpoint(self) -> bool:
+        return any(self.path.glob("checkpoint-*"))
+
     def check_usable(self) -> None:
         finished = (self.out / CONFIG).exists()
         require(not finished, f"{self.out} already holds a finished model. {ANOTHER_FOLDER}")
@@ -123,7 +127,7 @@ class RunFolder:
                     for folder in made[1:]:
                         with suppress(OSError):
                             folder.rmdir()
-                elif not any(self.path.glob("checkpoint-*")):
+                elif not self.has_checkpoint:
                     # With nothing to resume, the next try may have other settings.
                     for path in self._record, self.out / RECIPE, *self.path.glob("weights-*"):
                         path.unlink()

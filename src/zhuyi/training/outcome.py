@@ -1,6 +1,6 @@
 """Choosing the weights that a run ends with, and describing the result."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from zhuyi.search.requests import SearchOptions
 from zhuyi.store.description import UNCALIBRATED
 from zhuyi.store.folder import WEIGHTS, save_weights
 from zhuyi.store.weights import Floats
-from zhuyi.training.checkpoints import Checkpoints, State
+from zhuyi.training.checkpoints import State
 from zhuyi.translation.confidence import calibrated_threshold
 from zhuyi.translation.pipeline import Pipeline
 
@@ -62,7 +62,9 @@ class Outcome:
         return f"the average of {len(self.steps)} checkpoints up to step {self.steps[-1]:,}"
 
 
-def choose_weights(state: State, checkpoints: Checkpoints, judge: Judge) -> Outcome:
+def choose_weights(
+    state: State, weights_of: Callable[[list[int]], Mapping[str, Floats]], judge: Judge
+) -> Outcome:
     """The average of the last checkpoints, unless the one with the lowest loss translates better.
 
     Loss alone would not do: on a small corpus it turns up long before translations stop improving.
@@ -70,7 +72,7 @@ def choose_weights(state: State, checkpoints: Checkpoints, judge: Judge) -> Outc
     choices = [state.recent_steps]
     if [state.best_step] not in choices and len(judge.pairs) >= MIN_JUDGED:
         choices.append([state.best_step])
-    outcomes = [Outcome(steps, *judge.verdict(checkpoints.average(steps))) for steps in choices]
+    outcomes = [Outcome(steps, *judge.verdict(weights_of(steps))) for steps in choices]
     return max(outcomes, key=lambda outcome: outcome.scores.chrf)
 
 

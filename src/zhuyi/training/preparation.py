@@ -30,8 +30,11 @@ from zhuyi.training.outcome import MAX_JUDGED
 from zhuyi.training.recipes.auto import CorpusSize, Machine
 from zhuyi.training.recipes.presets import resolve
 from zhuyi.training.recipes.recipe import Recipe, Settings
+from zhuyi.training.starting import adapted, starter_for, was_replaced
 
-CORPUS, VALIDATION = "the corpus", "the validation corpus"  # among a run's inputs
+# Among a run's inputs.
+CORPUS, VALIDATION, START = "the corpus", "the validation corpus", "the model to start from"
+LEAST_LIMIT = 64  # tokens of a source
 LETTERS_A_TOKEN = 4.5
 SAMPLE = 20_000_000  # letters that the vocabulary is learned from
 DRILL_SAMPLE = 5000  # pairs that show which drills a corpus needs, and which words they can use
@@ -57,6 +60,7 @@ class Prepared:
     train: Path  # token stores
     valid: Path
     judged: list[Pair]
+    init: Path | None  # None too if the starter that the run began from is no longer shipped
 
 
 @dataclass(frozen=True)
@@ -93,49 +97,48 @@ def prepare(
     text = read("Corpus", corpus, valid=held, begun_with=earlier.get(CORPUS))
     for warning in text.warnings:
         logging.getLogger("zhuyi").warning(warning)
+    first_weights = file_digest(init / WEIGHTS) if init else ""
+    if init and folder.has_checkpoint and was_replaced(init, earlier.get(START)):
+        init, first_weights = None, earlier[START]
     inputs = {
         "the languages": f"{reading.source} {reading.target}",
         CORPUS: text.digest,
         VALIDATION: held.digest if held else "",
-        "the model to start from": file_digest(init / WEIGHTS) if init else "",
+        START: first_weights,
     }
-    identity, start = (
-        RunIdentity(inputs, arguments.settings),
-        read_description(init) if init else None,
-    )
-    recipe, description = folder.resume(identity) or (
+    identity, start = RunIdentity(inputs, arguments.settings), init and read_description(init)
+    stopped = folder.resume(identity)
+    recipe, description = stopped or (
         resolve(arguments.settings, _size(text), machine, start.config if start else None),
         None,
     )
+    if start and not stopped:
+        description = adapted(start, reading, text.alphabet, recipe.model["dropout"])
     train, valid = (Part.whole(text), Part.whole(held)) if held else hold_out(text, recipe)
     held_out = Report("Validation, held out of those", read=int(valid.chosen.sum()))
 
-    if description is None and start is not None:
-        config = replace(start.config, dropout=recipe.model["dropout"])
-        task = replace(start.task.directed(*reading[:2]), taught=LESSONS)
-        description = Description(config, start.tokenizer, task)
     learned, checked = train, valid
     if description is None or description.task.knows_stand_ins:  # a run goes on as it began
-        learned, checked = (
-            _lessons(cache, train, reading, True),
-            _lessons(cache, valid, reading, False),
-        )
+        learned = _lessons(cache, train, reading, drilled=True)
+        checked = _lessons(cache, valid, reading, drilled=False)
     if description is None:
-        tokenizer, prefix = _vocabulary(cache, learned, recipe.vocab_size, machine.threads), []
-    else:
-        tokenizer, prefix = description.tokenizer, description.task.prefix(description.task.target)
+        tokenizer = _vocabulary(cache, learned, recipe.vocab_size, machine.threads)
+        task = Task(reading.source, {reading.target: []}, LEAST_LIMIT, LESSONS)
+        config = ModelConfig(len(tokenizer.target), **recipe.model)
+        description = Description(config, tokenizer, task)
+    tokenizer, task = description.tokenizer, description.task
+    prefix = task.prefix(task.target)
     stores = [_tokens(cache, p, tokenizer, prefix, machine.threads) for p in (learned, checked)]
-    if description is None:
+    if not stopped:
         # A model fails on sentences much longer than any it saw, so those are better cut.
         seen = int(TokenStore.open(stores[0]).source.lengths.max()) - 1
-        limit = min(max(64, seen), MAX_LENGTH // 2)
-        task = Task(reading.source, {reading.target: []}, limit, LESSONS)
-        description = Description(
-            ModelConfig(len(tokenizer.target), **recipe.model), tokenizer, task
-        )
+        limit = min(max(task.max_source_length, seen), MAX_LENGTH // 2)
+        description = replace(description, task=replace(task, max_source_length=limit))
     say(f"{text.report}\n{held.report if held else held_out}")
+    if not (start or stopped) and (starter := starter_for(reading, text.count)):
+        say(f"With a corpus this small, --init {starter} is likely to give a far better model.")
     folder.begin(identity, recipe, description)
-    return Prepared(recipe, stores[0], stores[1], list(valid.sample(MAX_JUDGED)))
+    return Prepared(recipe, stores[0], stores[1], list(valid.sample(MAX_JUDGED)), init)
 
 
 def _size(text: Spool) -> CorpusSize:

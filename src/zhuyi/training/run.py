@@ -23,18 +23,20 @@ from zhuyi.store.cards import model_card, quoted_card
 from zhuyi.store.description import Description
 from zhuyi.store.folder import find_model, open_model, read_description, save_model
 from zhuyi.store.parameters import set_weights, weights_of
+from zhuyi.store.weights import Floats
 from zhuyi.text.languages import check_code
 from zhuyi.training.checkpoints import Checkpoints
 from zhuyi.training.folder import RECIPE, RunFolder
 from zhuyi.training.learner import Learner, scale_start
 from zhuyi.training.loop import Loop
-from zhuyi.training.outcome import Judge, choose_weights, summary
+from zhuyi.training.outcome import Judge, Outcome, choose_weights, summary
 from zhuyi.training.preparation import Prepared, RunArguments, prepare
 from zhuyi.training.process import keeping_freed_memory
 from zhuyi.training.progress import Progress, duration
 from zhuyi.training.recipes.auto import has_budget
 from zhuyi.training.recipes.recipe import Recipe, gather_settings
 from zhuyi.training.speed import ThisMachine
+from zhuyi.training.starting import RETIRED_CREDIT, FirstWeights
 from zhuyi.training.team import Team, joined, local_place
 
 PathLike = str | os.PathLike[str]
@@ -144,9 +146,11 @@ def _train(
     progress.say(f"Recipe: {_in_short(recipe)}. All of it is in {folder.out / RECIPE}.")
 
     judge = Judge(folder.path / "model", prepared.judged, machine.threads, str(machine.device))
-    before = None
-    if arguments.init is not None:
-        set_weights(model, open_model(arguments.init)[1].read)
+    before, origin = None, RETIRED_CREDIT if arguments.init else ""
+    if prepared.init:
+        first = FirstWeights(prepared.init, description.config)
+        set_weights(model, first.read)
+        origin = quoted_card(prepared.init, "Fine-tuned from")
         before = team.from_leader(lambda: judge.verdict(weights_of(model)).scores)
         progress.record("before", **vars(before))
         progress.say(f"Validation before fine-tuning: {summary(before)}.")
@@ -159,13 +163,21 @@ def _train(
     learner.release_corpus()
     del stores
     team.totals([0])
-    team.from_leader(
-        lambda: _finish(loop, judge, description, pairs, arguments.init, before, folder)
-    )
+
+    def last_weights(steps: list[int]) -> dict[str, Floats]:
+        mean = loop.checkpoints.average(steps)
+        return first.blended(mean, recipe.keep_share) if recipe.keep_share else mean
+
+    def finish() -> None:
+        outcome = choose_weights(loop.state, last_weights, judge)
+        _save(loop, outcome, last_weights(outcome.steps), description, pairs, origin, folder)
+        _sum_up(progress, outcome, before, pairs, folder.out)
+
+    team.from_leader(finish)
 
 
 def _in_short(recipe: Recipe) -> str:
-    shown = ["dropout", "token_dropout", "weight_decay"]
+    shown = ["dropout", "token_dropout", "weight_decay", "keep_share"]
     values = [f", {key} {value:g}" for key in shown if (value := recipe.settings()[key])]
     return (
         f"{recipe.preset}, for {recipe.budget}, with {recipe.optimizer} at a rate of "
@@ -173,17 +185,16 @@ def _in_short(recipe: Recipe) -> str:
     )
 
 
-def _finish(
+def _save(
     loop: Loop,
-    judge: Judge,
+    outcome: Outcome,
+    weights: Mapping[str, Floats],
     description: Description,
     pairs: int,
-    init: Path | None,
-    before: Scores | None,
+    origin: str,  # for the card
     folder: RunFolder,
 ) -> None:
     state, progress = loop.state, loop.progress
-    outcome = choose_weights(state, loop.checkpoints, judge)
     task = replace(description.task, low_confidence=outcome.low_confidence)
     description = replace(description, task=task)
     facts = {
@@ -197,16 +208,19 @@ def _finish(
     card += (
         "\nIt knows the kind of text that it was trained on, and can repeat parts of that text.\n"
     )
-    if init is not None:
-        card += quoted_card(init, "Fine-tuned from")
     # A model is passed around, and the text that it was trained on may be private.
     shutil.rmtree(folder.cache, ignore_errors=True)
     if folder.cache.exists():
         progress.say(f"Could not delete {folder.cache}, which holds your corpus. Do so yourself.")
-    save_model(folder.out, description, loop.checkpoints.average(outcome.steps), card)
+    save_model(folder.out, description, weights, card + origin)
     progress.record("finish", kept=outcome.steps, skipped=state.skipped, **vars(outcome.scores))
-    after = " after fine-tuning" if init else ""
-    progress.say(f"Validation{after}: {summary(outcome.scores)}.\nSaved {outcome} in {folder.out}.")
+
+
+def _sum_up(
+    progress: Progress, outcome: Outcome, before: Scores | None, pairs: int, out: Path
+) -> None:
+    after = " after fine-tuning" if before else ""
+    progress.say(f"Validation{after}: {summary(outcome.scores)}.\nSaved {outcome} in {out}.")
     if outcome.scores.chrf < USELESS_CHRF and outcome.scores.bleu < USELESS_BLEU:
         logging.getLogger("zhuyi").warning(
             "with that validation score the model is of no use. The likely causes: too few pairs "
@@ -215,4 +229,4 @@ def _finish(
             "the text, and --init starts from a model that already translates"
         )
     if before and outcome.scores.chrf < before.chrf:
-        progress.say(f"That is worse than {init} was. Try a lower learning_rate, or more pairs.")
+        progress.say("That is worse than before. Try a lower learning_rate, or more pairs.")

@@ -51,6 +51,7 @@ class Recipe:
     sampled_share: float = 0.0
     token_dropout: float = 0.0
 
+    keep_share: float = 0.0  # of the first weights in the last, when fine-tuning
     average_checkpoints: int = 1
     validate_every_steps: int = 1000
     save_every_steps: int = 500
@@ -69,7 +70,7 @@ class Recipe:
         check_range(self, 0, 10**9, "micro_batch_tokens", "embedding_rate")
         check_range(self, 0.001, 10, "init_scale")
         check_range(self, 0, 0.99, "token_dropout")
-        check_range(self, 0, 1, "sampled_share")
+        check_range(self, 0, 1, "sampled_share", "keep_share")
         check_range(self, 1, 10**9, "validate_every_steps", "save_every_steps", "log_every_steps")
         check_range(self, 0, 0.9999, "adam_beta1", "adam_beta2", "muon_momentum")
         check_range(self, 0, 0.99, "warmup_share", "label_smoothing")

@@ -1,0 +1,58 @@
+"""The recipe for a model that already translates."""
+
+import math
+
+from zhuyi.config import ModelConfig
+from zhuyi.errors import require
+from zhuyi.training.recipes.auto import CorpusSize, Machine, auto, clamp, has_budget, tokens_seen
+from zhuyi.training.recipes.recipe import MODEL_KEYS, Settings
+
+UPDATE, FIELD = 5e3, 1e6  # target tokens: a few corrections, and enough to learn a field from
+
+
+def fine_tuning(
+    given: Settings, corpus: CorpusSize, machine: Machine, init: ModelConfig
+) -> Settings:
+    fixed = init.settings()
+    for key in given.keys() & {"vocab_size", *MODEL_KEYS} - {"dropout"}:
+        require(
+            given[key] in (fixed[key], getattr(init, key)),
+            f"--init keeps the model's shape and tokenizer, so {key} stays {getattr(init, key)}.",
+        )
+    epochs = round(clamp(2 * (corpus.tokens / 400_000) ** -0.25, 1, 5))
+    budget = {} if has_budget(given) else {"epochs": epochs}
+    if _made_by_auto(init) and given.get("optimizer", "muon") == "muon":
+        shape = {key: getattr(init, key) for key in MODEL_KEYS if key != "dropout"}
+        chosen = _like_auto(given | budget | shape, corpus, machine)
+    else:
+        chosen = _gentle(given | budget, corpus)
+    return chosen | budget | {"vocab_size": init.vocab_size, "held_out_pairs": 300}
+
+
+def _made_by_auto(config: ModelConfig) -> bool:
+    """No published family is pre-norm with the paper's positions."""
+    return config.norm_first and config.positions == "sinusoidal"
+
+
+def _like_auto(given: Settings, corpus: CorpusSize, machine: Machine) -> Settings:
+    """The less there is to learn from, the smaller the steps, and the more of the start is kept."""
+    size = clamp(math.log(corpus.tokens / UPDATE) / math.log(FIELD / UPDATE), 0, 1)
+    anew = auto(given, corpus, machine)
+    return anew | {
+        "learning_rate": round(anew["learning_rate"] * (0.1 + 0.3 * size), 5),
+        "weight_decay": round(anew["weight_decay"] * size, 3),
+        "keep_share": round(0.5 * (1 - size), 2),
+    }
+
+
+def _gentle(given: Settings, corpus: CorpusSize) -> Settings:
+    """Muon does not suit weights that Adam made, so this is Adam with small steps."""
+    seen = tokens_seen(given, corpus, a_minute=300_000, a_step=1500)
+    return {
+        "batch_tokens": 64 * round(clamp(seen / 200, 256, 1024) / 64),
+        "schedule": "linear",
+        "learning_rate": 0.0003,
+        "clip_norm": 1.0,
+        "validate_every_steps": 200,
+        "save_every_steps": 100,
+    }
