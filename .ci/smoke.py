@@ -68,6 +68,13 @@ def translate_a_catalog() -> None:
     assert WORD in Path("out.po").read_text(encoding="utf-8")
 
 
+def translate_markdown() -> None:
+    page = Translator("en-zh").translate(
+        f"---\ntitle: {SENTENCE}\n---\n[{SENTENCE}]\n\n[{SENTENCE}]: a", format="markdown"
+    )
+    assert page.count(WORD) == 2, page
+
+
 def serve() -> None:
     fields = {"q": SENTENCE, "source": "auto", "target": "zh"}
     part = '--x\r\nContent-Disposition: form-data; name="{}"\r\n\r\n{}\r\n'
@@ -96,5 +103,6 @@ if __name__ == "__main__":
     export_and_import()
     use_a_teams_words()
     translate_a_catalog()
+    translate_markdown()
     serve()
     print("Every dependency works.")

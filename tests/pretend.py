@@ -1,7 +1,9 @@
 """Models that are functions of text, for tests of documents. The real pipeline runs around them."""
 
+import io
 import random
 import re
+from zipfile import ZipFile
 
 from support import Scripted
 
@@ -48,3 +50,13 @@ def through(format, content, model=shouting, target="de", **options):
     translate = unchanged if model is unchanged else scripted.stream
     done = translate_document(content, kind, translate, target, name="in", **options)
     return done.content, scripted.asked
+
+
+def word_file(body):
+    """The least that Word's format allows."""
+    space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
+    with ZipFile(content := io.BytesIO(), "w") as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")
+        xml = f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'
+        archive.writestr("word/document.xml", xml)
+    return content.getvalue()

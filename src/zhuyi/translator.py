@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator
 from functools import cached_property, partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from zhuyi.base.checks import check_value
@@ -146,7 +147,7 @@ class Translator:
         encoding: str | None = None,
         **options: Any,
     ) -> None:
-        """Translate a file, as `zhuyi translate` does. Takes the options of `translate` too.
+        """Translate a file or a folder, as `zhuyi translate` does. Takes `stream`'s options.
 
         Args:
             format: "text", "markdown", "html", "docx", "xliff", "json", "po", "srt" or "vtt". By
@@ -156,10 +157,15 @@ class Translator:
         """
         require("n_best" not in options, "A file holds one translation. Use stream for n_best.")
         self.stream([], **options)  # a wrong option shows before anything is read
-        path = os.fspath(input)
-        source = InputFile(path, choose_format(path, format), encoding)
-        target = options.get("to") or self.targets[0]
-        translate_file(source, os.fspath(output), partial(self.stream, **options), target)
+        path, target = os.fspath(input), options.get("to") or self.targets[0]
+        translate = partial(self.stream, **options)
+        if path != "-" and Path(path).is_dir():
+            from zhuyi.documents.folders import FolderJob
+
+            FolderJob(Path(path), Path(output), format, encoding).run(translate, target)
+        else:
+            source = InputFile(path, choose_format(path, format), encoding)
+            translate_file(source, os.fspath(output), translate, target)
 
     def stream(
         self,

@@ -1,9 +1,12 @@
+import gettext
+import io
 import shutil
 import subprocess
 
 import polib
 import pytest
-from support import FIXTURES
+from pretend import through
+from support import FIXTURES, kept_pairs
 
 from zhuyi import ZhuyiError
 from zhuyi.documents.catalogs import read_catalog
@@ -118,6 +121,30 @@ def test_other_lines_stay_letter_for_letter():
 def test_a_header_may_stand_anywhere(name, entry):
     text = run(list(read_lines(FIXTURES / "faults" / name)))
     assert text.startswith(f'{entry}\nmsgid ""\nmsgstr ""\n"Language: de\\n"\n')
+
+
+def as_gettext_reads(content):
+    compiled = subprocess.run(
+        ["msgfmt", "--use-fuzzy", "-o", "-", "-"], input=content, capture_output=True, check=True
+    )
+    return gettext.GNUTranslations(io.BytesIO(compiled.stdout)).gettext
+
+
+@needs_gettext
+def test_escapes_and_the_charset_are_read_as_gettext_reads_them():
+    output, asked = through("po", (FIXTURES / "faults/escapes.po").read_bytes())
+    assert asked == ["Good night.", "Good night.", "Name", "Age", "City"]
+    lookup = as_gettext_reads(output)
+    assert lookup("Good night.\a") == "GOOD NIGHT.\a"
+    assert lookup("\033[1mGood night.\033[0m") == "\033[1mGOOD NIGHT.\033[0m"
+    assert lookup("The coffee is good.") == "Der Kaffee ist schön."
+    more = b'\nmsgid "Door"\nmsgstr "T\\374r"\n\nmsgid "Caf\\xe9."\nmsgstr ""\n'
+    lookup = as_gettext_reads(through("po", (FIXTURES / "faults/latin1.po").read_bytes() + more)[0])
+    assert [*map(lookup, ["Nice.", "Door", "Café."])] == ["Schön.", "Tür", "CAFÉ."]
+
+
+def test_a_corpus_is_read_in_its_declared_charset_too():
+    assert kept_pairs(FIXTURES / "faults/latin1.po") == [("Nice.", "Schön.")]
 
 
 def test_a_catalog_for_another_language_is_refused():

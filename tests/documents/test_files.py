@@ -1,13 +1,18 @@
 import pytest
+from pretend import unchanged
 from support import SOURCES, run_main
 
 from zhuyi import ZhuyiError
+from zhuyi.documents.files import InputFile, translate_file
 
 FILES = {
     "in.txt": f"{SOURCES[0]}\n\n{SOURCES[1]}\n",
     "in.srt": f"1\n00:00:01,000 --> 00:00:02,000\n{SOURCES[0]}\n",
     "in.vtt": f"WEBVTT\n\n00:01.000 --> 00:02.000\n{SOURCES[0]}\n",
     "in.pot": f'msgid "{SOURCES[0]}"\nmsgstr ""\n',
+    "in.md": f"# {SOURCES[0]}\n",
+    "in.html": f"<p>{SOURCES[0]}",
+    "in.json": f'["{SOURCES[0]}"]',
 }
 
 
@@ -36,3 +41,38 @@ def test_a_mistake_writes_nothing(translator, tmp_path, output, options, message
     with pytest.raises(ZhuyiError, match=message):
         translator.translate_file(tmp_path / "in.txt", tmp_path / output, **options)
     assert [path.read_text() for path in tmp_path.iterdir()] == [FILES["in.txt"]]
+
+
+@pytest.mark.parametrize(
+    ("name", "kind"), [("a.PDF", "PDF"), ("a.rst", "reStructuredText"), ("a.yml", "YAML")]
+)
+def test_a_format_that_it_cannot_do_is_refused_by_name(trained, tmp_path, capsys, name, kind):
+    (tmp_path / name).write_text("47\n")
+    status, _, message = run_main(capsys, "translate", trained, tmp_path / name)
+    assert status == 1 and f"{name} is {kind}, which" in message
+    assert run_main(capsys, "translate", trained, tmp_path / name, "--format", "text")[1] == "47\n"
+
+
+def test_a_catalog_may_be_filled_in_place(translator, tmp_path):
+    path, done = tmp_path / "zh.po", '\r\nmsgid "Tea"\r\nmsgstr "茶"\r\n'.encode()
+    path.write_bytes(FILES["in.pot"].replace("\n", "\r\n").encode() + done)
+    translator.translate_file(path, path)
+    assert translator.translate(SOURCES[0]).encode() in path.read_bytes()
+    assert path.read_bytes().endswith(done) and [*tmp_path.iterdir()] == [path]
+
+
+def test_an_edit_made_while_a_catalog_is_filled_is_not_lost(tmp_path):
+    def translate(passages):
+        path.write_text("# edited\n")
+        return unchanged(passages)
+
+    (path := tmp_path / "zh.po").write_text(FILES["in.pot"])
+    with pytest.raises(ZhuyiError, match="was changed while"):
+        translate_file(InputFile(str(path), "po", None), str(path), translate, "zh")
+    assert path.read_text() == "# edited\n"
+
+
+def test_no_other_document_may_replace_its_source(translator, tmp_path):
+    (path := tmp_path / "a.md").write_text("Tea")
+    with pytest.raises(ZhuyiError, match="is the input"):
+        translator.translate_file(path, path)

@@ -1,5 +1,6 @@
 """zhuyi translate."""
 
+import sys
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
@@ -29,6 +30,9 @@ def search_options(arguments: Namespace) -> dict[str, Any]:
 
 def run_translate(arguments: Namespace) -> None:
     options = search_options(arguments) | {"n_best": arguments.n_best}
+    if arguments.input != "-" and Path(arguments.input).is_dir():
+        _translate_folder(arguments, options)
+        return
     kind = choose_format(arguments.input, arguments.format)
     source = InputFile(arguments.input, kind, arguments.encoding)
     require(
@@ -55,6 +59,24 @@ def run_translate(arguments: Namespace) -> None:
 
     translate, target = partial(translator.stream, **options), arguments.to or translator.targets[0]
     translate_file(source, arguments.output, translate, target, show, arguments.report)
+
+
+def _translate_folder(arguments: Namespace, options: dict[str, Any]) -> None:
+    from zhuyi.documents.folders import FolderJob
+
+    def progress(number: int, total: int, name: Path) -> None:
+        print(f"[{number:{len(str(total))}}/{total}] {name}", file=sys.stderr)
+
+    require(
+        arguments.n_best == 1 and not (arguments.json or arguments.align),
+        f"--json, --align and --n-best are for lines of text, and {arguments.input} is a folder.",
+    )
+    folders = Path(arguments.input), Path(arguments.output)
+    job = FolderJob(*folders, arguments.format, arguments.encoding)
+    translator = load_translator(arguments)
+    translator.stream([], **options)  # a wrong flag shows before any file is read
+    target = arguments.to or translator.targets[0]
+    job.run(partial(translator.stream, **options), target, arguments.report, progress)
 
 
 def _plain(translation: Translation, n_best: int) -> str:

@@ -12,13 +12,12 @@ from itertools import islice
 from typing import Any, NamedTuple
 
 from zhuyi.documents.document import Document, Passage, Translated
-from zhuyi.documents.formats import Format
+from zhuyi.documents.formats import MAX_DOCUMENT, Format
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.text.lines import ENCODING_CURE, checked_text, incremental_decoder
 from zhuyi.text.marked import MarkedText
 from zhuyi.translation.results import Translation
 
-MAX_DOCUMENT = 100_000_000  # bytes, or characters of a text: a document is held in memory
 WORTH_SHOWING = 0.5  # the closeness of a match; a reviewer can do nothing with one further off
 MARK = "\ufeff"
 

@@ -12,8 +12,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from zhuyi.base.streams import open_input, open_output
-from zhuyi.documents.contents import MAX_DOCUMENT, Translate, TranslatedDocument, translate_document
-from zhuyi.documents.formats import TEXT, format_named
+from zhuyi.documents.contents import Translate, TranslatedDocument, translate_document
+from zhuyi.documents.formats import MAX_DOCUMENT, TEXT, format_named
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.text.lines import read_blocks
 from zhuyi.translation.results import Translation

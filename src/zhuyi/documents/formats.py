@@ -11,6 +11,7 @@ from zhuyi.documents.document import Document
 from zhuyi.errors import ZhuyiError, require
 
 TEXT = "text"  # lines, which need not be held in memory together
+MAX_DOCUMENT = 100_000_000  # bytes, or characters of a text: a document is held in memory
 
 
 class Format(NamedTuple):
@@ -37,7 +38,13 @@ FORMATS = {
     "srt": Format(("srt",), "subtitles", "read_srt"),
     "vtt": Format(("vtt",), "subtitles", "read_webvtt"),
     "po": Format(("po", "pot"), "catalogs", "read_catalog", fills_gaps=True),
+    "markdown": Format(("md", "markdown", "mdown"), "markdown", "read_markdown"),
     "html": Format(("html", "htm", "xhtml"), "html", "read_html"),
+    "docx": Format(("docx", "docm", "dotx"), "word", "read_docx", binary=True),
+    "xliff": Format(
+        ("xlf", "xliff", "sdlxliff", "mqxliff"), "xliff", "read_xliff", fills_gaps=True
+    ),
+    "json": Format(("json", "arb"), "strings", "read_json"),
 }
 NAMES = TEXT, *FORMATS
 LINES = Format(("txt", "text"), "lines", "read_lines")  # plain text as a document

@@ -49,7 +49,7 @@ class Syntax(NamedTuple):
     interface: bool = False  # it is a program's message
 
 
-PLAIN = Syntax()
+PLAIN, MESSAGE = Syntax(), Syntax(interface=True)
 
 
 class MarkedText(NamedTuple):

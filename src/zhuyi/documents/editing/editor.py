@@ -27,6 +27,7 @@ class Editor:
         self.source, self.name = source, name
         self._passages: list[Passage] = []
         self._changes: list[_Change] = []
+        self._texts: list[str | None] = []  # of the changes
         self.outputs: Sequence[Translated] = ()
 
     @cached_property
@@ -74,20 +75,20 @@ class Editor:
         """A stretch of the source, with the changes inside it."""
         parts, changes = [], self._changes
         for i in range(bisect_left(changes, start, key=lambda change: change.start), len(changes)):
-            change = changes[i]
+            change, text = changes[i], self._texts[i]
             if change.start > end:
                 break
-            if start <= change.start and change.end <= end and (text := change.text()) is not None:
+            if text is not None and start <= change.start and change.end <= end:
                 parts += [self.source[start : change.start], text]
                 start = change.end
         return "".join(parts) + self.source[start:end]
 
     def rebuild(self, outputs: Sequence[Translated]) -> str:
-        self.outputs = outputs
+        self.outputs, self._texts = outputs, [None] * len(self._changes)
         # What is inserted goes before a stretch that starts there, and a stretch before its parts.
-        self._changes.sort(
-            key=lambda change: (change.start, change.end > change.start, -change.end)
-        )
+        self._changes.sort(key=lambda each: (each.start, each.end > each.start, -each.end))
+        for i in reversed(range(len(self._changes))):
+            self._texts[i] = self._changes[i].text()
         return self.written(0, len(self.source))
 
     def document(self) -> Document:

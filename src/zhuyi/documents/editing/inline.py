@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from itertools import accumulate
 from typing import Any
@@ -43,7 +43,7 @@ class Inline:
     def __init__(
         self, pieces: Iterable[Piece], syntax: Syntax = PLAIN, flowing: bool = False
     ) -> None:
-        texts, self.codes = _alternating(pieces)
+        texts, self.codes = alternating(pieces)
         self._openings = {code.opening for code in self.codes if code.opening}
         self._fit_pairs_to_words(texts)
         self._lead = texts[0][: len(texts[0]) - len(texts[0].lstrip())]
@@ -59,15 +59,22 @@ class Inline:
         self.marked = self._marked()
 
     def _fit_pairs_to_words(self, texts: list[str]) -> None:
-        """A pair holds whole words and no outer blanks, as only that can be translated."""
+        """A pair holds whole words and no outer blanks, as only that can be translated.
+
+        It does not grow up to another code, as Markdown would then read the two as one.
+        """
         for i, code in reversed([*enumerate(self.codes)]):
             if code in self._openings:
                 blanks = len(texts[i + 1]) - len(texts[i + 1].lstrip())
-                _move_boundary(texts, i, blanks or -_word_across(texts[i], texts[i + 1])[0])
+                letters = _word_across(texts[i], texts[i + 1])[0]
+                if blanks or letters < len(texts[i]) or i == 0:
+                    _move_boundary(texts, i, blanks or -letters)
         for i, code in enumerate(self.codes):
             if code.opening:
                 blanks = len(texts[i]) - len(texts[i].rstrip())
-                _move_boundary(texts, i, -blanks or _word_across(texts[i], texts[i + 1])[1])
+                letters = _word_across(texts[i], texts[i + 1])[1]
+                if blanks or letters < len(texts[i + 1]) or code is self.codes[-1]:
+                    _move_boundary(texts, i, -blanks or letters)
 
     def _marked(self) -> MarkedText:
         if not self.codes:
@@ -159,7 +166,18 @@ class Inline:
         return parents
 
 
-def _alternating(pieces: Iterable[Piece]) -> tuple[list[str], list[Code]]:
+def in_lines(message: str) -> list[Piece]:
+    """For a text whose line breaks are meant. Each is a code that holds itself."""
+    parts = re.split(r"([\r\n]\s*+)", message)
+    return [Code(part, Kind.LAYOUT, part) if i % 2 else part for i, part in enumerate(parts)]
+
+
+def as_text(pieces: list[Piece], escape: Callable[[str], str] = str) -> str:
+    """For codes that hold their own text."""
+    return "".join(escape(piece) if isinstance(piece, str) else piece.content for piece in pieces)
+
+
+def alternating(pieces: Iterable[Piece]) -> tuple[list[str], list[Code]]:
     """The texts before, between and after the codes, and the codes."""
     texts, codes = [list[str]()], list[Code]()
     for piece in pieces:

@@ -87,11 +87,11 @@ class Page:
 
     def role(self, element: Element) -> Role:
         role = role_of(element)
-        if self._stays(element) and role in (Role.BLOCK, Role.FORMATTING, Role.LOOSE):
+        if self.stays(element) and role in (Role.BLOCK, Role.FORMATTING, Role.LOOSE):
             return Role.KEPT if role is Role.BLOCK else Role.VALUE
         return role
 
-    def _stays(self, element: Element) -> bool:
+    def stays(self, element: Element) -> bool:
         """It asks to, or quotes another language than the page's."""
         language = element.attributes.get("lang")
         foreign = (
@@ -103,7 +103,7 @@ class Page:
         """It also finds what is marked translate="yes" inside an element that is kept."""
         for element in parent.elements():
             again = kept and element.attributes.get("translate", "no").lower() in ("yes", "")
-            stays = self._stays(element) or (kept and not again)
+            stays = self.stays(element) or (kept and not again)
             if again:
                 self.flow.read([element])
             if element.attributes and not stays:

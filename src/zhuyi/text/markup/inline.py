@@ -24,9 +24,9 @@ _KINDS = {
     "emoji": Kind.EMOJI,
     "gap": Kind.LAYOUT,
 }
-_TAG_NAME = re.compile(r"</?([^\s/>]+)")
+_TAG_NAME = re.compile(r"[<{]/?([^\s/>}]+)")
 # Any other tag without a partner, such as <name>, stands for a word.
-_FORMATTING = re.compile(r"</|<(?:br|hr|p|li|[biusc]|em|strong|font|span|div|a)\b|.*(?:=|/>)", re.I)
+_FORMATTING = re.compile(r"./|<(?:br|hr|p|li|[biusc]|em|strong|font|span|div|a)\b|.*(?:=|/>)", re.I)
 _WORD_AFTER = re.compile(r"\.?[A-Za-z0-9]+")
 _WORD_BEFORE = re.compile(r"[A-Za-z0-9]+$")
 
@@ -106,7 +106,7 @@ class _Scanner:
     def _tag(self, start: int, end: int) -> None:
         tag = self._text[start:end]
         own = _Opening(start, end, f"<{_TAG_NAME.findall(tag)[0].lower()}")
-        if not tag.startswith("</"):
+        if tag[1] != "/":
             (self._unpaired if tag.endswith("/>") else self._open).append(own)
         elif opening := self._close(own.name):
             self._pair(opening.start, opening.end, start, end, Kind.TAG)

@@ -1,0 +1,51 @@
+"""What pulldown-cmark finds in Markdown, with offsets into the text."""
+
+from collections.abc import Callable, Iterator
+from typing import Any, NamedTuple
+
+import pyromark
+
+from zhuyi.documents.editing.editor import character_offsets
+from zhuyi.errors import ZhuyiError
+
+_OPTIONS = (
+    pyromark.Options.ENABLE_TABLES
+    | pyromark.Options.ENABLE_TASKLISTS
+    | pyromark.Options.ENABLE_STRIKETHROUGH
+    | pyromark.Options.ENABLE_FOOTNOTES
+    | pyromark.Options.ENABLE_HEADING_ATTRIBUTES
+    | pyromark.Options.ENABLE_MATH
+)
+_STEPS = {"Start": 1, "End": -1}
+
+
+class Event(NamedTuple):
+    name: str
+    step: int  # 1 where something begins and -1 where it ends. Both have its whole extent.
+    start: int
+    end: int
+    details: Any
+
+
+def events(
+    text: str, name: str, shift: int = 0, resolve: Callable[[Any], Any] | None = None
+) -> Iterator[Event]:
+    """`resolve` gives the target of a link whose definition is not in the text."""
+    offsets = character_offsets(text.encode())
+    try:
+        for event, extent in pyromark.events_with_range(
+            text, options=_OPTIONS, broken_link_callback=resolve
+        ):
+            kind, details = _unpacked(event)
+            if step := _STEPS.get(kind, 0):
+                kind, details = _unpacked(details)
+            start, end = offsets[extent["start"]] + shift, offsets[extent["end"]] + shift
+            yield Event(kind, step, start, end, details)
+    except BaseException as error:
+        if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
+            raise
+        raise ZhuyiError(f"{name}: the Markdown parser failed on it ({error}).") from None
+
+
+def _unpacked(event: Any) -> tuple[str, Any]:
+    return (event, None) if isinstance(event, str) else next(iter(event.items()))

@@ -1,0 +1,183 @@
+"""From the parser's inline events to the stretches of the source that are no prose."""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple
+
+from zhuyi.documents.editing.editor import Editor
+from zhuyi.documents.editing.flow import KINDS, Role
+from zhuyi.documents.editing.inline import Code
+from zhuyi.documents.editing.tree import COMMENT, Element, Text
+from zhuyi.documents.html import Page
+from zhuyi.documents.html.elements import VOID
+from zhuyi.documents.markdown.events import Event
+from zhuyi.text.marked import Kind
+
+MAX_UNCLOSED = 16  # an end tag looks this far back for its start
+
+_WHOLE = {"Code": Kind.CODE, "InlineMath": Kind.CODE, "DisplayMath": Kind.LAYOUT}
+_WHOLE |= {"FootnoteReference": Kind.MARK, "HardBreak": Kind.LAYOUT}
+_EMPHASIS = {"Emphasis", "Strong", "Strikethrough"}
+INLINE = {*_WHOLE, *_EMPHASIS, "Link", "Image", "InlineHtml", "Html", "Text", "SoftBreak"}
+
+_PREFIX = re.compile(r"[ \t>]*")  # of a line in a list or a quotation
+_ATTRIBUTES = re.compile(r"(?:\{[:.# ][^{}\n]{0,300}\})?")  # after a link, in kramdown and MkDocs
+
+
+class Mark(NamedTuple):
+    """A stretch that is no prose. It has no code if it is a soft line break."""
+
+    start: int
+    end: int
+    code: Code | None
+
+
+class _Open(NamedTuple):
+    place: int  # of its mark
+    element: Element | None = None  # if it is a tag of HTML
+
+
+class Picture(NamedTuple):
+    """Its description is a sentence of its own."""
+
+    start: int  # of the description
+    close: int
+    end: int
+    marks: list[Mark]
+    ending: str  # what must follow another description
+
+
+class Scanner:
+    def __init__(self, editor: Editor, page: Page, found: Callable[[Picture], None]) -> None:
+        self._editor, self._page, self._found = editor, page, found
+        self._source, self._masked = editor.source, page.parser.masked
+        self.marks: list[Mark] = []
+        self._open: list[_Open] = []
+
+    def start_of(self, event: Event) -> int:
+        """The parser leaves out the backslash of an escape."""
+        is_escaped = event.name == "Text" and self._source[event.start - 1 : event.start] == "\\"
+        return event.start - is_escaped
+
+    def scan(self, events: list[Event]) -> int:
+        """Adds their marks, and returns where the last event ends."""
+        end, i = 0, 0
+        while i < len(events):
+            event, i = events[i], i + 1
+            name, step, start, stop, _ = event
+            if name in ("SoftBreak", "HardBreak"):
+                later = (self.start_of(e) for e in events[i : i + 9] if e.step >= 0)
+                stop = _end_of(_PREFIX, self._source, stop, next(later, len(self._source)))
+            if name == "SoftBreak":
+                self.marks.append(Mark(start, stop, None))
+            elif name in _WHOLE:
+                self._whole(start, stop, _WHOLE[name])
+            elif name == "InlineHtml":
+                self._html(start, stop)
+            elif name in _EMPHASIS:
+                width = 2 if name == "Strong" else 1
+                width += name == "Strikethrough" and self._source[start + 1] == "~"
+                if step > 0:
+                    self._begin(start, stop := start + width, Kind.EMPHASIS)
+                else:
+                    self._finish(stop - width, stop, Kind.EMPHASIS)
+            elif name in ("Link", "Image"):
+                after = _after_end(events, i)
+                stop, i = self._link(event, events[i : after - 1]), after
+            end = max(end, stop)
+        return end
+
+    def _link(self, link: Event, inner: list[Event]) -> int:
+        kind, start = link.details["link_type"], link.start
+        if kind in ("Autolink", "Email"):
+            self._whole(start, link.end, Kind.ADDRESS)
+            return link.end
+        collapsed = kind == "Collapsed" and not self._source.endswith("[]", 0, link.end)
+        bare_end = link.end + 2 * collapsed
+        end = _end_of(_ATTRIBUTES, self._masked, bare_end, bare_end + 302)
+        inside = self._source.index("[", start) + 1
+        is_picture = link.name == "Image"
+        scanner = Scanner(self._editor, self._page, self._found) if is_picture else self
+        if not is_picture:
+            self._begin(start, inside, Kind.LINK)
+        close = self._masked.index("]", max(scanner.scan(inner), inside))
+        ending = self._source[close:end]
+        if kind in ("Shortcut", "Collapsed"):  # its text was its label, and will be another
+            label = " ".join(re.sub(r"\n[ \t>]*", " ", self._source[inside:close]).split())
+            ending = f"][{label}]{self._source[bare_end:end]}"
+        if is_picture:
+            self._found(Picture(inside, close, end, scanner.marks, ending))
+            self._whole(start, end, Kind.MARK)
+        else:
+            self._finish(close, end, Kind.LINK, ending)
+        return end
+
+    def _html(self, start: int, end: int) -> None:
+        closing = re.match(r"</([\w-]+)", self._source[start:end])
+        if not closing:
+            root = self._page.parser.parse(start, end)
+            self._page.read_attributes(root)
+            element = next(iter(root.elements()), None)
+            role = self._page.role(element) if element else Role.MARK
+            if element and element.name not in VOID and element.name != COMMENT:
+                self._open.append(_Open(len(self.marks), element))
+            self._whole(start, end, Kind.MARK if role is Role.MARK else Kind.LAYOUT)
+            return
+        self._whole(start, end, Kind.LAYOUT)
+        for depth in range(len(self._open))[:-MAX_UNCLOSED:-1]:
+            place, element = self._open[depth]
+            if element is None:
+                break
+            if element.name == closing[1].lower():
+                del self._open[depth:]
+                self._pair_tags(place, element, start, end)
+                break
+
+    def _pair_tags(self, place: int, element: Element, start: int, end: int) -> None:
+        inside = self._source[element.inside : min(start, element.inside + 99)]
+        element.inside_end, element.end = start, end
+        element.children = [Text(element.inside, start, inside)]
+        role = self._page.role(element)
+        if role in (Role.FORMATTING, Role.LOOSE):
+            opening = self._code(element.start, element.inside, Kind.TAG)
+            self.marks[place] = Mark(element.start, element.inside, opening)
+            self.marks[-1] = Mark(start, end, self._code(start, end, Kind.TAG, opening))
+        elif role is not Role.BLOCK:
+            del self.marks[place:]
+            self._whole(element.start, end, KINDS.get(role, Kind.LAYOUT))
+
+    def _code(self, start: int, end: int, kind: Kind, opening: Code | None = None) -> Code:
+        return Code(self._source[start : min(end, start + 999)], kind, (start, end), opening)
+
+    def _whole(self, start: int, end: int, kind: Kind) -> None:
+        self.marks.append(Mark(start, end, self._code(start, end, kind)))
+
+    def _begin(self, start: int, end: int, kind: Kind) -> None:
+        self._open.append(_Open(len(self.marks)))
+        self._whole(start, end, kind)
+
+    def _finish(self, start: int, end: int, kind: Kind, written: str | None = None) -> None:
+        while (opened := self._open.pop()).element:
+            pass  # a tag that is not closed in here has no partner
+        first, inside, opening = self.marks[opened.place]
+        last = self.marks[-1]
+        around_mark = last[:2] == (inside, start) and last.code and last.code.kind is Kind.MARK
+        if kind is Kind.LINK and (inside == start or around_mark):  # such as a badge
+            del self.marks[opened.place :]
+            self._whole(first, end, Kind.MARK)
+        else:
+            code = Code(self._source[start:end], kind, written or (start, end), opening)
+            self.marks.append(Mark(start, end, code))
+
+
+def _end_of(pattern: re.Pattern[str], text: str, start: int, limit: int) -> int:
+    match = pattern.match(text, start, limit)
+    return match.end() if match else start
+
+
+def _after_end(events: list[Event], i: int) -> int:
+    """The index after the end of what began just before `i`."""
+    depth = 1
+    while depth:
+        depth, i = depth + events[i].step, i + 1
+    return i

@@ -1,0 +1,105 @@
+"""Writing a translation as Markdown that means what its source did. The parser is the judge."""
+
+import re
+from collections import Counter
+from typing import Any
+
+from zhuyi.documents.editing.editor import Editor
+from zhuyi.documents.editing.inline import Code, Copied, Inline, Piece
+from zhuyi.documents.editing.templates import masked, template_tags
+from zhuyi.documents.markdown.events import Event, events
+from zhuyi.text.marked import Kind
+
+LABEL = "Image"
+# The least Markdown that puts a text in such a block.
+ONE_LINE = {"Heading": "# {}", "TableCell": "|{}|\n|-|", LABEL: "![{}](a)"}
+
+# What would change the text, or a site's build, without changing the parsed structure.
+_SILENT = r"\\|&(?=#?\w+;)|(?<=\{)[{%]|#(?=#*$)"
+_ALWAYS = {"TableCell": re.compile(_SILENT + r"|\|"), "": re.compile(_SILENT)}
+_ANY_SYNTAX = re.compile(r"[\\`*_\[\]<>&~|#$(){}!:]")
+_LONE_DELIMITER = re.compile(r"(?<!\\)(?:[`*~\[\]$<]|(?<![^\W_])_|_(?![^\W_]))")
+_BLOCK_START = re.compile(
+    r"^\s*+(\d{1,9}(?=[.)](?:\s|$))|(?=[-+*](?:\s|$)|#{1,6}(?:\s|$)|>|[-=]+\s*$|~~~|\[[ xX]\]\s))"
+)
+_PREFIX = re.compile(r"\n[ \t>]*")
+
+
+class Writer:
+    def __init__(self, editor: Editor) -> None:
+        self._editor = editor
+        self._labels = set[str]()  # of the links that are defined elsewhere in the document
+
+    def note_labels(self, found: list[Event]) -> None:
+        links = (e.details for e in found if e.step > 0 and e.name in ("Link", "Image"))
+        self._labels.update(link["id"].casefold() for link in links)
+
+    def write(self, offset: int, block: str, inline: Inline, pieces: list[Piece]) -> str | None:
+        """With as few escapes as will do."""
+        codes = {code: self._written(code) for code in inline.codes}
+        wanted = self._shape(_joined(inline.pieces(), codes, block), block)
+        for strict in False, True:
+            text = _joined(_set_off(pieces) if strict else pieces, codes, block, strict)
+            if self._shape(text, block) == wanted:
+                return text
+        self._editor.warn_of_kept_source(offset)
+        return None
+
+    def _written(self, code: Code) -> str:
+        content = code.content
+        return content if isinstance(content, str) else self._editor.written(*content)
+
+    def _shape(self, text: str, block: str) -> Counter[tuple[str, ...]]:
+        """All but the prose, each with what it lies in."""
+        text = _PREFIX.sub("\n", masked(text, template_tags(text)) if "{" in text else text)
+        text = ONE_LINE.get(block, "{}").format(text.strip())
+        shape, path = Counter[tuple[str, ...]](), list[str]()
+        for name, step, _, _, details in events(text, self._editor.name, 0, self._resolve):
+            if step < 0:
+                path.pop()
+            elif name not in ("Text", "SoftBreak"):
+                shape[*path, name, repr(details)] += 1
+                path += [name] * step
+        return shape
+
+    def _resolve(self, link: Any) -> tuple[str, str] | None:
+        label = link["reference"].casefold()
+        return (label, "") if label in self._labels else None
+
+
+def _joined(pieces: list[Piece], codes: dict[Code, str], block: str, strict: bool = False) -> str:
+    syntax = _ANY_SYNTAX if strict else _ALWAYS.get(block, _ALWAYS[""])
+    lines, starts_with_prose = [list[str]()], [True]
+    for piece in pieces:
+        if isinstance(piece, Code):
+            starts_with_prose[-1] &= any(lines[-1])
+            lines[-1].append(codes[piece])
+            if piece.kind is Kind.LAYOUT and "\n" in codes[piece]:
+                lines.append([])
+                starts_with_prose.append(True)
+        elif isinstance(piece, Copied):
+            lines[-1].append(_LONE_DELIMITER.sub(r"\\\g<0>", piece) if strict else piece)
+        else:
+            lines[-1].append(syntax.sub(r"\\\g<0>", piece))
+    texts = ["".join(line) for line in lines]
+    if block not in ONE_LINE:
+        texts = [
+            _BLOCK_START.sub(r"\1\\", text) if prose else text
+            for text, prose in zip(texts, starts_with_prose, strict=True)
+        ]
+    return "".join(texts)
+
+
+def _set_off(pieces: list[Piece]) -> list[Piece]:
+    """With a blank outside each end of emphasis, where it always works."""
+    result = list[Piece]()
+    for before, piece in zip([None, *pieces], pieces, strict=False):
+        closed = isinstance(before, Code) and before.kind is Kind.EMPHASIS and before.opening
+        opens = isinstance(piece, Code) and piece.kind is Kind.EMPHASIS and not piece.opening
+        is_edge = piece[0].isspace() if isinstance(piece, str) else piece.opening
+        if (closed and not is_edge) or (
+            opens and isinstance(before, str) and not before[-1].isspace()
+        ):
+            result.append(" ")
+        result.append(piece)
+    return result

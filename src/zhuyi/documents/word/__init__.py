@@ -1,0 +1,120 @@
+"""Word's files: a zip archive, in which the parts that hold text are XML."""
+
+import io
+import re
+import zlib
+from collections.abc import Sequence
+from itertools import islice
+from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
+
+from zhuyi.documents.document import Document, Passage, Translated
+from zhuyi.documents.editing.editor import Editor
+from zhuyi.documents.editing.tree import (
+    Element,
+    declare_utf_8,
+    parse_xml,
+    set_attribute,
+    xml_charset,
+)
+from zhuyi.documents.word.paragraphs import read_paragraph
+from zhuyi.errors import ZhuyiError, require
+from zhuyi.text.languages import CHINESE, base_language, same_language
+
+MAX_UNPACKED = 500_000_000  # bytes, with the pictures
+MAX_XML = 50_000_000  # bytes of the parts that are parsed
+
+_TYPES = "[Content_Types].xml"
+_WITH_TEXT = re.compile(
+    r"(?:wordprocessingml|ms-word)\.(?:[\w.]*\.main|header|footer|footnotes|endnotes|comments|styles)\+xml$"
+)
+_CURE = "Open it in Word, and save it as .docx without a password."
+
+
+def read_docx(content: bytes, name: str, target: str) -> Document:
+    files = _unpacked(content, name)
+    by_name = {info.filename.lower(): info for info in files}
+    require(_TYPES.lower() in by_name, f"{name} is a zip archive, but no Word file. {_CURE}")
+    types = parse_xml(_editor(files[by_name[_TYPES.lower()]], f"{name}, {_TYPES}"))
+    paths = [
+        override.attributes.get("PartName", "").lstrip("/").lower()
+        for override in types.elements("Override")
+        if _WITH_TEXT.search(override.attributes.get("ContentType", "")[:200])
+    ]
+    # Some programs give the main part no entry of its own.
+    parts = [by_name[p] for p in dict.fromkeys(["word/document.xml", *paths]) if p in by_name]
+    require(parts, f"{name} holds no Word document. {_CURE}")
+    size = sum(part.file_size for part in parts)
+    require(size <= MAX_XML, f"{name} has over {MAX_XML:,} bytes of text and markup. Split it.")
+    documents = {
+        part: _read_part(files[part], f"{name}, {part.filename}", target) for part in parts
+    }
+
+    def rebuild(outputs: Sequence[Translated]) -> bytes:
+        each, result = iter(outputs), io.BytesIO()
+        new = {
+            part: str(document.rebuild([*islice(each, len(document.passages))])).encode()
+            for part, document in documents.items()
+        }
+        with ZipFile(result, "w") as archive:
+            for info, old in files.items():
+                entry = ZipInfo(info.filename, info.date_time)
+                archive.writestr(entry, new.get(info, old), info.compress_type)
+        return result.getvalue()
+
+    # The XML is all on one line, so the paragraphs are counted.
+    texts = (passage.text for document in documents.values() for passage in document.passages)
+    return Document([Passage(number, text) for number, text in enumerate(texts, 1)], rebuild)
+
+
+def _unpacked(content: bytes, name: str) -> dict[ZipInfo, bytes]:
+    try:
+        with ZipFile(io.BytesIO(content)) as archive:
+            infos = [*{info.filename: info for info in archive.infolist()}.values()]
+            # zipfile stops at the declared size, but only for these methods.
+            if any(info.compress_type not in (ZIP_STORED, ZIP_DEFLATED) for info in infos):
+                raise BadZipFile("it is packed in a way that Word does not use")
+            if sum(info.file_size for info in infos) <= MAX_UNPACKED:
+                return {info: archive.open(info).read(info.file_size + 1) for info in infos}
+    except (BadZipFile, zlib.error, EOFError, RuntimeError, ValueError, OverflowError) as error:
+        raise ZhuyiError(f"{name} is no whole Word file ({error}). {_CURE}") from None
+    raise ZhuyiError(f"{name} unpacks to over {MAX_UNPACKED:,} bytes. Split it.")
+
+
+def _editor(content: bytes, name: str) -> Editor:
+    require(len(content) <= MAX_XML, f"{name} has over {MAX_XML:,} bytes. {_CURE}")
+    try:
+        return Editor(content.decode(xml_charset(content) or "utf-8").removeprefix("\ufeff"), name)
+    except (UnicodeError, LookupError):
+        raise ZhuyiError(f"{name} is damaged. {_CURE}") from None
+
+
+def _read_part(content: bytes, name: str, target: str) -> Document:
+    editor = _editor(content, name)
+    root = parse_xml(editor)
+    declare_utf_8(editor)
+    # Drawings and formulas have elements of the same names, with other prefixes.
+    for element in root.descendants("p", "lang"):
+        if element.prefix == root.prefix and element.name == "p":
+            read_paragraph(editor, element)
+        elif element.prefix == root.prefix:
+            _set_language(editor, element, target)
+    return editor.document()
+
+
+def _set_language(editor: Editor, language: Element, target: str) -> None:
+    """Or the spelling checker would underline every word. It also chooses the font for Han."""
+    is_east_asian = base_language(target) in CHINESE | {"ja", "ko"}
+    attribute = language.prefix + ("eastAsia" if is_east_asian else "val")
+    if (old := language.attributes.get(attribute)) and not same_language(old, target):
+        set_attribute(editor, language, attribute, _with_region(target))
+
+
+def _with_region(code: str) -> str:
+    """Word knows de-DE, and not de."""
+    from babel.core import get_global
+
+    code, likely = code.replace("-", "_"), get_global("likely_subtags")
+    parts = (
+        likely.get(code) or (code if "_" in code else likely.get(base_language(code), code))
+    ).split("_")
+    return "-".join([parts[0], *parts[1:][-1:]])

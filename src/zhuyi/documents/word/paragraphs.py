@@ -1,0 +1,178 @@
+"""A paragraph as one passage. Text that differs from its usual style is inside a pair."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
+
+from zhuyi.documents.editing.editor import Editor
+from zhuyi.documents.editing.inline import Code, Inline, Piece, alternating
+from zhuyi.documents.editing.tree import Element, escape
+from zhuyi.documents.word.items import Item, Part, Xml, items_of, run_xml, xml_of
+from zhuyi.text.marked import Kind
+
+# Word splits a run where these change, and a reader sees no difference.
+_UNSEEN = {"lang", "noProof", "webHidden", "szCs", "bCs", "iCs", "kern", "snapToGrid"}
+_CODE_STYLE = re.compile(r"(?:Source|HTML|Inline)?Code(?:Char|Block)?|Verbatim\w*|HTMLPreformatted")
+_CODE_FONT = re.compile(r"Courier|Consolas|Menlo|Monaco|Mono\b")
+_WORD_END = re.compile(r"[^\W\d_]*")
+
+Look = frozenset[Hashable]
+
+
+class _Markup(NamedTuple):
+    xml: Xml
+    style: Element | None = None  # of the text after an opening code
+
+
+def read_paragraph(editor: Editor, paragraph: Element) -> None:
+    properties, prefix = paragraph.find("pPr"), paragraph.prefix
+    content = [element for element in paragraph.elements() if element is not properties]
+    if content and not _CODE_STYLE.fullmatch(_value(properties, "pStyle")):
+        items = items_of(editor, content, prefix)
+        style = _usual_style(items)
+        write = partial(_write, editor, prefix, style)
+        editor.translate(content[0].start, content[-1].end, Inline(_pieces(items, style)), write)
+
+
+def _value(properties: Element | None, name: str, attribute: str = "val") -> str:
+    element = properties and properties.find(name)
+    return element.attributes.get(element.prefix + attribute, "") if element else ""
+
+
+def _look(style: Element | None) -> Look:
+    """The same for runs that look the same."""
+    look = set[Hashable]()
+    for each in style.elements() if style else []:
+        attributes = {k: v for k, v in each.attributes.items() if not k.endswith((":hint", ":cs"))}
+        if each.name not in _UNSEEN and (attributes or each.name != "rFonts"):
+            look.add((each.name, *sorted(attributes.items())))
+    return frozenset(look)
+
+
+def _usual_style(items: Sequence[Item]) -> Element | None:
+    """The plainest that has words, as those that a translation adds should be plain."""
+    letters, styles = Counter[Look](), dict[Look, Element | None]()
+    for item in items:
+        if item.part is Part.TEXT:
+            letters[look := _look(item.style)] += sum(map(str.isalpha, item.text))
+            styles.setdefault(look, item.style)
+    looks = sorted(letters, key=lambda look: (not letters[look], len(look), -letters[look]))
+    return styles[looks[0]] if looks else None
+
+
+def _joined(items: Sequence[Item]) -> Iterator[Item]:
+    """With each stretch of text that looks the same as one item."""
+    for look, group in groupby(items, lambda item: item.part is Part.TEXT and _look(item.style)):
+        if look is False:
+            yield from group
+        else:
+            same = [*group]
+            yield same[0]._replace(xml=xml_of(same), text="".join(item.text for item in same))
+
+
+def _pieces(items: Sequence[Item], usual: Element | None) -> list[Piece]:
+    pieces, held = list[Piece](), list[Piece]()  # codes wait to see whether the style goes on
+    usual_look = look = _look(usual)
+    opening: Code | None = None
+    for item in _joined(items):
+        own = _look(item.style)
+        if item.part is not Part.TEXT:
+            held += _codes(item)
+            continue
+        if own != usual_look and (kind := _kind_of_text(item)):
+            held.append(
+                Code(f"`{item.text}`" if kind is Kind.CODE else item.text, kind, _Markup(item.xml))
+            )
+            continue
+        text, is_blank = item.text, not any(map(str.isalnum, item.text))
+        if _splits_a_word(pieces, held, text):
+            rest = _WORD_END.findall(text)[0]
+            pieces.append(rest)
+            text = text[len(rest) :]
+        changes = own != look and (not is_blank or own == usual_look)
+        if opening and (changes or any(isinstance(p, Code) and p.opening for p in held)):
+            pieces.append(Code("</g>", Kind.TAG, _Markup(()), opening))
+            opening, look, changes = None, usual_look, not is_blank
+        pieces += held
+        held.clear()
+        if changes and own != usual_look:
+            pieces.append(opening := Code("<g>", Kind.TAG, _Markup((), item.style)))
+            look = own
+        pieces.append(text)
+    closing = [Code("</g>", Kind.TAG, _Markup(()), opening)] if opening else []
+    return [*pieces, *closing, *held]
+
+
+def _splits_a_word(before: list[Piece], codes: list[Piece], after: str) -> bool:
+    """A bookmark stands wherever the cursor did."""
+    last = before[-1] if before else ""
+    unseen = all(
+        isinstance(c, Code) and re.match("<(bookmark|commentRange)", c.shown) for c in codes
+    )
+    return (
+        bool(codes)
+        and unseen
+        and isinstance(last, str)
+        and last[-1:].isalpha()
+        and after[:1].islower()
+    )
+
+
+def _kind_of_text(item: Item) -> Kind | None:
+    """For text in a style of its own that is no prose."""
+    style, text = item.style, item.text.strip()
+    if not text or text != item.text.strip(" "):
+        return None
+    if _CODE_STYLE.fullmatch(_value(style, "rStyle")) or _CODE_FONT.search(
+        _value(style, "rFonts", "ascii")
+    ):
+        return Kind.CODE
+    if len(text) < 6 and (position := _value(style, "vertAlign")) in ("subscript", "superscript"):
+        return Kind.PLACEHOLDER if position == "subscript" else Kind.MARK
+    is_symbol = all(unicodedata.category(character) in ("So", "Co") for character in text)
+    return Kind.MARK if is_symbol else None  # its font may be the only one that has it
+
+
+def _codes(item: Item) -> list[Piece]:
+    if item.part is not Part.CONTAINER:
+        return [
+            Code(
+                f"<{item.text if item.part is Part.CODE else 'field'}/>",
+                item.kind,
+                _Markup(item.xml),
+            )
+        ]
+    style = _usual_style(item.inner)
+    inner = _pieces(item.inner, style)
+    if not any(isinstance(piece, str) and piece.strip() for piece in inner):
+        kinds = {piece.kind for piece in inner if isinstance(piece, Code)}
+        return [
+            Code(
+                "<x/>",
+                Kind.PLACEHOLDER if Kind.PLACEHOLDER in kinds else Kind.MARK,
+                _Markup(item.xml),
+            )
+        ]
+    opening = Code("<a>", Kind.TAG, _Markup(item.tags[0], style))
+    return [opening, *inner, Code("</a>", Kind.TAG, _Markup(item.tags[1]), opening)]
+
+
+def _write(editor: Editor, prefix: str, usual: Element | None, pieces: list[Piece]) -> str:
+    openings = {piece.opening for piece in pieces if isinstance(piece, Code)}
+    styles, xml = [usual], list[str | tuple[int, int]]()
+    texts, codes = alternating(pieces)
+    for text, code in zip(texts, [*codes, None], strict=True):
+        if text:
+            element = f'<{prefix}t xml:space="preserve">{escape(text)}</{prefix}t>'
+            xml += run_xml(prefix, styles[-1], element)
+        if code:
+            xml += code.content.xml
+            if code in openings:
+                styles.append(code.content.style)
+            elif code.opening:
+                styles.pop()
+    return "".join(part if isinstance(part, str) else editor.written(*part) for part in xml)
