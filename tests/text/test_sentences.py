@@ -1,3 +1,5 @@
+import unicodedata
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -44,3 +46,13 @@ def test_pieces_fit_and_lose_nothing(text, limit):
 
 def test_cuts_fall_at_commas_where_there_are_some():
     assert all(piece.endswith(",") for piece in cut_to_fit("one more stone, " * 50, len, 100))
+
+
+def test_a_long_text_is_composed_in_short_stretches_that_change_nothing(monkeypatch):
+    text = "Vie\u0323\u0302t \u1112\u1161\u11ab 漢e\u0301 " * 200 + "x"
+    whole, sizes = unicodedata.normalize, []
+    expected = whole("NFC", text)
+    monkeypatch.setattr(unicodedata, "normalize", lambda f, t: sizes.append(len(t)) or whole(f, t))
+    assert sentences.normalize(text) == expected
+    assert len(sentences.normalize("x" + "\u0301\u0316" * 50_000)) == 100_001
+    assert max(sizes) <= 512

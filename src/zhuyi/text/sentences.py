@@ -12,6 +12,8 @@ from zhuyi.text.languages import base_language
 WINDOW = 2000  # characters
 
 _SPACE = re.compile("[ \t\n\v\f\r\x1c-\x1f\x85\u2028\u2029]+")
+# If it can, it ends before a character that never joins the one before it.
+_STRETCH = re.compile(r"(?s).{1,128}[^\0-\u02ff\u4e00-\u9fff]{0,384}")
 # Where a long sentence is best cut: after a sentence's end, a clause, or a word.
 _CUTS = [re.compile(p) for p in (r"[.!?]\s|[。！？]", r"[,;:]\s|[，；：、]", r"\s")]
 
@@ -19,8 +21,15 @@ _CUTS = [re.compile(p) for p in (r"[.!?]\s|[。！？]", r"[,;:]\s|[，；：、
 def normalize(text: str) -> str:
     """All that the model does not see of a text: how accents are composed, and kinds of blank."""
     if text.isprintable() and "  " not in text:  # the usual case, and much faster
-        return unicodedata.normalize("NFC", text).strip()
-    return _SPACE.sub(" ", unicodedata.normalize("NFC", text)).strip()
+        return _composed(text).strip()
+    return _SPACE.sub(" ", _composed(text)).strip()
+
+
+def _composed(text: str) -> str:
+    """A stretch at a time, as sorting a run of combining marks takes the square of its length."""
+    if len(text) <= 256 or text.isascii():
+        return unicodedata.normalize("NFC", text)
+    return "".join(unicodedata.normalize("NFC", part) for part in _STRETCH.findall(text))
 
 
 def normalize_source(text: str) -> str:
