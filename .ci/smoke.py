@@ -47,6 +47,7 @@ def export_and_import() -> None:
     zhuyi("import marian --out back")
     hub = import_module("huggingface_hub")
     assert hub.hf_hub_download and hub.errors.RemoteEntryNotFoundError
+    assert hub.constants.HF_HUB_OFFLINE in (True, False)
     zhuyi("export en-zh --format ctranslate2 --out ct2")
     pieces = SentencePieceProcessor("ct2/source.spm")
     [result] = ctranslate2.Translator("ct2").translate_batch(

@@ -10,6 +10,9 @@ from safetensors.torch import save_file
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from support import TRAINING_PAIRS
 
+from zhuyi.engines.loading import load_model
+from zhuyi.search.requests import SearchOptions
+from zhuyi.translation.attempts import make_request
 from zhuyi.store.folder import open_model
 from zhuyi.store.parameters import load_transformer
 
@@ -94,7 +97,8 @@ def marian(folder, separate=False, tags=False, stale=False, half=False, pickled=
     return model
 
 
-def t5(folder, **settings):
+def t5(folder, family="T5", head=False, dtype=torch.float32, symbols=None, **settings):
+    """With `head`, the output layer has weights of its own."""
     tasks = {
         f"translation_en_to_{code}": {"prefix": f"translate English to {name}: "}
         for code, name in [("fr", "French"), ("de", "German")]
@@ -108,26 +112,83 @@ def t5(folder, **settings):
         "num_heads": 3,
     }
     shape |= {"num_decoder_layers": 1, "decoder_start_token_id": 0, "task_specific_params": tasks}
-    model = randomize(
-        transformers.T5ForConditionalGeneration(transformers.T5Config(**shape | settings))
-    )
-    model.save_pretrained(folder, max_shard_size="30KB")
+    config = getattr(transformers, f"{family}Config")(**shape | settings)
+    model = getattr(transformers, f"{family}ForConditionalGeneration")(config)
+    if head:
+        model.lm_head.weight = torch.nn.Parameter(model.lm_head.weight.clone())
+    randomize(model).to(dtype).save_pretrained(folder, max_shard_size="30KB")
     prefixes = [task["prefix"] for task in tasks.values()]
-    pieces = sentencepiece([*ENGLISH, *prefixes], 128, pad_id=0, eos_id=1, unk_id=2, bos_id=-1)
-    (folder / "spiece.model").write_bytes(pieces)
-    return model
+    symbols = symbols or {"pad_id": 0, "eos_id": 1, "unk_id": 2, "bos_id": -1}
+    (folder / "spiece.model").write_bytes(sentencepiece([*ENGLISH, *prefixes], 128, **symbols))
+    return model.float()
+
+
+def madlad(folder):
+    """Its decoder starts from id 0, which is not its padding. Some of its tags are no language."""
+    tags = ["<2zh_Hant>", "<2zh>", "<2de>", "<2en>", "<2Cyrl>", "<2RU>", "<2translate>"]
+    return t5(
+        folder,
+        head=True,
+        symbols={"user_defined_symbols": tags},
+        feed_forward_proj="gated-gelu",
+        tie_word_embeddings=False,
+        task_specific_params=None,
+        pad_token_id=1,
+        eos_token_id=2,
+    )
+
+
+def m2m100(folder, nllb=False):
+    """The model and its tokenizer. config.json has the published ones' keys, at a small size."""
+    folder.mkdir()
+    pieces = sentencepiece(ENGLISH + CHINESE, 400, model_type="bpe")
+    (folder / "sentencepiece.bpe.model").write_bytes(pieces)
+    if nllb:
+        tokenizer = transformers.NllbTokenizer.from_pretrained(folder)
+        tokenizer.save_pretrained(folder)
+    else:
+        names = [name for name in shuffled_ids([pieces], []) if not name.startswith("<")]
+        ids = {name: i for i, name in enumerate(["<s>", "<pad>", "</s>", "<unk>", *names])}
+        (folder / "vocab.json").write_text(json.dumps(ids))
+        tokenizer = transformers.M2M100Tokenizer.from_pretrained(folder)
+    saved = {
+        "architectures": ["M2M100ForConditionalGeneration"],
+        "model_type": "m2m_100",
+        "activation_function": "relu",
+        **{"activation_dropout": 0.0, "attention_dropout": 0.1, "dropout": 0.1, "init_std": 0.02},
+        **{"bos_token_id": 0, "pad_token_id": 1, "eos_token_id": 2, "decoder_start_token_id": 2},
+        **{"d_model": 24, "num_hidden_layers": 2, "max_position_embeddings": 1024},
+        **{"is_encoder_decoder": True, "scale_embedding": True, "use_cache": True},
+        "vocab_size": 608 if nllb else 509,  # a few more rows than pieces, as in both
+    }
+    for stack in "encoder", "decoder":
+        sizes = {"layers": 2, "attention_heads": 3, "ffn_dim": 40, "layerdrop": 0.05}
+        saved |= {f"{stack}_{key}": size for key, size in sizes.items()}
+    (folder / "config.json").write_text(json.dumps(saved))
+    config = transformers.AutoConfig.from_pretrained(folder)
+    model = randomize(transformers.M2M100ForConditionalGeneration(config))
+    torch.save(model.state_dict(), folder / "pytorch_model.bin")
+    (folder / "README.md").write_text(f"---\nlicense: {'cc-by-nc-4.0' if nllb else 'mit'}\n---\n")
+    return model, tokenizer
 
 
 @torch.no_grad()
 def logit_gap(folder, oracle, source, target):
     """The largest difference between the logits of a model folder and of a Transformers model."""
     description, weights = open_model(folder)
-    source, target = (
-        torch.tensor([source]),
-        torch.tensor([[description.tokenizer.config.start, *target]]),
-    )
+    start = description.tokenizer.config.start
+    source, target = torch.tensor([source]), torch.tensor([[start, *target]])
     ours = load_transformer(description.config, weights.read)(source, target)
     return (ours - oracle(input_ids=source, decoder_input_ids=target).logits).abs().max().item()
+
+
+def our_greedy(folder, text, source=None, to=None):
+    """The ids that search finds in float32, before anything mends a random model's loops."""
+    description, _, scheduler = load_model(folder, precision="float32", threads=1)
+    description, language = description.choose(source, to)
+    request = make_request(description, language, description.tokenizer.source.encode(text))
+    [[best]] = scheduler.search([request._replace(max_length=12)], SearchOptions(beam=1))
+    return best.tokens
 
 
 def greedy(oracle, source, length, **options):

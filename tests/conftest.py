@@ -29,6 +29,13 @@ def own_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture
+def cache(tmp_path, monkeypatch):
+    """The user's cache folder, new and empty."""
+    monkeypatch.setenv("XDG_CACHE_HOME", str(tmp_path / "cache"))
+    return tmp_path / "cache" / "zhuyi"
+
+
 @pytest.fixture(scope="session")
 def trained(tmp_path_factory):
     """A small English-Chinese model that has learned the demo's grammar. Do not change it."""

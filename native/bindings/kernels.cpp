@@ -74,10 +74,11 @@ Result<float> attend(const Kernels& kernels, Input<float, 2> query, Input<float,
   return out;
 }
 
-Result<float> swish(const Kernels& kernels, Vector x) {
+template <void (*Kernels::*Activation)(float*, int)>
+Result<float> activate(const Kernels& kernels, Vector x) {
   auto out = zeros<float>({x.size()});
   std::copy_n(x.data(), x.size(), out.data());
-  kernels.swish(out.data(), length(x.size()));
+  (kernels.*Activation)(out.data(), length(x.size()));
   return out;
 }
 
@@ -104,7 +105,8 @@ void bind_kernels(nb::module_& module) {
       .def("multiply", multiply, "x"_a, "matrix"_a, "finish"_a = Finish::kStore, "start"_a = 0.0f, "repeats"_a = 1)
       .def("normalize", normalize, "x"_a, "gain"_a, "bias"_a.none(), "epsilon"_a)
       .def("attend", attend, "query"_a, "entries"_a, "bias"_a.none())
-      .def("swish", swish)
+      .def("swish", activate<&Kernels::swish>)
+      .def("gelu_tanh", activate<&Kernels::gelu_tanh>)
       .def("exp_sum", exp_sum)
       .def("find_above", find_above);
 }

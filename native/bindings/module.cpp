@@ -67,11 +67,12 @@ void bind_model(nb::module_& m) {
   nb::enum_<Activation>(m, "Activation")
       .value("relu", Activation::kRelu)
       .value("swish", Activation::kSwish)
-      .value("gelu", Activation::kGelu);
+      .value("gelu", Activation::kGelu)
+      .value("gelu_tanh", Activation::kGeluTanh);
 
   nb::class_<Shape>(m, "Shape")
-      .def(nb::init<int, int, int, int, int, bool, Activation>(), "d_model"_a, "heads"_a, "d_k"_a, "d_v"_a,
-           "max_length"_a, "norm_first"_a, "activation"_a);
+      .def(nb::init<int, int, int, int, int, bool, Activation, bool>(), "d_model"_a, "heads"_a, "d_k"_a, "d_v"_a,
+           "max_length"_a, "norm_first"_a, "activation"_a, "gated"_a = false);
 
   nb::class_<Model>(m, "Model")
       .def(

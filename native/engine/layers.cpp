@@ -1,5 +1,6 @@
 #include "layers.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace zhuyi {
@@ -10,6 +11,21 @@ constexpr size_t kAttentionCost = 10;
 
 Normalization describe(const Norm& norm) {
   return {norm.gain.data(), norm.bias.empty() ? nullptr : norm.bias.data(), int(norm.gain.size()), norm.epsilon};
+}
+
+void activate(const Kernels& kernels, Activation activation, float* x, int n) {
+  switch (activation) {
+    case Activation::kRelu:
+      for (int i = 0; i < n; ++i) x[i] = std::max(x[i], 0.0f);
+      break;
+    case Activation::kSwish:
+      return kernels.swish(x, n);
+    case Activation::kGelu:
+      for (int i = 0; i < n; ++i) x[i] *= 0.5f * (1 + std::erf(x[i] * 0.70710678f));
+      break;
+    case Activation::kGeluTanh:
+      return kernels.gelu_tanh(x, n);
+  }
 }
 
 }  // namespace
@@ -105,15 +121,19 @@ const float* Pass::attend(const Sublayer& sublayer, View Token::*view, size_t of
 
 void Pass::feed_forward(const Sublayer& sublayer) {
   const Activation activation = model_.shape.activation;
-  const int d_ff = sublayer.in->columns();
-  float* hidden = open(sublayer, activation == Activation::kRelu ? Finish::kRelu : Finish::kStore);
+  const bool gated = model_.shape.gated, fused = activation == Activation::kRelu && !gated;
+  const int d_ff = sublayer.out->depth();
+  float* hidden = open(sublayer, fused ? Finish::kRelu : Finish::kStore);
+  if (fused) return close(sublayer, hidden, d_ff, true);
+  float* out = gated ? attended_.reserve(size_t(count_) * padded(d_ff)) : hidden;
   for (int row = 0; row < count_; ++row) {
-    float* x = hidden + size_t(row) * padded(d_ff);
-    if (activation == Activation::kSwish) kernels_.swish(x, d_ff);
-    if (activation == Activation::kGelu)
-      for (int i = 0; i < d_ff; ++i) x[i] *= 0.5f * (1 + std::erf(x[i] * 0.70710678f));
+    float* x = hidden + size_t(row) * padded(sublayer.in->columns());
+    activate(kernels_, activation, x, d_ff);
+    if (!gated) continue;
+    float* product = out + size_t(row) * padded(d_ff);
+    for (int i = 0; i < d_ff; ++i) product[i] = x[i] * x[d_ff + i];
   }
-  close(sublayer, hidden, d_ff, activation == Activation::kRelu);
+  close(sublayer, out, d_ff);
 }
 
 // The sublayer's first product, of the residual stream.

@@ -38,8 +38,10 @@ void check(const Stack& stack, bool decodes, const Shape& shape) {
     }
     const Sublayer& feed_forward = layer.feed_forward;
     check(feed_forward.norm, shape);
-    require(feed_forward.in && feed_forward.in->depth() == shape.d_model, "W_1 does not have the model's width");
-    check(feed_forward.out, shape.d_model, feed_forward.in->columns());
+    require(feed_forward.out != nullptr, "a feed-forward network needs W_2");
+    const int d_ff = feed_forward.out->depth();
+    check(feed_forward.in, shape.gated ? 2 * d_ff : d_ff, shape.d_model);
+    check(feed_forward.out, shape.d_model, d_ff);
   }
 }
 

@@ -20,7 +20,7 @@ struct Norm {
 // One residual block of §3.1.
 struct Sublayer {
   Norm norm;
-  MatrixPtr in;      // self-attention: W_Q, W_K and W_V side by side; cross-attention: W_Q; or W_1
+  MatrixPtr in;      // self-attention: W_Q, W_K and W_V side by side; cross-attention: W_Q; or W_1, with any W_3
   MatrixPtr out;     // W_O, which may be null, or W_2
   MatrixPtr memory;  // cross-attention only: W_K and W_V
 };
@@ -40,13 +40,14 @@ struct Stack {
   std::vector<float> distance_bias;
 };
 
-enum class Activation { kRelu, kSwish, kGelu };
+enum class Activation { kRelu, kSwish, kGelu, kGeluTanh };
 
 struct Shape {
   int d_model, heads, d_k, d_v;
   int max_length;
   bool norm_first;
   Activation activation;
+  bool gated;
 
   int query_width() const { return heads * d_k; }
   int value_width() const { return heads * d_v; }

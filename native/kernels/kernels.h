@@ -93,6 +93,7 @@ struct Kernels {
   void (*to_bfloat16)(const float* x, int n, uint16_t* out);
   void (*attend)(const Attention& attention);
   void (*swish)(float* x, int n);
+  void (*gelu_tanh)(float* x, int n);
   ExpSum (*exp_sum)(const float* x, int n);
   // The first index from `first` on whose value exceeds `threshold`, or n.
   int (*find_above)(const float* x, int first, int n, float threshold);

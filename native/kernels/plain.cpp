@@ -119,6 +119,10 @@ void swish(float* x, int n) {
   for (int i = 0; i < n; ++i) x[i] /= 1 + std::exp(-x[i]);
 }
 
+void gelu_tanh(float* x, int n) {
+  for (int i = 0; i < n; ++i) x[i] *= 0.5f * (1 + std::tanh(0.797884561f * (x[i] + 0.044715f * x[i] * x[i] * x[i])));
+}
+
 int find_above(const float* x, int first, int n, float threshold) {
   while (first < n && !(x[first] > threshold)) ++first;
   return first;
@@ -127,6 +131,6 @@ int find_above(const float* x, int first, int n, float threshold) {
 }  // namespace
 
 const Kernels kPlainKernels = {"plain", quantize, quantize_weights, multiply,  normalize, to_bfloat16,
-                               attend,  swish,    exp_sum,          find_above};
+                               attend,  swish,    gelu_tanh,        exp_sum,   find_above};
 
 }  // namespace zhuyi

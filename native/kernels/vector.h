@@ -184,6 +184,15 @@ void swish(float* x, int n) {
   });
 }
 
+// (1 + tanh(u)) / 2 is the sigmoid of 2u.
+void gelu_tanh(float* x, int n) {
+  each<8>(n, [&](int i, int end) {
+    const Floats v = load_up_to(x, i, end, 0);
+    const Floats twice_u = v * fused(v * v, splat(0.0713548163f), splat(1.59576912f));
+    store_up_to(x, i, end, v / (splat(1) + exponential(splat(0) - max(splat(-87.0f), twice_u))));
+  });
+}
+
 ExpSum exp_sum(const float* x, int n) {
   Floats top = splat(kLowest), sum = splat(0);
   each<8>(n, [&](int i, int end) { top = max(top, load_up_to(x, i, end, kLowest)); });
@@ -200,7 +209,8 @@ int find_above(const float* x, int first, int n, float threshold) {
 
 // A constant, so that none of this file's instructions runs when the library is loaded.
 constexpr Kernels vector_kernels(const char* name, void (*multiply)(const Product&)) {
-  return {name, quantize, quantize_weights, multiply, normalize, to_bfloat16, attend, swish, exp_sum, find_above};
+  return {name,   quantize, quantize_weights, multiply, normalize, to_bfloat16,
+          attend, swish,    gelu_tanh,        exp_sum,  find_above};
 }
 
 }  // namespace

@@ -46,6 +46,7 @@ class Activation(enum.Enum):
     relu = 0
     swish = 1
     gelu = 2
+    gelu_tanh = 3
 
 class Shape:
     def __init__(
@@ -57,6 +58,7 @@ class Shape:
         max_length: int,
         norm_first: bool,
         activation: Activation,
+        gated: bool = False,
     ) -> None: ...
 
 class Model:

@@ -30,8 +30,9 @@ class ModelConfig:
     source_vocab_size: int = 0  # 0 means vocab_size
     norm: Literal["layer", "rms"] = "layer"
     norm_epsilon: float = 1e-5
-    activation: Literal["relu", "swish", "gelu"] = "relu"
-    positions: Literal["sinusoidal", "sines_first", "relative"] = "sinusoidal"
+    activation: Literal["relu", "swish", "gelu", "gelu_tanh"] = "relu"
+    gated: bool = False  # the activation's output is multiplied by x W₃
+    positions: Literal["sinusoidal", "sines_first", "fairseq", "relative"] = "sinusoidal"
     relative_buckets: int = 32
     relative_max_distance: int = 128
     scale_embeddings: bool = True  # by √d_model
@@ -58,6 +59,10 @@ class ModelConfig:
         require(
             self.output_projection or self.heads * self.d_v == self.d_model,
             "output_projection can be false only when heads * d_v equals d_model.",
+        )
+        require(
+            self.positions != "fairseq" or (self.d_model % 2 == 0 and self.d_model >= 4),
+            "fairseq's positions need an even d_model of at least 4.",
         )
         require(
             not self.tie_source or self.source_vocab_size == self.vocab_size,

@@ -12,8 +12,8 @@ from zhuyi.documents.files import InputFile, note_all, translate_file
 from zhuyi.documents.formats import TEXT, choose_format, format_named
 from zhuyi.engines.loading import LoadedModel, load_model
 from zhuyi.errors import require
+from zhuyi.interop.fetching import fetch_model
 from zhuyi.search.requests import SearchOptions
-from zhuyi.store.folder import find_model
 from zhuyi.text.lines import checked_text, split_lines
 from zhuyi.text.marked import MarkedText
 from zhuyi.text.markup import Patterns, compile_patterns
@@ -33,7 +33,8 @@ class Translator:
     """A model folder, loaded for translating. Threads may share one.
 
     Args:
-        model: the folder, or a starter: "en-de", "en-zh" or "zh-en".
+        model: the folder, a starter such as "en-zh", or a published model: its Transformers
+            folder, or its name on the hub, such as "Helsinki-NLP/opus-mt-en-zh".
         precision: "int8" (the native engine, the default on CPUs), "float32" or "bfloat16".
         device: "cpu", or a PyTorch device such as "cuda". By default the best for the model.
         threads: by default, one for each core that this process may use.
@@ -63,8 +64,9 @@ class Translator:
         }
         self._protected = compile_patterns(protect)
         self._wordings = Wordings(glossary, memory)
-        self._load = partial(load_model, find_model(model).absolute(), **options)
-        self._model = load_model(model, **options)
+        folder = fetch_model(model)
+        self._load = partial(load_model, folder.absolute(), **options)
+        self._model = load_model(folder, **options)
         self._task = self._model.description.task
         # With several languages on either side, the files may be for any of them.
         if len(self.targets) == 1 and not self._task.sources:

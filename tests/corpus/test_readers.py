@@ -53,3 +53,9 @@ def test_blank_lines_at_the_end_do_not_hide_a_missing_line(tmp_path):
     (tmp_path / "a.de").write_text("eins\n")
     with pytest.raises(ZhuyiError, match="has 3 lines but"):
         pairs(tmp_path / "a")
+
+
+def test_a_prefix_finds_a_side_under_another_code_of_its_language(tmp_path):
+    (tmp_path / "test.eng").write_text("The red cup.\n")
+    (tmp_path / "test.deu").write_text("Die rote Tasse.\n")
+    assert pairs(tmp_path / "test") == [("The red cup.", "Die rote Tasse.")]

@@ -2,13 +2,15 @@ import json
 import os
 import subprocess
 import sys
+from itertools import pairwise
 
 import checkpoints
 import pytest
 import torch
 import transformers
-from checkpoints import greedy, logit_gap
+from checkpoints import greedy, logit_gap, our_greedy
 from safetensors.torch import load_file, save_file
+from sentencepiece import SentencePieceProcessor
 from support import SOURCES, TEST_PAIRS, TRAINING_PAIRS, run_main, write_pairs
 
 from zhuyi import Translator, ZhuyiError, train
@@ -74,7 +76,17 @@ def test_marian_matches_transformers(source, imported, options):
     )
 
 
-@pytest.mark.parametrize("options", [{}, {"tie_word_embeddings": False}])
+T5S = {
+    "original": {},
+    "unscaled": {"tie_word_embeddings": False},
+    "1.1 and Flan": {"tie_word_embeddings": False, "feed_forward_proj": "gated-gelu", "head": True},
+    "gated swish": {"feed_forward_proj": "gated-silu", "dtype": torch.bfloat16},
+    "gated ReLU": {"feed_forward_proj": "gated-relu"},
+    "mT5": {"family": "MT5", "head": True},
+}
+
+
+@pytest.mark.parametrize("options", T5S.values(), ids=T5S)
 def test_t5_matches_transformers(source, imported, options):
     oracle, folder = checkpoints.t5(source, **options), imported()
     vocabulary = open_model(folder)[0].tokenizer.source
@@ -83,12 +95,22 @@ def test_t5_matches_transformers(source, imported, options):
     assert logit_gap(folder, oracle, long, long) < 1e-4
     translator = Translator(folder, precision="float32")
     for to, language in (None, "German"), ("fr", "French"):
-        [result] = translator.stream(SOURCES[:1], beam=1, to=to)
-        tokens = result.candidates[0].tokens
+        tokens = our_greedy(folder, SOURCES[0], to=to)
         source_ids = [*vocabulary.encode(f"translate English to {language}: {SOURCES[0]}"), 1]
-        assert tokens == [
-            *map(vocabulary.piece, greedy(oracle, source_ids, len(tokens), suppress_tokens=[0]))
-        ]
+        assert tokens == greedy(oracle, source_ids, len(tokens), suppress_tokens=[0])
+    pairs = list(pairwise(SOURCES[:9]))
+    assert [*Translator(folder).score(pairs)] == pytest.approx([*translator.score(pairs)], rel=0.02)
+
+
+def test_madlad_is_asked_by_a_tag_and_need_not_be_told_the_source(source, imported):
+    oracle, folder = checkpoints.madlad(source), imported()
+    assert Translator(folder).targets == ["en", "de", "zh", "zh-Hant"]
+    pieces = SentencePieceProcessor(str(source / "spiece.model"))
+    source_ids = [*pieces.encode(f"<2zh_Hant> {SOURCES[0]}"), 2]
+    assert logit_gap(folder, oracle, source_ids, source_ids) < 1e-4
+    for language in None, "de":
+        tokens = our_greedy(folder, SOURCES[0], language, "zh-TW")
+        assert tokens == greedy(oracle, source_ids, len(tokens), suppress_tokens=[1])
 
 
 @pytest.mark.parametrize("causal", [False, True])
@@ -159,7 +181,6 @@ def test_importing_does_not_need_transformers(source, tmp_path):
     ("changes", "message"),
     [
         ({"model_type": "bart"}, "type 'bart'"),
-        ({"model_type": "t5", "feed_forward_proj": "gated-gelu"}, "gated-gelu"),
         ({"model_type": "t5"}, "does not give 'num_layers'"),
         ({"activation_function": "tanh"}, "not 'tanh'"),
         ({"encoder_layers": 3}, "lacks the tensor model.encoder.layers.2"),

@@ -111,6 +111,13 @@ def test_swish(kernels):
         assert_allclose(kernels.swish(x), x / (1 + np.exp(-x.astype(float))), rtol=2e-5, atol=1e-20)
 
 
+def test_gelu_tanh(kernels):
+    for size in SIZES:
+        x = 4 * normal(size) ** 3
+        expected = x / 2 * (1 + np.tanh((2 / np.pi) ** 0.5 * (x + 0.044715 * x.astype(float) ** 3)))
+        assert_allclose(kernels.gelu_tanh(x), expected, rtol=2e-5, atol=1e-6)
+
+
 def test_exp_sum(kernels):
     for size in SIZES:
         x = 30 * normal(size)

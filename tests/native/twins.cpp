@@ -35,11 +35,12 @@ void check_vectors(const Kernels& kernels, int n) {
       k.normalize(x.data(), {gain.data(), shift, n, 1e-5f}, out.data());
       return out;
     });
-  check(kernels, "swish", n, 1e-5f, [&](const Kernels& k) {
-    Values out = x;
-    k.swish(out.data(), n);
-    return out;
-  });
+  for (auto activate : {&Kernels::swish, &Kernels::gelu_tanh})
+    check(kernels, "activation", n, 1e-5f, [&](const Kernels& k) {
+      Values out = x;
+      (k.*activate)(out.data(), n);
+      return out;
+    });
   check(kernels, "exp_sum and find_above", n, 1e-5f, [&](const Kernels& k) {
     const ExpSum sum = k.exp_sum(x.data(), n);
     return Values{sum.max, sum.sum, float(k.find_above(x.data(), n / 3, n, 35))};
@@ -71,9 +72,9 @@ void check_attend(const Kernels& kernels, int count, int d_k, int d_v) {
     k.to_bfloat16(entries.data(), count * width, rounded.data());
     std::vector<const uint16_t*> view;
     for (int i = 0; i < count; ++i) view.push_back(&rounded[i * width]);
-    Values scores(padded(count)), out(heads * d_v);
-    k.attend(
-        {query.data(), view.data(), 0, count, heads, d_k, d_v, bias.data(), size_t(count), scores.data(), out.data()});
+    Values scores(padded(count)), out(heads * d_v + count);  // the output, then the weights
+    k.attend({query.data(), view.data(), 0, count, heads, d_k, d_v, bias.data(), size_t(count), scores.data(),
+              out.data(), &out[heads * d_v]});
     return out;
   });
 }

@@ -2,23 +2,28 @@
 
 import sys
 from argparse import Namespace
+from functools import partial
 from pathlib import Path
 
 from zhuyi.interop.exporting import export_model
 from zhuyi.interop.importing import import_model
+from zhuyi.store.description import UNNAMED
 
 
 def run_import(arguments: Namespace) -> None:
+    say = partial(print, file=sys.stderr)
     task = import_model(
-        arguments.checkpoint, Path(arguments.out), arguments.source, arguments.target
+        arguments.checkpoint, Path(arguments.out), arguments.source, arguments.target, say
     )
     default, *others = task.targets
     message = f"Saved a model from {task.source} to {default} in {arguments.out}."
-    if others:
+    if task.sources:
+        message += f" --from and --to choose among {len(task.sources)} languages."
+    elif others:
         message += f" With --to it also writes {', '.join(others)}."
-    if task.source == "src" or default == "tgt":
+    if {task.source, default} & {*UNNAMED}:
         message += " The checkpoint does not name its languages; --from and --to would."
-    print(message, file=sys.stderr)
+    say(message)
 
 
 def run_export(arguments: Namespace) -> None:

@@ -12,7 +12,7 @@ CORPUS = (
     "file of pairs (TSV, CSV, xlsx, JSON Lines, TMX, TBX, XLIFF or PO), or a folder; any may be "
     "gzipped"
 )
-MODEL = "a model folder, or a starter: en-de, en-zh or zh-en"
+MODEL = "a folder, a starter such as en-zh, or a hub name such as Helsinki-NLP/opus-mt-en-zh"
 
 
 class Parser(ArgumentParser):
@@ -51,7 +51,7 @@ def build_parser() -> Parser:
         ("corpus", "corpus", "show what training would read, and what it would skip", _corpus),
         ("inspect", "inspecting", "see what a model attends to in a sentence", _inspect),
         ("serve", "serving", "serve models with LibreTranslate's API and DeepL's", _serve),
-        ("import", "interop", "bring in a published Marian (OPUS-MT) or T5 model", _import),
+        ("import", "interop", "convert a published model into a model folder", _import),
         ("export", "interop", "write a model for CTranslate2 or Transformers", _export),
     ):
         command = commands.add_parser(name, help=summary, description=summary)
@@ -168,12 +168,7 @@ def _import(parser: Parser) -> None:
     add("checkpoint", metavar="SOURCE", help="a Transformers folder, or a name on the hub")
     add("--out", required=True, metavar="MODEL", help="a new folder")
     add("--from", dest="source", metavar="LANG", help="default: what the checkpoint says")
-    add(
-        "--to",
-        dest="target",
-        metavar="LANG",
-        help="likewise; of several, the one to use by default",
-    )
+    add("--to", dest="target", metavar="LANG", help="likewise; of several, the default")
 
 
 def _export(parser: Parser) -> None:

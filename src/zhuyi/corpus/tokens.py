@@ -16,6 +16,7 @@ from zhuyi.text.tokenizer import Tokenizer
 Ids = NDArray[np.int32]
 Rows = NDArray[np.int64]
 
+Tags = tuple[Sequence[int], Sequence[int]]  # the ids before each source, and before each target
 FILES = "source.ids", "source.lengths", "target.ids", "target.lengths"  # of int32
 BLOCK = 10_000  # pairs that are tokenised at a time
 
@@ -65,22 +66,22 @@ class TokenStore(NamedTuple):
 
 
 def tokenize(
-    pairs: Sequence[Pair], tokenizer: Tokenizer, prefix: Sequence[int] = (), threads: int = 1
+    pairs: Sequence[Pair], tokenizer: Tokenizer, tags: Tags = ((), ()), threads: int = 1
 ) -> TokenStore:
-    sources = tokenizer.encode_sources([pair.source for pair in pairs], prefix, threads)
-    targets = tokenizer.encode_targets([pair.target for pair in pairs], threads)
+    sources = tokenizer.encode_sources([pair.source for pair in pairs], tags[0], threads)
+    targets = tokenizer.encode_targets([pair.target for pair in pairs], threads, tags[1])
     return TokenStore(Sentences.of(sources), Sentences.of(targets))
 
 
 def write_tokens(
-    folder: Path, pairs: Iterable[Pair], tokenizer: Tokenizer, prefix: Sequence[int], threads: int
+    folder: Path, pairs: Iterable[Pair], tokenizer: Tokenizer, tags: Tags, threads: int
 ) -> tuple[int, Pair | None]:
     """Returns how many pairs have an unknown token, and the first of them."""
     count, first, stream = 0, None, iter(pairs)
     with ExitStack() as stack:
         files = [stack.enter_context(replacing(folder / name)) for name in FILES]
         while block := list(islice(stream, BLOCK)):
-            source, target = tokenize(block, tokenizer, prefix, threads)
+            source, target = tokenize(block, tokenizer, tags, threads)
             arrays = source.ids, source.lengths, target.ids, target.lengths
             for file, array in zip(files, arrays, strict=True):
                 file.write(array.data)

@@ -13,8 +13,9 @@ from torch.nn.attention import sdpa_kernel
 
 from zhuyi.engines.devices import ATTENTION_KERNELS
 from zhuyi.errors import NotFiniteError
-from zhuyi.model import MultiHeadAttention, Transformer, sinusoidal_positions
+from zhuyi.model import MultiHeadAttention, Transformer
 from zhuyi.model.attention import Cache, fused_attention
+from zhuyi.model.positions import position_table
 from zhuyi.search.stepper import Ids, LogProbs
 
 MAX_KEPT = 1 << 17  # cached tokens in a workspace that waits to be used again
@@ -84,9 +85,7 @@ class Workspace:
         self._source_mask = _grown(self._source_mask, slots, source)
         self._source_mask[:, :1] = True  # an empty slot must attend to something
         self._past = _grown(self._past, slots, lanes, target, lanes)
-        self._table = sinusoidal_positions(
-            target, config.d_model, sines_first=config.positions == "sines_first"
-        ).to(self._like)
+        self._table = position_table(config, target).to(self._like)
         self._inputs = torch.zeros(4, slots, lanes, dtype=torch.long, device=self.device)
         self._graph: torch.cuda.CUDAGraph | None = None
         self._whole = True

@@ -8,6 +8,7 @@ from zhuyi.base.hardware import thread_count
 from zhuyi.base.processes import keep_pytorch_forkable
 from zhuyi.engines.backends import load_backend
 from zhuyi.errors import require
+from zhuyi.interop.fetching import fetch_model
 from zhuyi.search.beam import SpecialTokens
 from zhuyi.search.scheduler import Scheduler
 from zhuyi.store.description import Description
@@ -34,7 +35,7 @@ def load_model(
         batch_size = check_value("batch_size", batch_size, int)
         require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
     keep_pytorch_forkable()  # whatever the engine: inspecting always uses PyTorch
-    description, weights = open_model(model)
+    description, weights = open_model(fetch_model(model))
     backend = load_backend(
         description, weights, precision, device and str(device), thread_count(threads)
     )

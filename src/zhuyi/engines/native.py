@@ -43,11 +43,13 @@ class NativeBackend:
 
 
 def position_table(config: ModelConfig) -> Floats | None:
-    """zhuyi.model.sinusoidal_positions, without PyTorch."""
+    """zhuyi.model.positions.position_table, without PyTorch."""
     if config.positions == "relative":
         return None
     d_model = config.d_model
     angle = np.arange(MAX_LENGTH)[:, None] / 10000 ** (np.arange(0, d_model, 2) / d_model)
+    if config.positions == "fairseq":
+        angle = np.arange(2, MAX_LENGTH + 2)[:, None] / 10000 ** np.linspace(0, 1, d_model // 2)
     sines, cosines = np.sin(angle), np.cos(angle[:, : d_model // 2])
     table = np.concatenate([sines, cosines], axis=1, dtype=np.float32)
     if config.positions == "sinusoidal":
@@ -103,6 +105,7 @@ class _Builder:
             max_length=MAX_LENGTH,
             norm_first=config.norm_first,
             activation=_native.Activation[config.activation],
+            gated=config.gated,
         )
         model = _native.Model(shape, encoder, decoder, output, position_table(config))
         for packing in self.packing:
@@ -139,7 +142,7 @@ class _Builder:
         return _native.Layer(
             sublayer("self_attention", ["w_q", "w_k", "w_v"], w_o),
             sublayer("cross_attention", ["w_q"], w_o, ["w_k", "w_v"]) if decodes else None,
-            sublayer("feed_forward", ["w_1"], ["w_2"]),
+            sublayer("feed_forward", ["w_1", "w_3"] if self.config.gated else ["w_1"], ["w_2"]),
         )
 
     def norm(self, name: str, divisor: Floats | float = 1) -> _native.Norm:

@@ -39,7 +39,7 @@ class TorchBackend:
         self._banned, self._threads = description.tokenizer.config.banned, threads
         place, dtype = find_device(device), getattr(torch, precision)
         with torch_threads(threads):
-            self._model = load_transformer(description.config, weights.read).to(place, dtype)
+            self._model = load_transformer(description.config, weights.read, place, dtype)
         self._fixed, self._idle = fixed_shapes or place.type == "cuda", list[Workspace]()
         self._capture = place.type == "cuda" and os.environ.get("ZHUYI_CUDA_GRAPHS") == "1"
 

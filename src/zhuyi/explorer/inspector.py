@@ -79,6 +79,7 @@ class Inspector:
         tokens: list[int],
         **facts: Any,
     ) -> Inspection:
+        tokens = [*request.opening, *tokens]
         check_size(description.config, len(request.source), len(tokens))
         facts["languages"] = description.task.source, language
         facts["prefix_length"] = len(description.task.prefix(language))

@@ -12,7 +12,8 @@ from zhuyi.base.hardware import thread_count
 from zhuyi.engines.devices import torch_threads
 from zhuyi.errors import NotFiniteError
 from zhuyi.explorer.trace import Attention, Trace
-from zhuyi.model import MultiHeadAttention, sinusoidal_positions
+from zhuyi.model import MultiHeadAttention
+from zhuyi.model.positions import position_table
 from zhuyi.store.description import Description
 from zhuyi.store.parameters import load_transformer
 from zhuyi.store.weights import WeightFile
@@ -66,7 +67,8 @@ class Tracer:
         cross = [layer.cross_attention for layer in model.decoder.layers]
         output, heard = self._run(source, target, encoder + decoder + cross)
         logits = model.output(output)
-        logits[:, tokenizer.config.banned] = -math.inf  # as in search
+        # As in search. A language's tag may still open the output.
+        logits[:, [token for token in tokenizer.config.banned if token != target[0]]] = -math.inf
         probabilities = logits.softmax(-1)
         chances, best = probabilities.topk(min(CANDIDATES, config.vocab_size))
 
@@ -80,11 +82,7 @@ class Tracer:
         piece = tokenizer.target.piece
         read, written = [*map(tokenizer.source.piece, source)], [*map(piece, target)]
         fed = [piece(tokenizer.config.start), *written[:-1]]
-        table = sinusoidal_positions(
-            max(len(source), len(target), MIN_POSITIONS),
-            config.d_model,
-            sines_first=config.positions == "sines_first",
-        )
+        table = position_table(config, max(len(source), len(target), MIN_POSITIONS))
         return Trace(
             **facts,
             source_tokens=read,

@@ -8,24 +8,26 @@ import numpy as np
 from zhuyi.config import ModelConfig
 from zhuyi.errors import import_extra
 from zhuyi.interop.plain import plain_weights
-from zhuyi.model import sinusoidal_positions
+from zhuyi.model.positions import position_table
 from zhuyi.store.description import MAX_LENGTH, Description
 from zhuyi.store.weights import Floats, WeightFile
 
 BANNED = -1e4  # as an output bias; it still fits in float16
+ACTIVATIONS = {"relu": "RELU", "swish": "SWISH", "gelu": "GELU", "gelu_tanh": "GELUTanh"}
 
 
 def write(
     description: Description, file: WeightFile, folder: Path, quantization: str | None = None
 ) -> None:
     specs = import_extra("ctranslate2", "ctranslate2").specs
-    config, tokenizer = description.config, description.tokenizer
+    config, tokenizer, task = description.config, description.tokenizer, description.task
     d_head = max(config.d_k, config.d_v)
     shape = {
         "num_heads": config.heads,
         "head_dim": d_head,
         "pre_norm": config.norm_first,
-        "activation": specs.Activation[config.activation.upper()],
+        "activation": specs.Activation[ACTIVATIONS[config.activation]],
+        "ffn_glu": config.gated,
         "relative_attention_bias": config.positions == "relative",
         "rms_norm": config.norm == "rms",
     }
@@ -34,7 +36,9 @@ def write(
         specs.TransformerDecoderSpec(config.decoder_layers, **shape),
     )
     weights = plain_weights(config, file, d_head)
-    weights["output.bias"][tokenizer.config.banned] = BANNED
+    # The score of a target prefix counts there, so the tags that open an output are left alone.
+    tags = {token for code in task.targets for token in task.opening(code)}
+    weights["output.bias"][sorted(set(tokenizer.config.banned) - tags)] = BANNED
     filler = _Filler(config, weights)
     filler.stack(spec.encoder, "encoder")
     filler.stack(spec.decoder, "decoder")
@@ -63,9 +67,7 @@ class _Filler:
         config = self.config
         spec.scale_embeddings = config.scale_embeddings
         if config.positions != "relative":  # CTranslate2's own sinusoids are not the paper's
-            sines_first = config.positions == "sines_first"
-            table = sinusoidal_positions(MAX_LENGTH, config.d_model, sines_first=sines_first)
-            spec.position_encodings.encodings = table.numpy()
+            spec.position_encodings.encodings = position_table(config, MAX_LENGTH).numpy()
         if config.norm_first:
             self.norm(spec.layer_norm, f"{name}.norm")
         for i, layer in enumerate(spec.layer):
@@ -74,6 +76,8 @@ class _Filler:
             if name == "decoder":
                 self.attention(layer.attention, f"{prefix}.cross_attention", "q", "kv", "o")
             self.linear(layer.ffn.linear_0, f"{prefix}.feed_forward.w_1")
+            if config.gated:
+                self.linear(layer.ffn.linear_0_noact, f"{prefix}.feed_forward.w_3")
             self.linear(layer.ffn.linear_1, f"{prefix}.feed_forward.w_2")
             self.norm(layer.ffn.layer_norm, f"{prefix}.feed_forward_block.norm")
             if config.positions == "relative":

@@ -4,16 +4,17 @@ from pathlib import Path
 
 from zhuyi.base.files import new_folder, require_empty
 from zhuyi.interop import ctranslate2, marian
+from zhuyi.interop.fetching import fetch_model
 from zhuyi.store.cards import quoted_card
 from zhuyi.store.description import Description
-from zhuyi.store.folder import CARD, find_model, open_model
+from zhuyi.store.folder import CARD, open_model
 
 
 def export_model(
     model: str | Path, format: str, out: Path, quantization: str | None = None
 ) -> None:
     require_empty(out)
-    description, weights = open_model(model := find_model(model))
+    description, weights = open_model(model := fetch_model(model))
     tokenizer = description.tokenizer
     files = {
         "source.spm": tokenizer.files[tokenizer.config.source_model],
@@ -44,8 +45,14 @@ def _usage(description: Description, format: str) -> str:
             "\nIt learned with stand-ins. Write `X1`, `X2` for code and placeholders, and `B1` and "
             "`E1` around the text of a link or of emphasis. Put them back afterwards.\n"
         )
-    if any(task.targets.values()):
+    if task.tagged_output:
+        text += (
+            "\nPut the piece for the source's language before the source. Give the target's as "
+            "`target_prefix`, and drop it from the output.\n\n"
+        )
+    elif any(task.targets.values()):
         text += "\nPut the pieces for the target language before the source:\n\n"
+    if any(task.targets.values()):
         text += "".join(
             f"- {code}: `{' '.join(map(piece, ids))}`\n" for code, ids in task.targets.items()
         )

@@ -1,8 +1,8 @@
 """Marian (OPUS-MT) as Transformers stores it, in both directions."""
 
 import json
+import math
 import re
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -10,11 +10,21 @@ import safetensors.numpy
 
 from zhuyi.config import ModelConfig
 from zhuyi.errors import require
+from zhuyi.interop.bart import (
+    OUTPUT,
+    SHARED,
+    SINUSOIDS,
+    SOURCE,
+    TARGET,
+    layer_names,
+    layer_settings,
+)
 from zhuyi.interop.checkpoint import Checkpoint
 from zhuyi.interop.plain import plain_weights, source_limit
-from zhuyi.store.description import MAX_LENGTH, Description, Task
+from zhuyi.interop.tensors import Stored
+from zhuyi.store.description import MAX_LENGTH, UNNAMED, Description, Task
 from zhuyi.store.weights import Floats, WeightFile
-from zhuyi.text.languages import match_language
+from zhuyi.text.languages import base_language, is_language, match_language, ordinary_code
 from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
 
 # What Transformers assumes for a key that config.json leaves out.
@@ -26,57 +36,22 @@ DEFAULTS: dict[str, Any] = {
     "dropout": 0.1,
     "max_position_embeddings": 1024,
 }
-SHARED, OUTPUT = "model.shared.weight", "lm_head.weight"
-SOURCE, TARGET = (f"model.{stack}.embed_tokens.weight" for stack in ("encoder", "decoder"))
+RAREST = 0.95  # the share of a vocabulary, in order of frequency, before its rarest pieces
 
 
-def layer_names(config: ModelConfig) -> Iterator[tuple[str, str]]:
-    """Our name and Marian's for each tensor of the layers."""
-
-    def attention(ours: str, theirs: str) -> dict[str, str]:
-        names = {f"{ours}.w_{letter}": f"{theirs}.{letter}_proj" for letter in "qkv"}
-        names[f"{ours}.w_o"] = f"{theirs}.out_proj"
-        return names | {f"{ours}_block.norm": f"{theirs}_layer_norm"}
-
-    encoder = attention("self_attention", "self_attn") | {
-        "feed_forward.w_1": "fc1",
-        "feed_forward.w_2": "fc2",
-        "feed_forward_block.norm": "final_layer_norm",
-    }
-    decoder = encoder | attention("cross_attention", "encoder_attn")
-    for stack, depth, names in (
-        ("encoder", config.encoder_layers, encoder),
-        ("decoder", config.decoder_layers, decoder),
-    ):
-        for layer in (f"{stack}.layers.{i}" for i in range(depth)):
-            for ours, theirs in names.items():
-                for kind in "weight", "bias":
-                    yield f"{layer}.{ours}.{kind}", f"model.{layer}.{theirs}.{kind}"
-
-
-def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Floats]]:
+def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Stored]]:
     saved = DEFAULTS | checkpoint.config
-    for size in "ffn_dim", "attention_heads":
-        same = saved[f"encoder_{size}"] == saved[f"decoder_{size}"]
-        require(same, f"encoder_{size} and decoder_{size} differ, and Zhuyi has one for both.")
     shared, tied = saved["share_encoder_decoder_embeddings"], saved["tie_word_embeddings"]
     # With tying off, Transformers 5 stores and trains the stacks' embeddings apart.
     one_table = shared and (tied or SOURCE not in checkpoint.tensors)
     config = ModelConfig(
         vocab_size=(not shared and saved.get("decoder_vocab_size")) or saved["vocab_size"],
         source_vocab_size=saved["vocab_size"],
-        encoder_layers=saved["encoder_layers"],
-        decoder_layers=saved["decoder_layers"],
-        d_model=saved["d_model"],
-        d_ff=saved["encoder_ffn_dim"],
-        heads=saved["encoder_attention_heads"],
-        dropout=saved["dropout"],
         tie_source=one_table,
         tie_output=tied,
-        activation=saved["activation_function"].replace("silu", "swish"),
         positions="sines_first",
-        scale_embeddings=saved["scale_embedding"],
         output_bias=True,
+        **layer_settings(saved),
     )
     weights = {ours: checkpoint.take(theirs) for ours, theirs in layer_names(config)}
     copies = [SHARED, TARGET, SOURCE] if one_table else [TARGET]
@@ -86,10 +61,11 @@ def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Floats]]:
         weights["source_embedding.weight"] = checkpoint.take(SOURCE, SHARED)
     if not tied:
         weights["output.weight"] = checkpoint.take(OUTPUT)
-    weights["output.bias"] = np.zeros(config.vocab_size, np.float32)
+    bias = Stored((config.vocab_size,), lambda: np.zeros(config.vocab_size, np.float32))
     if "final_logits_bias" in checkpoint.tensors:
-        weights["output.bias"] = checkpoint.take("final_logits_bias").ravel()
-    checkpoint.ignore("model.*.embed_positions.weight")  # the sinusoids, where they are stored
+        bias = checkpoint.take("final_logits_bias")
+    weights["output.bias"] = bias._replace(shape=(math.prod(bias.shape),))
+    checkpoint.ignore(SINUSOIDS)
     return _describe(checkpoint, config), weights
 
 
@@ -112,13 +88,27 @@ def _describe(checkpoint: Checkpoint, config: ModelConfig) -> Description:
     tokenizer = Tokenizer(special, {name: checkpoint.bytes(name) for name in sorted(names)})
 
     named = re.search(r"opus-mt-(?:tc-\w+-)?(\w+)-(\w+)/?$", checkpoint.name)
-    source = options.get("source_lang") or (named[1] if named else "src")
-    target = options.get("target_lang") or (named[2] if named else "tgt")
-    tags = {piece[2:-2]: [token] for piece, token in ids.items() if re.fullmatch(">>.+<<", piece)}
-    if default := match_language(target, tags):
-        tags = {default: tags[default]} | tags
+    source, target = named.groups() if named else UNNAMED
+    source, target = options.get("source_lang") or source, options.get("target_lang") or target
     limit = source_limit(saved["max_position_embeddings"])
-    return Description(config, tokenizer, Task(source, tags or {target: []}, limit))
+    return Description(config, tokenizer, Task(source, _targets(ids, source, target), limit))
+
+
+def _targets(ids: dict[str, int], source: str, target: str) -> dict[str, list[int]]:
+    """The languages that a >>tag<< asks for, the default first.
+
+    A model with one target can have tags too, which strayed into its training text. A real tag is
+    on many lines, and so is not among the rarest pieces.
+    """
+    found = sorted((i, piece[2:-2]) for piece, i in ids.items() if re.fullmatch(">>.+<<", piece))
+    if is_language(target):
+        if all(token > RAREST * len(ids) for token, _ in found):
+            return {target: []}
+        if base_language(source) != base_language(target):
+            found = [(i, tag) for i, tag in found if base_language(tag) != base_language(source)]
+    tags = {tag: [token] for token, tag in found}
+    default = match_language(ordinary_code(target), tags)
+    return ({default: tags[default]} if default else {}) | tags or {target: []}
 
 
 def obstacles(config: ModelConfig) -> list[str]:
@@ -128,7 +118,9 @@ def obstacles(config: ModelConfig) -> list[str]:
         "Marian is post-norm (--set norm_first=false)": config.norm_first,
         "it has LayerNorm (--set norm=layer)": config.norm != "layer",
         "its norm's epsilon is fixed (--set norm_epsilon=1e-5)": config.norm_epsilon != 1e-5,
-        "it adds sinusoids (--set positions=sinusoidal)": config.positions == "relative",
+        "it adds sinusoids (--set positions=sinusoidal)": config.positions
+        in ("relative", "fairseq"),
+        "its feed-forward network has no gate (--set gated=false)": config.gated,
         "its heads divide d_model (--set d_k=0 --set d_v=0)": not d_head.is_integer()
         or max(config.d_k, config.d_v) > d_head,
     }
@@ -168,7 +160,7 @@ def files(description: Description, file: WeightFile) -> dict[str, bytes]:
         "decoder_layers": config.decoder_layers,
         **dict.fromkeys(["encoder_ffn_dim", "decoder_ffn_dim"], config.d_ff),
         **dict.fromkeys(["encoder_attention_heads", "decoder_attention_heads"], config.heads),
-        "activation_function": config.activation,
+        "activation_function": config.activation.replace("gelu_tanh", "gelu_new"),
         "dropout": config.dropout,
         "scale_embedding": config.scale_embeddings,
         "share_encoder_decoder_embeddings": config.tie_source,

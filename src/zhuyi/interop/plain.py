@@ -1,6 +1,7 @@
 """What the formats of other toolkits have in common."""
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,13 @@ from zhuyi.store.weights import Floats, WeightFile
 def source_limit(positions: int) -> int:
     """Where to cut sentences for a published model: its output must fit its positions too."""
     return max(8, min(positions // 2, 256))
+
+
+def activation_named(name: str) -> Any:
+    """Ours for one of Transformers'. ModelConfig refuses one that it does not know."""
+    return {"silu": "swish", "gelu_new": "gelu_tanh", "gelu_pytorch_tanh": "gelu_tanh"}.get(
+        name, name
+    )
 
 
 def plain_weights(config: ModelConfig, file: WeightFile, d_head: int) -> dict[str, Floats]:

@@ -1,4 +1,4 @@
-"""The original T5 (Raffel et al., 2020) as Transformers stores it."""
+"""T5 (Raffel et al., 2020) as Transformers stores it, with T5 1.1, Flan-T5, mT5 and MADLAD-400."""
 
 import math
 import re
@@ -6,13 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from zhuyi.config import ModelConfig
-from zhuyi.errors import require
 from zhuyi.interop.checkpoint import Checkpoint
-from zhuyi.interop.plain import source_limit
-from zhuyi.interop.unigram import sentencepiece_model
-from zhuyi.store.description import Description, Task
-from zhuyi.store.weights import Floats
-from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
+from zhuyi.interop.pieces import sentencepiece_model
+from zhuyi.interop.plain import activation_named, source_limit
+from zhuyi.interop.tensors import Stored
+from zhuyi.store.description import SEVERAL, UNNAMED, Description, Task
+from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig, Vocabulary
 
 # What Transformers assumes for a key that config.json leaves out.
 DEFAULTS: dict[str, Any] = {
@@ -26,6 +25,7 @@ DEFAULTS: dict[str, Any] = {
     "pad_token_id": 0,
     "eos_token_id": 1,
 }
+MT5_DEFAULTS: dict[str, Any] = {"feed_forward_proj": "gated-gelu", "scale_decoder_outputs": False}
 
 
 def tensor_names(config: ModelConfig) -> Iterator[tuple[str, str]]:
@@ -33,7 +33,8 @@ def tensor_names(config: ModelConfig) -> Iterator[tuple[str, str]]:
     attention = {f"w_{letter}": letter for letter in "qkvo"}
     first = ("self_attention", "SelfAttention", attention)
     middle = ("cross_attention", "EncDecAttention", attention)
-    last = ("feed_forward", "DenseReluDense", {"w_1": "wi", "w_2": "wo"})
+    inputs = {"w_1": "wi_0", "w_3": "wi_1"} if config.gated else {"w_1": "wi"}
+    last = ("feed_forward", "DenseReluDense", inputs | {"w_2": "wo"})
     for stack, depth, sublayers in (
         ("encoder", config.encoder_layers, [first, last]),
         ("decoder", config.decoder_layers, [first, middle, last]),
@@ -51,13 +52,12 @@ def tensor_names(config: ModelConfig) -> Iterator[tuple[str, str]]:
                     yield f"{ours}.{matrix}", f"{theirs}.{module}.{name}"
 
 
-def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Floats]]:
-    saved = DEFAULTS | checkpoint.config
-    require(
-        saved["feed_forward_proj"] == "relu",
-        f"{checkpoint.name} has a {saved['feed_forward_proj']} feed-forward layer, as T5 1.1 and "
-        "Flan-T5 do. Zhuyi imports the original T5, with ReLU, such as google-t5/t5-small.",
-    )
+def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Stored]]:
+    multilingual = checkpoint.config["model_type"] == "mt5"
+    saved = DEFAULTS | (MT5_DEFAULTS if multilingual else {}) | checkpoint.config
+    feed_forward = saved["feed_forward_proj"]
+    if feed_forward == "gated-gelu":  # this one name has always meant the approximation
+        feed_forward = "gated-gelu_new"
     scaled = saved.get("scale_decoder_outputs", saved["tie_word_embeddings"])
     config = ModelConfig(
         vocab_size=saved["vocab_size"],
@@ -71,6 +71,8 @@ def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Floats]]:
         dropout=saved["dropout_rate"],
         norm_first=True,
         tie_output=scaled or "lm_head.weight" not in checkpoint.tensors,
+        activation=activation_named(feed_forward.removeprefix("gated-")),
+        gated=feed_forward.startswith("gated-"),
         norm="rms",
         norm_epsilon=saved["layer_norm_epsilon"],
         positions="relative",
@@ -84,24 +86,23 @@ def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Floats]]:
     for ours, theirs in tensor_names(config):
         # T5 does not divide its scores by √d_k, so its queries take that factor.
         factor = math.sqrt(config.d_k) if ours.endswith("w_q") else 1
-        weights[f"{ours}.weight"] = checkpoint.take(f"{theirs}.weight") * factor
+        weights[f"{ours}.weight"] = checkpoint.take(f"{theirs}.weight")._replace(factor=factor)
     copies = ["shared.weight", "encoder.embed_tokens.weight", "decoder.embed_tokens.weight"]
     outputs = ["lm_head.weight"] if config.tie_output else []
     embedding = checkpoint.take(*copies, *outputs)
     # T5 divides the output by √d_model where the paper multiplies the input: one table gives both.
-    weights["target_embedding.weight"] = embedding / config.embedding_scale
+    weights["target_embedding.weight"] = embedding._replace(factor=1 / config.embedding_scale)
     if not config.tie_output:
         weights["output.weight"] = checkpoint.take("lm_head.weight")
-    checkpoint.ignore(
-        "decoder.*.EncDecAttention.relative_attention_bias.weight"
-    )  # T5 never reads it
+    # T5 never reads these.
+    checkpoint.ignore("decoder.*.EncDecAttention.relative_attention_bias.weight")
     return description, weights
 
 
 def _describe(checkpoint: Checkpoint, config: ModelConfig) -> Description:
     saved, file = DEFAULTS | checkpoint.config, "spiece.model"
     pad, end = saved["pad_token_id"], saved["eos_token_id"]
-    start = saved.get("decoder_start_token_id") or pad
+    start = pad if saved.get("decoder_start_token_id") is None else saved["decoder_start_token_id"]
     special = TokenizerConfig(file, file, start, end, end, banned=[pad])
     if checkpoint.find(file) or not checkpoint.find("tokenizer.json"):
         tokenizer = Tokenizer(special, {file: checkpoint.bytes(file)})
@@ -109,13 +110,26 @@ def _describe(checkpoint: Checkpoint, config: ModelConfig) -> Description:
         tokenizer = Tokenizer(
             special, {file: sentencepiece_model(checkpoint.json("tokenizer.json"))}
         )
+    return Description(config, tokenizer, _task(saved, tokenizer.source))
 
+
+def _task(saved: dict[str, Any], vocabulary: Vocabulary) -> Task:
+    limit = source_limit(saved["n_positions"])
     tasks = [
-        (found[1], found[2], tokenizer.source.encode(task.get("prefix", "").strip()))
+        (found[1], found[2], vocabulary.encode(task.get("prefix", "").strip()))
         for name, task in (saved.get("task_specific_params") or {}).items()
         if (found := re.fullmatch(r"translation_(\w+)_to_(\w+)", name))
-    ] or [("src", "tgt", [])]
-    source = tasks[0][0]
-    tasks.sort(key=lambda task: task[1] != "de")
-    targets = {target: prefix for language, target, prefix in tasks if language == source}
-    return Description(config, tokenizer, Task(source, targets, source_limit(saved["n_positions"])))
+    ]
+    if tasks:
+        source = tasks[0][0]
+        tasks.sort(key=lambda task: task[1] != "de")
+        return Task(source, {to: ids for language, to, ids in tasks if language == source}, limit)
+
+    # MADLAD-400 has a piece such as <2de> for each target, and reads them all without being told.
+    pieces = map(vocabulary.piece, range(len(vocabulary)))
+    codes = [piece[2:-1] for piece in pieces if re.fullmatch(r"<2[a-z]{2,3}([-_]\w+)*>", piece)]
+    if not codes:
+        return Task(UNNAMED[0], {UNNAMED[1]: []}, limit)
+    codes.sort(key=lambda code: (code != "en", len(code), code))
+    targets = {code: vocabulary.encode(f"<2{code}>") for code in codes}
+    return Task(SEVERAL, targets, limit, sources={code: [] for code in codes})

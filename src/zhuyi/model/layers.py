@@ -1,13 +1,15 @@
 """One layer of the encoder and one of the decoder (§3.1), and their parts."""
 
 from collections.abc import Callable
+from functools import partial
 
 from torch import Tensor, nn
 
 from zhuyi.config import ModelConfig
 from zhuyi.model.attention import Cache, MultiHeadAttention
 
-ACTIVATIONS = {"relu": nn.ReLU, "swish": nn.SiLU, "gelu": nn.GELU}
+ACTIVATIONS: dict[str, Callable[[], nn.Module]] = {"relu": nn.ReLU, "swish": nn.SiLU}
+ACTIVATIONS |= {"gelu": nn.GELU, "gelu_tanh": partial(nn.GELU, "tanh")}
 NORMS = {"layer": nn.LayerNorm, "rms": nn.RMSNorm}
 
 
@@ -33,6 +35,17 @@ class FeedForward(nn.Module):
         return self.w_2(self.activation(self.w_1(x)))
 
 
+class GatedFeedForward(FeedForward):
+    """T5 1.1's alternative: (activation(x W₁) ⊙ x W₃) W₂ (Shazeer, 2020)."""
+
+    def __init__(self, config: ModelConfig) -> None:
+        super().__init__(config)
+        self.w_3 = nn.Linear(config.d_model, config.d_ff, config.bias)
+
+    def forward(self, x: Tensor) -> Tensor:
+        return self.w_2(self.activation(self.w_1(x)) * self.w_3(x))
+
+
 class AddAndNorm(nn.Module):
     """LayerNorm(x + Dropout(Sublayer(x))) (§3.1, §5.4), or with the norm before the sublayer."""
 
@@ -55,7 +68,7 @@ class EncoderLayer(nn.Module):
         super().__init__()
         self.self_attention = make_attention(config)
         self.self_attention_block = AddAndNorm(config)
-        self.feed_forward = FeedForward(config)
+        self.feed_forward = GatedFeedForward(config) if config.gated else FeedForward(config)
         self.feed_forward_block = AddAndNorm(config)
 
     def forward(self, x: Tensor, mask: Tensor | None, bias: Tensor | None) -> Tensor:
@@ -72,7 +85,7 @@ class DecoderLayer(nn.Module):
         self.self_attention_block = AddAndNorm(config)
         self.cross_attention = make_attention(config)
         self.cross_attention_block = AddAndNorm(config)
-        self.feed_forward = FeedForward(config)
+        self.feed_forward = GatedFeedForward(config) if config.gated else FeedForward(config)
         self.feed_forward_block = AddAndNorm(config)
 
     def forward(

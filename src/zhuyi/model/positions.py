@@ -18,6 +18,16 @@ def sinusoidal_positions(length: int, d_model: int, *, sines_first: bool = False
     return torch.cat([table[:, 0::2], table[:, 1::2]], dim=1) if sines_first else table
 
 
+def position_table(config: ModelConfig, length: int) -> Tensor:
+    """The paper's sinusoids, or a published model's variation of them."""
+    if config.positions == "fairseq":  # it counts from 2, and its exponents reach 1
+        exponent = torch.linspace(0, 1, config.d_model // 2, dtype=torch.float64)
+        angle = torch.arange(2, length + 2)[:, None] / 10000**exponent
+        return torch.cat([angle.sin(), angle.cos()], dim=1).float()
+    sines_first = config.positions == "sines_first"
+    return sinusoidal_positions(length, config.d_model, sines_first=sines_first)
+
+
 class PositionalEncoding(nn.Module):
     """Adds the sinusoids to the embeddings."""
 
@@ -25,14 +35,13 @@ class PositionalEncoding(nn.Module):
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
-        self.sines_first = config.positions == "sines_first"
+        self.config = config
         self.register_buffer("table", torch.empty(0, config.d_model), persistent=False)
 
     def forward(self, x: Tensor, positions: Tensor, bound: int) -> Tensor:
         """`positions` is [batch, length] or [length], and all are below `bound`."""
         if bound > len(self.table):
-            table = sinusoidal_positions(2 * bound, x.size(-1), sines_first=self.sines_first)
-            self.table = table.to(self.table)
+            self.table = position_table(self.config, 2 * bound).to(self.table)
         return x + self.table[positions]
 
 

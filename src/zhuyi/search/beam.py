@@ -87,13 +87,16 @@ class BeamSearch:
         self._scores = np.zeros(0)
         self._history = np.zeros((0, 0, 2))  # [row, position]: the token and its log-probability
         self._silent: list[int] = []  # the rows that have written nothing visible yet
+        self._openings: dict[
+            int, int
+        ] = {}  # for a new row, the token that its first step must take
 
     def admit(self, requests: Mapping[int, SearchRequest]) -> None:
         """`step` names each by its key when it is done."""
         self.stepper.admit([request.source for request in requests.values()])
         count, rows = len(requests), len(self._owners)
         new = np.arange(count, dtype=np.int32)
-        state = [(0, request.max_length, -np.inf, -np.inf) for request in requests.values()]
+        state = [(-len(r.opening), r.max_length, -np.inf, -np.inf) for r in requests.values()]
         self._state = np.concatenate([self._state, np.array(state, _STATE)])
         self._owners = np.concatenate([self._owners, len(self._sentences) + new])
         self._ranks = np.concatenate([self._ranks, np.zeros_like(new)])
@@ -102,6 +105,8 @@ class BeamSearch:
         self._scores = np.concatenate([self._scores, np.zeros(count)])
         self._resize_history(rows + count)
         self._silent += range(rows, rows + count)
+        self._openings |= {i: t for i, r in enumerate(requests.values(), rows) for t in r.opening}
+        self._blanks = self._blanks.union(self._openings.values())
         for key, request in requests.items():
             self._sentences.append(_Sentence(key, self._guide_for(request), bool(request.favoured)))
             self._guided += request.constraints is not None
@@ -136,6 +141,9 @@ class BeamSearch:
         asked = max(count, GUIDE_CANDIDATES) if self._guided else count
         tokens, log_probs = self.stepper.step(self._tokens, self._parents, asked)
         self._stepper_rows = len(tokens)
+        while self._openings:
+            row, token = self._openings.popitem()
+            tokens[row, 0], log_probs[row, 0], log_probs[row, 1:] = token, 0, -np.inf
         totals = self._scores[:, None] + log_probs
         if self._favours:
             first = np.s_[:, :FAVOUR_CANDIDATES]
@@ -237,7 +245,7 @@ class BeamSearch:
 
     def _resize_history(self, rows: int) -> None:
         """Room for `rows`, and for the next 16 tokens of the longest."""
-        longest = self._state["length"].max()
+        longest = self._state["length"].max(initial=0)
         history = np.zeros((rows, longest + 16, 2))
         kept = self._history[:, :longest]
         history[: len(kept), : kept.shape[1]] = kept

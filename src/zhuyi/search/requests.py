@@ -55,6 +55,7 @@ class SearchRequest(NamedTuple):
     max_length: int  # output tokens, counting the end token
     constraints: Constraints | None = None  # search these with `exact`; there may be no result
     favoured: Sequence[Favoured] = ()
+    opening: Sequence[int] = ()  # at most one token that the decoder reads first; no output has it
 
 
 class Hypothesis(NamedTuple):

@@ -17,6 +17,7 @@ STAND_INS = "stand-ins"
 LESSONS = [STAND_INS]  # what training teaches besides the corpus
 # For a model with no validation text of its own. Even a poor one is seldom below it in its field.
 UNCALIBRATED = 0.15
+UNNAMED = "src", "tgt"  # the languages of a checkpoint that does not say which they are
 SEVERAL = "mul"  # ISO 639's code for several languages
 
 
@@ -136,6 +137,8 @@ class Description:
         if self.task.other_scripts(source, target) != (None, None):
             return self._converting(source, target)
         task = self.task.reading(source)
+        if target and task.target == UNNAMED[1]:
+            task = task.directed(None, target)
         return self if task is self.task else replace(self, task=task), task.language(target)
 
     def _converting(self, source: str | None, target: str | None) -> tuple["Description", str]:

@@ -1,8 +1,10 @@
 """Moving weights into and out of a PyTorch model's parameters."""
 
 from collections.abc import Callable
+from typing import Any
 
 import torch
+from torch.overrides import TorchFunctionMode
 
 from zhuyi.config import ModelConfig
 from zhuyi.model import Transformer
@@ -20,8 +22,26 @@ def set_weights(model: Transformer, read: Callable[[str], Floats]) -> None:
         parameter.copy_(torch.from_numpy(read(name)))
 
 
-def load_transformer(config: ModelConfig, read: Callable[[str], Floats]) -> Transformer:
-    with torch.random.fork_rng(devices=[]):  # loading leaves the caller's random numbers alone
+class _Uninitialized(TorchFunctionMode):
+    """Parameters are not filled with random numbers, so their memory is never touched."""
+
+    def __torch_function__(
+        self, function: Any, types: Any, arguments: Any = (), options: Any = None
+    ) -> Any:
+        if function.__name__ in ("uniform_", "normal_", "kaiming_uniform_"):
+            return arguments[0] if arguments else options["tensor"]
+        return function(*arguments, **options or {})
+
+
+def load_transformer(
+    config: ModelConfig,
+    read: Callable[[str], Floats],
+    device: torch.device | str = "cpu",
+    dtype: torch.dtype = torch.float32,
+) -> Transformer:
+    """It holds one tensor at a time besides the model, and draws no random numbers."""
+    with _Uninitialized():
         model = Transformer(config)
-    set_weights(model, read)
-    return model.eval()
+    for name, parameter in model.named_parameters():
+        parameter.data = torch.from_numpy(read(name)).to(device, dtype, copy=True)
+    return model.to(device, dtype).eval()

@@ -42,6 +42,8 @@ def weight_shapes(config: ModelConfig) -> dict[str, tuple[int, ...]]:
     if config.output_projection:
         attention["w_o"] = (d_model, values)
     feed_forward = {"w_1": (config.d_ff, d_model), "w_2": (d_model, config.d_ff)}
+    if config.gated:
+        feed_forward["w_3"] = feed_forward["w_1"]
     encoder = {"self_attention": attention, "feed_forward": feed_forward}
     for stack, depth, sublayers in (
         ("encoder", config.encoder_layers, encoder),

@@ -173,6 +173,8 @@ class Tokenizer:
         sentences = self.source.encode_all([*map(normalize_source, texts)], threads)
         return [[*prefix, *ids, self.config.source_end] for ids in sentences]
 
-    def encode_targets(self, texts: list[str], threads: int) -> list[list[int]]:
+    def encode_targets(
+        self, texts: list[str], threads: int, opening: Sequence[int] = ()
+    ) -> list[list[int]]:
         sentences = self.target.encode_all([*map(normalize, texts)], threads)
-        return [[*ids, self.config.end] for ids in sentences]
+        return [[*opening, *ids, self.config.end] for ids in sentences]

@@ -18,7 +18,7 @@ from zhuyi.corpus.cleaning import Report
 from zhuyi.corpus.pairs import Corpora, Pair, Reading
 from zhuyi.corpus.readers import find_corpora
 from zhuyi.corpus.spool import Spool, spool, spool_pairs
-from zhuyi.corpus.tokens import TokenStore, write_tokens
+from zhuyi.corpus.tokens import Tags, TokenStore, write_tokens
 from zhuyi.errors import require
 from zhuyi.store.description import LESSONS, MAX_LENGTH, Description, Task
 from zhuyi.store.folder import WEIGHTS, read_description
@@ -127,8 +127,8 @@ def prepare(
         config = ModelConfig(len(tokenizer.target), **recipe.model)
         description = Description(config, tokenizer, task)
     tokenizer, task = description.tokenizer, description.task
-    prefix = task.prefix(task.target)
-    stores = [_tokens(cache, p, tokenizer, prefix, machine.threads) for p in (learned, checked)]
+    tags = task.prefix(task.target), task.opening(task.target)
+    stores = [_tokens(cache, p, tokenizer, tags, machine.threads) for p in (learned, checked)]
     if not stopped:
         # A model fails on sentences much longer than any it saw, so those are better cut.
         seen = int(TokenStore.open(stores[0]).source.lengths.max()) - 1
@@ -179,15 +179,13 @@ def _vocabulary(cache: Path, part: Part, ceiling: int, threads: int) -> Tokenize
     return learned_tokenizer((entry.folder / FILE).read_bytes())
 
 
-def _tokens(cache: Path, part: Part, tokenizer: Tokenizer, prefix: list[int], threads: int) -> Path:
+def _tokens(cache: Path, part: Part, tokenizer: Tokenizer, tags: Tags, threads: int) -> Path:
     def make(folder: Path) -> dict[str, Any]:
-        count, first = write_tokens(
-            folder, part.text.pairs(part.chosen), tokenizer, prefix, threads
-        )
+        count, first = write_tokens(folder, part.text.pairs(part.chosen), tokenizer, tags, threads)
         return {"unspelled": count, "first": first and f"{first.file} line {first.line}"}
 
     files = {name: hashlib.sha256(data).hexdigest() for name, data in tokenizer.files.items()}
-    folder, facts = cached(cache, "tokens", (part.key, files, tokenizer.config, prefix), make)
+    folder, facts = cached(cache, "tokens", (part.key, files, tokenizer.config, tags), make)
     if facts["unspelled"]:
         logging.getLogger("zhuyi").warning(
             f"{facts['unspelled']:,} pairs have characters that the vocabulary cannot spell, so "

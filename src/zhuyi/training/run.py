@@ -18,10 +18,11 @@ from zhuyi.corpus.tokens import TokenStore
 from zhuyi.engines.devices import best_device, find_device, torch_threads
 from zhuyi.errors import require
 from zhuyi.evaluation import Scores
+from zhuyi.interop.fetching import fetch_model
 from zhuyi.model import Transformer
 from zhuyi.store.cards import model_card, quoted_card
 from zhuyi.store.description import Description
-from zhuyi.store.folder import find_model, open_model, read_description, save_model
+from zhuyi.store.folder import open_model, read_description, save_model
 from zhuyi.store.parameters import set_weights, weights_of
 from zhuyi.store.weights import Floats
 from zhuyi.text.languages import check_code
@@ -78,7 +79,7 @@ def train(
     flags = {key: value for key, value in flags.items() if value is not None}
     given = gather_settings(config, {**flags, **(settings or {})})
     if init is not None:
-        open_model(init := find_model(init))
+        open_model(init := fetch_model(init))
     folder = RunFolder(Path(out), Path(cache) if cache else None)
     reading = Reading(source, target, encoding, columns)
     arguments = RunArguments(corpus, valid, reading, given, init, Path(cache or folder.cache))

@@ -49,7 +49,8 @@ GUIDED_BEAM = 6
 
 def make_request(description: Description, language: str, ids: list[int]) -> SearchRequest:
     source = [*description.task.prefix(language), *ids, description.tokenizer.config.source_end]
-    return SearchRequest(source, len(ids) + 1 + EXTRA_LENGTH)
+    opening = description.task.opening(language)
+    return SearchRequest(source, len(ids) + 1 + EXTRA_LENGTH, opening=opening)
 
 
 @dataclass

@@ -20,10 +20,10 @@ def score_pairs(
 ) -> Iterator[float]:
     scheduler, encoded = model.scheduler, _encoded(model.description, pairs, language)
     size = min(scheduler.batch_size or ROWS // 4, MAX_ROWS)
+    given = len(model.description.task.opening(language))
     while batch := list(islice(encoded, size)):
-        yield from map(
-            sum, score_batch(scheduler.backend.stepper(), scheduler.special.start, batch)
-        )
+        for log_probs in score_batch(scheduler.backend.stepper(), scheduler.special.start, batch):
+            yield sum(log_probs[given:])
 
 
 def _encoded(
@@ -36,7 +36,7 @@ def _encoded(
             sides = (skeleton_of(mark_up(side)) for side in (source, checked_text(target)))
             source, target = masked_pair(*sides)
         source_ids = tokenizer.encode_source(source, task.prefix(language))
-        target_ids = tokenizer.encode_target(checked_text(target))
+        target_ids = task.opening(language) + tokenizer.encode_target(checked_text(target))
         if max(len(source_ids), len(target_ids)) > MAX_LENGTH:
             raise ZhuyiError(f"Pair {number} has over {MAX_LENGTH:,} tokens on a side. Split it.")
         yield source_ids, target_ids

@@ -26,7 +26,8 @@ ODD = {"d_model": 43, "d_ff": 75, "heads": 3, "d_k": 8, "d_v": 40, "encoder_laye
 SHAPES = {
     "paper": ODD | {"decoder_layers": 2},
     "pre-norm": {**TINY, "d_model": 64, "decoder_layers": 2, "norm_first": True},
-    "untied": TINY | {"tie_source": False, "tie_output": False, "positions": "sines_first"},
+    "untied": TINY | {"tie_source": False, "tie_output": False, "positions": "fairseq"},
+    "marian": TINY | {"activation": "swish", "output_bias": True, "positions": "sines_first"},
 }
 
 
@@ -114,9 +115,10 @@ def packed_kernels():
     return steps.native_kernels(model().config, Recipe(), torch.device("cpu"))
 
 
-def test_both_steps_sample_the_vocabulary_alike():
+@pytest.mark.parametrize("settings", [TINY, SHAPES["marian"]])
+def test_both_steps_sample_the_vocabulary_alike(settings):
     objective = Objective(0.1, sampling_chances(np.arange(9), 601))
-    network, fast = model(), make_step(model(), Recipe(precision="float32"), 1)
+    network, fast = model(**settings), make_step(model(**settings), Recipe(precision="float32"), 1)
     sample = objective.candidates(BATCH.labels.ids, np.random.default_rng(0))
     assert len(sample.pieces) < 400 and (sample.pieces[sample.labels] == BATCH.labels.ids).all()
 
@@ -144,7 +146,7 @@ def test_with_dropout_the_fast_gradient_is_the_slope_of_its_loss():
     assert measured == pytest.approx(slope.dot(slope).item(), rel=0.02)
 
 
-@pytest.mark.parametrize("variant", ["t5", "marian", "no W_O"])
+@pytest.mark.parametrize("variant", ["t5", "gated", "no W_O"])
 def test_other_parts_than_the_papers_take_the_plain_step(variant):
     assert isinstance(make_step(model(**VARIANTS[variant]), Recipe(), 1), PlainStep)
 

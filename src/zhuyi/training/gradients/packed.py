@@ -14,7 +14,7 @@ import torch
 from zhuyi._native import Attended, TrainingKernels
 from zhuyi.config import ModelConfig
 from zhuyi.corpus.tokens import Ids, Sentences
-from zhuyi.model import sinusoidal_positions
+from zhuyi.model.positions import position_table
 from zhuyi.store.weights import Floats
 from zhuyi.training.gradients.batches import Batch
 from zhuyi.training.gradients.flat import Flat
@@ -50,6 +50,13 @@ def _empty(*shape: int) -> Floats:
 
 def _add_at(table: Floats, rows: np.ndarray, values: Floats, factor: float = 1) -> None:
     torch.from_numpy(table).index_add_(0, *map(torch.from_numpy, (rows, values)), alpha=factor)
+
+
+def _swish(x: Floats) -> Part:
+    def back(dy: Floats) -> Floats:
+        return torch.ops.aten.silu_backward(torch.from_numpy(dy), torch.from_numpy(x)).numpy()
+
+    return torch.nn.functional.silu(torch.from_numpy(x)).numpy(), back
 
 
 class PackedModel:
@@ -118,9 +125,7 @@ class PackedModel:
     def _embed(self, name: str, tokens: Sentences) -> Part:
         config, (table, d_table) = self._config, self._parameter(f"{name}.weight")
         if (longest := int(tokens.lengths.max())) > len(self._table):
-            layout = config.positions == "sines_first"
-            sines = sinusoidal_positions(2 * longest, config.d_model, sines_first=layout)
-            self._table = sines.numpy()
+            self._table = position_table(config, 2 * longest).numpy()
         x = table[tokens.ids] * np.float32(config.embedding_scale) + self._table[tokens.positions()]
         y, drop_back = self._drop(x, None)
         return y, lambda dy: _add_at(d_table, tokens.ids, drop_back(dy), config.embedding_scale)
@@ -182,9 +187,11 @@ class PackedModel:
         return y, back
 
     def _feed_forward(self, x: Floats, name: str) -> Part:
-        hidden, first_back = self._linear(x, name, "w_1", relu=True)
+        relu = self._config.activation == "relu"  # which is part of the product
+        hidden, first_back = self._linear(x, name, "w_1", relu=relu)
+        hidden, activation_back = (hidden, lambda dy: dy) if relu else _swish(hidden)
         y, second_back = self._linear(hidden, name, "w_2")
-        return y, lambda dy: first_back(second_back(dy))
+        return y, lambda dy: first_back(activation_back(second_back(dy)))
 
     def _attention(self, x: Floats, name: str) -> Part:
         config, (source, target, _) = self._config, self._batch
@@ -218,11 +225,18 @@ class PackedModel:
     ) -> tuple[float, Floats]:
         """The logits of a few tokens at a time, each replaced at once by its gradient."""
         table = "target_embedding" if self._config.tie_output else "output"
-        (weight, d_table), bias = self._parameter(f"{table}.weight"), None
-        d_weight = d_table
+        weight, d_table = self._parameter(f"{table}.weight")
+        bias, d_biases = (
+            self._parameter("output.bias") if self._config.output_bias else (None, None)
+        )
+        d_weight, d_bias = d_table, d_biases
         if sample := objective.candidates(labels, self._random):
-            weight, bias, labels = weight[sample.pieces], sample.log_weights, sample.labels
-            d_weight = np.zeros_like(weight)
+            weight, labels = weight[sample.pieces], sample.labels
+            bias = sample.log_weights + (0 if bias is None else bias[sample.pieces])
+            d_weight, d_bias = (
+                np.zeros_like(weight),
+                None if d_bias is None else np.zeros_like(bias),
+            )
         chunks = -(-len(x) // max(MIN_CHUNK, LOGITS_AT_A_TIME // len(weight)))
         loss, dx = 0.0, np.empty_like(x)
         for part, wanted, d_part in zip(
@@ -235,6 +249,10 @@ class PackedModel:
                 # In 8 bits, the many small probabilities would be rounded away beside the label's.
                 self._multiply_finely(logits.T, part, d_weight, None, 1)
                 self._multiply_finely(logits, weight, d_part)
+                if d_bias is not None:
+                    self._kernels.add_rows(logits, d_bias)
         if sample:
             _add_at(d_table, sample.pieces, d_weight)
+            if d_biases is not None and d_bias is not None:
+                d_biases[sample.pieces] += d_bias
         return loss, dx

@@ -32,17 +32,17 @@ MAX_COPIES = 4 << 30  # bytes, for all the threads' gradients
 PACKED_ANY_VALUE = {
     *("vocab_size", "source_vocab_size", "encoder_layers", "decoder_layers"),
     *("d_model", "d_ff", "heads", "dropout", "norm_first", "norm_epsilon"),
-    *("tie_source", "tie_output", "scale_embeddings"),
+    *("tie_source", "tie_output", "scale_embeddings", "output_bias"),
     *("relative_buckets", "relative_max_distance"),  # only relative positions read these
 }
 PACKED_VALUES: dict[str, Container[object]] = {
     "d_k": range(8, 1 << 20, 8),
     "d_v": range(8, 1 << 20, 8),
     "norm": {"layer"},
-    "activation": {"relu"},
-    "positions": {"sinusoidal", "sines_first"},
+    "activation": {"relu", "swish"},
+    "gated": {False},
+    "positions": {"sinusoidal", "sines_first", "fairseq"},
     "bias": {True},
-    "output_bias": {False},
     "output_projection": {True},
 }
 
@@ -90,7 +90,7 @@ def make_step(model: Transformer, recipe: Recipe, threads: int, processes: int =
 
 
 def native_kernels(config: ModelConfig, recipe: Recipe, device: torch.device) -> Any:
-    """None unless the packed step can train this model: it has only the paper's parts."""
+    """None unless the packed step can train this model: it has the paper's parts, and Marian's."""
     supported = all(
         name in PACKED_ANY_VALUE or value in PACKED_VALUES.get(name, ())
         for name, value in vars(config).items()

@@ -1,4 +1,4 @@
-"""A SentencePiece model from tokenizer.json, which is all that Transformers 5 saves for T5."""
+"""A SentencePiece model from tokenizer.json, which is all that Transformers 5 saves of most."""
 
 import base64
 import struct
@@ -7,13 +7,18 @@ from typing import Any
 from zhuyi.errors import require
 
 NORMAL, UNKNOWN, CONTROL = 1, 2, 3  # kinds of piece in sentencepiece_model.proto
+TYPES = {"Unigram": 1, "BPE": 2}  # and of model
 
 
 def sentencepiece_model(saved: dict[str, Any]) -> bytes:
     model = saved["model"]
-    require(model["type"] == "Unigram", f"T5's tokenizer is Unigram, and this is {model['type']}.")
+    require(model["type"] in TYPES, f"A {model['type']} tokenizer is not SentencePiece's.")
+    scored, unknown = model["vocab"], model.get("unk_id")
+    if model["type"] == "BPE":  # the earlier a piece, the sooner it is merged
+        scored = [(piece, -i) for i, piece in enumerate(sorted(scored, key=scored.get))]
+        unknown = model["vocab"][model["unk_token"]]
     kinds = {token["id"]: CONTROL for token in saved["added_tokens"] if token["special"]}
-    kinds[model["unk_id"]] = UNKNOWN
+    kinds[unknown] = UNKNOWN
     added = [
         t["content"]
         for t in saved["added_tokens"]
@@ -27,14 +32,15 @@ def sentencepiece_model(saved: dict[str, Any]) -> bytes:
             _field(1, piece.encode())
             + struct.pack("<BfBB", 0x15, score, 0x18, kinds.get(i, NORMAL)),
         )
-        for i, (piece, score) in enumerate(model["vocab"])
+        for i, (piece, score) in enumerate(scored)
     )
     normalizer = saved.get("normalizer") or {}
     tables = [
         step.get("precompiled_charsmap") for step in normalizer.get("normalizers", [normalizer])
     ]
     table = base64.b64decode(next(filter(None, tables), ""))
-    return pieces + _field(3, _field(2, table))  # ModelProto.normalizer_spec.precompiled_charsmap
+    kind = _field(2, bytes([0x18, TYPES[model["type"]]]))  # ModelProto.trainer_spec.model_type
+    return pieces + kind + _field(3, _field(2, table))  # normalizer_spec.precompiled_charsmap
 
 
 def _field(number: int, content: bytes) -> bytes:
