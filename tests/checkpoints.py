@@ -9,12 +9,13 @@ import transformers
 from safetensors.torch import save_file
 from sentencepiece import SentencePieceProcessor, SentencePieceTrainer
 from support import TRAINING_PAIRS
+from transformers.models.nllb.tokenization_nllb import FAIRSEQ_LANGUAGE_CODES
 
 from zhuyi.engines.loading import load_model
 from zhuyi.search.requests import SearchOptions
-from zhuyi.translation.attempts import make_request
 from zhuyi.store.folder import open_model
 from zhuyi.store.parameters import load_transformer
+from zhuyi.translation.attempts import make_request
 
 ENGLISH, CHINESE = zip(*TRAINING_PAIRS[:300], strict=True)
 TAGS = [">>yue<<", ">>cmn_Hans<<", ">>cmn_Hant<<"]
@@ -144,7 +145,7 @@ def m2m100(folder, nllb=False):
     pieces = sentencepiece(ENGLISH + CHINESE, 400, model_type="bpe")
     (folder / "sentencepiece.bpe.model").write_bytes(pieces)
     if nllb:
-        tokenizer = transformers.NllbTokenizer.from_pretrained(folder)
+        tokenizer = transformers.NllbTokenizer.from_pretrained(folder, extra_special_tokens=FAIRSEQ_LANGUAGE_CODES)
         tokenizer.save_pretrained(folder)
     else:
         names = [name for name in shuffled_ids([pieces], []) if not name.startswith("<")]

@@ -44,7 +44,8 @@ VARIANTS = {
     "t5": ODD
     | {"positions": "relative", "norm": "rms", "norm_first": True, "bias": False}
     | {"relative_buckets": 8, "relative_max_distance": 12},
-    "gated": ODD | {"gated": True, "activation": "gelu_tanh", "positions": "fairseq"},
+    "gated": ODD
+    | {"gated": True, "activation": "gelu_tanh", "positions": "fairseq", "norm_first": True},
 }
 
 

@@ -20,6 +20,24 @@ def zhuyi(model: Path, search: dict[str, Any], **options: Any) -> Engine:
     return lambda lines: [translation.text for translation in translator.stream(lines, **search)]
 
 
+def zhuyi_search(model: Path, length: int) -> Engine:
+    """Exact search at beam 4 for `length` tokens, with nothing to mend what random weights write."""
+    from zhuyi.engines.loading import load_model
+    from zhuyi.search.requests import SearchOptions
+    from zhuyi.translation.attempts import make_request
+
+    description, _, scheduler = load_model(model, threads=THREADS)
+    tokenizer, language = description.tokenizer, description.task.target
+
+    def translate(lines: list[str]) -> list[str]:
+        requests = [make_request(description, language, tokenizer.source.encode(s)) for s in lines]
+        requests = [request._replace(max_length=length) for request in requests]
+        found = scheduler.search(requests, SearchOptions(exact=True))
+        return [tokenizer.target.decode(best.tokens) for best, *_ in found]
+
+    return translate
+
+
 def like_penalty(length: float) -> float:
     """The peers divide by length^α. This α has the paper's slope at a typical length."""
     return 0.6 * length / (length + 5)
@@ -33,6 +51,7 @@ def ctranslate2(
     workers: int,
     batch_size: int,
     compute_type: str = "int8",
+    length: int | None = None,
 ) -> Engine:
     from ctranslate2 import Translator
     from sentencepiece import SentencePieceProcessor
@@ -54,7 +73,7 @@ def ctranslate2(
             max_batch_size=batch_size,
             beam_size=beam,
             length_penalty=alpha,
-            max_decoding_length=max(map(len, pieces)) + 1 + EXTRA_LENGTH,
+            max_decoding_length=length or max(map(len, pieces)) + 1 + EXTRA_LENGTH,
         )
         # Without the mark for the unknown token, which would cost the peer BLEU.
         return [target.decode(result.hypotheses[0]).replace(" ⁇ ", "") for result in results]

@@ -44,7 +44,7 @@ class Work:
     @property
     def prefix(self) -> list[str]:
         task = self.description.task
-        return [self.description.tokenizer.source.piece(i) for i in task.targets[task.target]]
+        return [self.description.tokenizer.source.piece(i) for i in task.prefix(task.target)]
 
     @property
     def prefix_text(self) -> str:

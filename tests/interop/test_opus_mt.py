@@ -18,7 +18,7 @@ def checkpoint(data, tmp_path, name):
         data / "opus-mt" / name, tmp_path / name, copy_function=shutil.copyfile
     )
     folder.chmod(0o755)
-    small = {"d_model": 16, "encoder_layers": 1, "decoder_layers": 1}
+    small = {"d_model": 16, "encoder_layers": 1, "num_hidden_layers": 1, "decoder_layers": 1}
     small |= {"encoder_ffn_dim": 16, "decoder_ffn_dim": 16}
     saved = json.loads((folder / "config.json").read_text()) | small
     model = randomize(transformers.MarianMTModel(transformers.MarianConfig(**saved)))
