@@ -23,11 +23,15 @@ def main() -> None:
         checkpoint = shapes.opus_mt(arguments.files, folder / "checkpoint")
         # Random weights would write to the length cap, so validation gets one short pair.
         (folder / "valid.tsv").write_text("Hello.\t你好。\n", encoding="utf-8")
-        flags = f"--valid valid.tsv --columns 2,1 --from zh --to en --threads {THREADS} --device cpu"
+        flags = (
+            f"--valid valid.tsv --columns 2,1 --from zh --to en --threads {THREADS} --device cpu"
+        )
         flags += " --steps 1000 --set batch_tokens=1024"
         for name, python in ("release", arguments.release), ("now", sys.executable):
             start = folder / f"{name}-start"
-            subprocess.run([python, "-m", "zhuyi", "import", checkpoint, "--out", start], check=True)
+            subprocess.run(
+                [python, "-m", "zhuyi", "import", checkpoint, "--out", start], check=True
+            )
             train = ["train", str(arguments.corpus.absolute()), "--init", str(start), "--out", name]
             commands[name] = [python, CHILD, "zhuyi", *train, *flags.split()]
         commands["now, float32"] = [*commands["now"], "--out=floats", "--set=precision=float32"]

@@ -31,7 +31,9 @@ def write_checkpoint(folder: Path, layers: int) -> int:
     with torch.device("meta"):
         tensors = T5ForConditionalGeneration(T5Config(**config)).state_dict()
     noise = np.random.default_rng(0).standard_normal(256_000 * 1024, np.float32) * np.float32(0.01)
-    views = {n: noise[: x.numel()].reshape(x.shape) for n, x in tensors.items() if "embed_" not in n}
+    views = {
+        n: noise[: x.numel()].reshape(x.shape) for n, x in tensors.items() if "embed_" not in n
+    }
     with (folder / "model.safetensors").open("wb") as file:
         write_tensors(file, views)
     (folder / "config.json").write_text(json.dumps(config))

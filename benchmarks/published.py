@@ -17,7 +17,7 @@ from zhuyi.search.requests import SearchOptions
 from zhuyi.translation.attempts import EXTRA_LENGTH, make_request
 
 Search = Callable[[list[str]], list[list[int]]]
-BLOCK = 100  # lines between saves
+BLOCK = 1000  # lines between saves
 
 
 def ours(work: Work, precision: str, threads: int) -> Search:

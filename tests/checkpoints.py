@@ -145,7 +145,9 @@ def m2m100(folder, nllb=False):
     pieces = sentencepiece(ENGLISH + CHINESE, 400, model_type="bpe")
     (folder / "sentencepiece.bpe.model").write_bytes(pieces)
     if nllb:
-        tokenizer = transformers.NllbTokenizer.from_pretrained(folder, extra_special_tokens=FAIRSEQ_LANGUAGE_CODES)
+        tokenizer = transformers.NllbTokenizer.from_pretrained(
+            folder, extra_special_tokens=FAIRSEQ_LANGUAGE_CODES
+        )
         tokenizer.save_pretrained(folder)
     else:
         names = [name for name in shuffled_ids([pieces], []) if not name.startswith("<")]

@@ -21,7 +21,7 @@ def zhuyi(model: Path, search: dict[str, Any], **options: Any) -> Engine:
 
 
 def zhuyi_search(model: Path, length: int) -> Engine:
-    """Exact search at beam 4 for `length` tokens, with nothing to mend what random weights write."""
+    """Exact search at beam 4 for `length` tokens. Nothing mends what random weights write."""
     from zhuyi.engines.loading import load_model
     from zhuyi.search.requests import SearchOptions
     from zhuyi.translation.attempts import make_request

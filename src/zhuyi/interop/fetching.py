@@ -13,6 +13,7 @@ from zhuyi.store.folder import CONFIG, FORMAT, STARTERS, find_model
 from zhuyi.text.languages import is_language
 
 MANY_TO_MANY = "facebook/m2m100_418M"
+PARTS = ".json", ".safetensors", ".bin", ".model", ".spm", ".md"  # of a checkpoint
 
 
 def fetch_model(model: str | os.PathLike[str]) -> Path:
@@ -52,8 +53,9 @@ def _cache() -> Path:
 
 
 def _converted_folder(checkpoint: Path) -> Path:
-    """When any of its files changes, it is converted again, in place of the older copy."""
-    files = [(path.name, path.stat()) for path in sorted(checkpoint.iterdir()) if path.is_file()]
+    """When one of its files changes, it is converted again, in place of the older copy."""
+    parts = sorted(path for path in checkpoint.iterdir() if path.suffix in PARTS and path.is_file())
+    files = [(path.name, path.stat()) for path in parts]
     state = [(name, status.st_size, status.st_mtime_ns) for name, status in files]
     copies = _cache() / "folders" / _digest(checkpoint)
     folder = _converted(str(checkpoint), copies / _digest(state))
