@@ -1,6 +1,7 @@
 import itertools
 import multiprocessing
 import pickle
+from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
 import pytest
@@ -59,7 +60,7 @@ def test_split_can_be_turned_off(translator, admitted):
     translator.translate(line)
     assert len(admitted) == 3
     translator.translate(line, split=False)
-    assert len(admitted) == 4
+    assert admitted[3][:-1] == [token for source in admitted[:3] for token in source[:-1]]
 
 
 @pytest.mark.parametrize("split", [True, False])
@@ -70,7 +71,8 @@ def test_a_very_long_sentence_is_cut_and_its_tail_and_the_next_line_are_translat
     long, following = translator.stream([line, SOURCES[0]], split=split)
     assert max(map(len, admitted)) <= 65
     pieces = [read_description(trained).tokenizer.source.decode(source[:-1]) for source in admitted]
-    assert sorted(" ".join(pieces).split()) == sorted(f"{line} {SOURCES[0]}".split())
+    asked, words = Counter(" ".join(pieces).split()), Counter(f"{line} {SOURCES[0]}".split())
+    assert words <= asked <= words + words  # a piece whose answer will not do is searched again
     assert "cut" in long.warnings
     assert following.text == translator.translate(SOURCES[0])
 

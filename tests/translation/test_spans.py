@@ -146,9 +146,13 @@ def test_spacing_in_chinese():
     )
 
 
-def test_changed_digits_are_flagged():
+def test_changed_digits_are_restored_or_flagged():
     translator = Scripted(lambda _: "Bestellung 80471 wiegt 12,75 kg.")
     [result] = translator.stream(["Order 80417 weighs 12.75 kg."])
+    assert "80417" in result.text and "fragments" in result.warnings
+    # With no stand-in left for it, nothing can hold it.
+    forgetful = Scripted(lambda text: text.replace("80417", "80471"))
+    [result] = forgetful.stream(["Use " + "`a`, " * 9 + "order 80417"])
     assert result.warnings["numbers"].endswith(": 80417")
 
 

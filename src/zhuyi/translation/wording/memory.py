@@ -17,9 +17,9 @@ from zhuyi.translation.wording.index import VARIABLE, Index, pattern_of, words_o
 ALMOST = 0.99  # the closeness of a match that differs only in numbers or placeholders
 MAX_ALIKE = 1000  # entries of one pattern that are tried
 COMPARED = 20  # entries of each corpus, for a sentence
-MATCHES = 4  # that are favoured
-LEAST = 0.2  # closeness
-WEIGHT = 1.0  # nats, times the closeness
+MATCHES = 8  # that are favoured
+LEAST = 0.1  # closeness
+WEIGHT = 1.6  # nats, times the root of the closeness
 MAX_TOKENS = 96  # of each
 
 _COPIED_WORD = re.compile(r"[A-Za-z][A-Za-z_]+")
@@ -64,9 +64,8 @@ class Memory:
             theirs = set(_COPIED_WORD.findall(match.source)) - ours
             target = re.sub(r"[*\[\]]+", "\0", pattern_of(match.target))
             target = _COPIED_WORD.sub(lambda word: "\0" if word[0] in theirs else word[0], target)  # noqa: B023
-            texts.append(
-                Favoured(vocabulary.encode(target)[:MAX_TOKENS], WEIGHT * match.closeness**POWER)
-            )
+            weight = WEIGHT * match.closeness**0.5
+            texts.append(Favoured(vocabulary.encode(target)[:MAX_TOKENS], weight))
         return texts
 
 
@@ -80,6 +79,3 @@ def _adapted(entry: Pair, text: str) -> str | None:
         if changes[old] != new or (old != new and (counts[old] != in_target[old] or not same_kind)):
             return None
     return VARIABLE.sub(lambda match: changes.get(match[0], match[0]), entry.target)
-
-
-POWER = 1
