@@ -1,9 +1,10 @@
 import pytest
-from pretend import unchanged
+from pretend import through, unchanged
 from support import SOURCES, run_main
 
 from zhuyi import ZhuyiError
 from zhuyi.documents.files import InputFile, translate_file
+from zhuyi.documents.formats import format_of
 
 FILES = {
     "in.txt": f"{SOURCES[0]}\n\n{SOURCES[1]}\n",
@@ -51,6 +52,16 @@ def test_a_format_that_it_cannot_do_is_refused_by_name(trained, tmp_path, capsys
     status, _, message = run_main(capsys, "translate", trained, tmp_path / name)
     assert status == 1 and f"{name} is {kind}, which" in message
     assert run_main(capsys, "translate", trained, tmp_path / name, "--format", "text")[1] == "47\n"
+
+
+@pytest.mark.parametrize("line_end", ["\r\n", "\r"])
+@pytest.mark.parametrize("name", ["in.vtt", "in.pot", "in.md"])
+def test_line_ends_and_a_byte_order_mark_are_kept_and_change_nothing_else(name, line_end):
+    def saved(text):
+        return text.replace("\n", line_end).encode("utf-8-sig")
+
+    format, clean = format_of(name), FILES[name]
+    assert through(format, saved(clean))[0] == saved(through(format, clean)[0])
 
 
 def test_a_catalog_may_be_filled_in_place(translator, tmp_path):

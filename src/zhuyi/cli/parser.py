@@ -45,7 +45,7 @@ def build_parser() -> Parser:
     for name, module, summary, add_arguments in (
         ("demo", "training", "train and try a model on made-up text", _demo),
         ("train", "training", "train a model on parallel text", _train),
-        ("translate", "translating", "translate lines of text, subtitles or a catalog", _translate),
+        ("translate", "translating", "translate lines of text, a document or a folder", _translate),
         ("evaluate", "scoring", "BLEU and chrF of a model on parallel text", _evaluate),
         ("score", "scoring", "the log-probability of each pair, one a line", _score),
         ("corpus", "corpus", "show what training would read, and what it would skip", _corpus),
@@ -109,7 +109,7 @@ def _train(parser: Parser) -> None:
 def _translate(parser: Parser) -> None:
     _model(parser)
     add = parser.add_argument
-    add("input", nargs="?", default="-", metavar="INPUT", help="default: standard input")
+    add("input", nargs="?", default="-", metavar="INPUT", help="a file or folder; default: stdin")
     add("-o", "--output", default="-", metavar="OUTPUT", help="default: standard output")
     add("--format", choices=formats.NAMES, help="default: by INPUT's extension")
     add("--n-best", type=int, default=1, metavar="N", help="N translations a line, between tabs")

@@ -59,7 +59,7 @@ def open_document(
     else:
         text = _decoded(content, encoding or format.declared_charset(content) or "utf-8", name)
     mark = MARK if text.startswith(MARK) else ""
-    line_end = "\r\n" if text.count("\r\n") == text.count("\n") > 0 else "\n"
+    line_end = _line_end(text)
     text = text.removeprefix(mark).replace(line_end, "\n")
     document = _checked(format.read(text, name, target, **options), name)
 
@@ -68,6 +68,13 @@ def open_document(
         return output if isinstance(content, str) else output.encode()
 
     return document._replace(rebuild=rebuild)
+
+
+def _line_end(text: str) -> str:
+    """The one that all lines have. Where they differ, the formats see each as it is."""
+    if "\n" not in text:
+        return "\r" if "\r" in text else "\n"
+    return "\r\n" if text.count("\r\n") == text.count("\n") else "\n"
 
 
 def _decoded(content: bytes, encoding: str, name: str) -> str:

@@ -1,8 +1,11 @@
 """From the tags that Python's parser finds to a tree in which each knows its place."""
 
 import re
+from collections.abc import Callable
+from functools import partial
 from html import unescape
 from html.parser import HTMLParser
+from typing import NamedTuple
 
 from zhuyi.documents.document import MAX_DEPTH, too_deep
 from zhuyi.documents.editing.editor import Editor
@@ -27,25 +30,38 @@ _ENDS |= {"option": ({"option"}, set()), "optgroup": ({"option", "optgroup"}, se
 _ENDS |= {"body": ({"head"}, set()), "a": ({"a"}, BLOCKS)}
 
 
-class _Tokens(HTMLParser):
-    """Each token as its kind, start, name and attributes. It ends where the next one starts."""
+class _Token(NamedTuple):
+    kind: str  # "text", "start", "end", "empty", or "rest" for a tag that never ends
+    start: int
+    name: str
+    attributes: dict[str, str]
+
+
+class _Tokenizer(HTMLParser):
+    """It hands on each token with its end, which is where the next one starts."""
 
     CDATA_CONTENT_ELEMENTS = _RAW_TEXT  # type: ignore[misc]
 
-    def __init__(self, text: str) -> None:
+    def __init__(self, take: Callable[[_Token, int], None]) -> None:
         super().__init__()
-        self._lines = [0, *(match.end() for match in re.finditer("\n", text)), len(text)]
-        self.tokens: list[tuple[str, int, str, dict[str, str]]] = []
+        self._take = take
+
+    def run(self, source: str, start: int, end: int) -> None:
+        text = source[start:end]
+        self._lines = [start, *(start + match.end() for match in re.finditer("\n", text)), end]
+        self._last = _Token("text", start, "", {})
         # The line end flushes the last text. What is then left is a tag that never ends, which a
         # browser would not show. close() would take quadratic time over it in older Pythons.
         self.feed(text + "\n")
         self._add("rest")
+        self._take(self._last, end)
 
     def _add(self, kind: str, name: str = "", attributes: dict[str, str] | None = None) -> None:
-        line, column = self.getpos()
-        start = self._lines[line - 1] + column
-        if kind != "text" or not self.tokens or self.tokens[-1][0] != "text":
-            self.tokens.append((kind, start, name, attributes or {}))
+        if not kind == self._last.kind == "text":
+            line, column = self.getpos()
+            start = self._lines[line - 1] + column
+            self._take(self._last, start)
+            self._last = _Token(kind, start, name, attributes or {})
 
     def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
         self._add("empty" if tag in VOID else "start", tag, {k: v or "" for k, v in attrs[::-1]})
@@ -79,28 +95,28 @@ class Parser:
         root = Element("", {}, start, start, end, end)
         if number := _ENDLESS_NUMBER.search(self.masked, start, end):
             raise ZhuyiError(f"{self._editor.place(number.start())}: no character has that number.")
-        tokens, opened = _Tokens(self.masked[start:end]).tokens, [root]
-        places = [min(start + token[1], end) for token in tokens]
-        for (kind, _, name, attributes), first, last in zip(
-            tokens, places, [*places[1:], end], strict=True
-        ):
-            if kind == "text":
-                opened[-1].children += self.text(first, last)
-            elif kind == "end" and (depth := _depth_of(opened, name)):
-                element = opened[depth]
-                _close(opened, depth, first)
-                element.end = last
-            elif kind in ("start", "empty"):
-                _close(opened, _depth_ended_by(opened, name), first)
-                element = Element(name, attributes, first, last, last, last)
-                opened[-1].children.append(element)
-                opened += [element] if kind == "start" else []
-                if len(opened) > MAX_DEPTH + 1:
-                    raise too_deep(self._editor.place(first))
-            elif first < last:
-                opened[-1].children.append(leaf(STRAY, first, last))
+        opened = [root]
+        _Tokenizer(partial(self._take, opened)).run(self.masked, start, end)
         _close(opened, 1, end)
         return root
+
+    def _take(self, opened: list[Element], token: _Token, end: int) -> None:
+        kind, start, name, attributes = token
+        if kind == "text":
+            opened[-1].children += self.text(start, end)
+        elif kind == "end" and (depth := _depth_of(opened, name)):
+            element = opened[depth]
+            _close(opened, depth, start)
+            element.end = end
+        elif kind in ("start", "empty"):
+            _close(opened, _depth_ended_by(opened, name), start)
+            element = Element(name, attributes, start, end, end, end)
+            opened[-1].children.append(element)
+            opened += [element] if kind == "start" else []
+            if len(opened) > MAX_DEPTH + 1:
+                raise too_deep(self._editor.place(start))
+        elif start < end:
+            opened[-1].children.append(leaf(STRAY, start, end))
 
     def text(self, start: int, end: int) -> list[Element | Text]:
         return [

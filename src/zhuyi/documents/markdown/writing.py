@@ -15,7 +15,7 @@ LABEL = "Image"
 ONE_LINE = {"Heading": "# {}", "TableCell": "|{}|\n|-|", LABEL: "![{}](a)"}
 
 # What would change the text, or a site's build, without changing the parsed structure.
-_SILENT = r"\\|&(?=#?\w+;)|(?<=\{)[{%]|#(?=#*$)"
+_SILENT = r"\\|&(?=#?\w+;)|(?<=\{)[{%]|(?<!#)#(?=#*+$)"
 _ALWAYS = {"TableCell": re.compile(_SILENT + r"|\|"), "": re.compile(_SILENT)}
 _ANY_SYNTAX = re.compile(r"[\\`*_\[\]<>&~|#$(){}!:]")
 _LONE_DELIMITER = re.compile(r"(?<!\\)(?:[`*~\[\]$<]|(?<![^\W_])_|_(?![^\W_]))")

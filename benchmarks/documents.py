@@ -1,0 +1,136 @@
+"""What a document costs beside its plain sentences, and how that grows with its size."""
+
+import io
+import logging
+import re
+import shutil
+import time
+from argparse import ArgumentParser
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from harness.work import machine
+from markdown_it import MarkdownIt
+
+from zhuyi import Translator, ZhuyiError
+from zhuyi.documents.contents import translate_document
+from zhuyi.documents.formats import format_named
+from zhuyi.text.marked import MarkedText, Placed
+from zhuyi.translation.results import Candidate, Translation
+
+# For each format: what stands around it, and a stretch of ordinary content.
+ORDINARY = {
+    "markdown": ("{}", "## Set up\n\nRead *the* [guide](a.md)\nand run `make`.\n\n"),
+    "html": ("<body>{}", '<p>Read <b>the</b> <a href="a">guide</a> and run <code>make</code>.\n'),
+    "docx": (
+        "{}",
+        "<w:p><w:r><w:t>Read </w:t></w:r><w:r><w:rPr><w:b/></w:rPr><w:t>it</w:t></w:r></w:p>",
+    ),
+    "xliff": ("<xliff>{}</xliff>", "<trans-unit><source>Read <g>it</g></source></trans-unit>\n"),
+    "json": ('{{{}"z": 1}}', '"key": "Read {name} now.",\n'),
+    "srt": ("{}", "1\n00:00:01,000 --> 00:00:02,000\nRead the guide,\nand run it.\n\n"),
+    "po": ("{}", 'msgid "Read %s now."\nmsgstr ""\n\n'),
+}
+NESTING = {"markdown": "> ", "html": "<div>", "docx": "<w:ins>", "xliff": "<g>", "json": '"a": {'}
+
+
+def timed(jobs: list[Callable[[], object]], rounds: int) -> list[float]:
+    """Medians. The jobs take turns, so that a slow spell of the machine falls on all of them."""
+    seconds = [list[float]() for _ in jobs]
+    for _ in range(rounds):
+        for job, own in zip(jobs, seconds, strict=True):
+            start = time.perf_counter()
+            job()
+            own.append(time.perf_counter() - start)
+    return [*map(median, seconds)]
+
+
+def plain_sentences(page: str) -> Iterator[str]:
+    """What a reader sees of each paragraph, by another parser than ours."""
+    body = re.sub(r"(?s)\A---\n.*?\n---\n|\{\{[<%].*?[>%]\}\}", "", page)
+    for block in MarkdownIt("commonmark").enable("table").parse(body):
+        seen = (t for t in block.children or [] if t.type in ("text", "code_inline", "softbreak"))
+        if text := " ".join("".join(token.content or " " for token in seen).split()):
+            yield text
+
+
+def with_model(model: str, pages: list[Path], copies: int, rounds: int, scratch: Path) -> None:
+    translator, texts = Translator(model), [path.read_text(encoding="utf-8") for path in pages]
+    lines = [line for text in texts for line in plain_sentences(text)] * copies
+    (scratch / "plain.txt").write_text("\n".join(lines), encoding="utf-8")
+    (scratch / "docs").mkdir()
+    for number, path in enumerate(pages * copies):
+        shutil.copy(path, scratch / "docs" / f"{number}.md")
+    for times in 1, 10:
+        (scratch / f"{times}.md").write_text("\n\n".join(texts[:1] * times), encoding="utf-8")
+    names = "plain.txt", "docs", "1.md", "10.md"
+    jobs = [partial(translator.translate_file, scratch / n, scratch / f"out-{n}") for n in names]
+    jobs[2]()  # imports
+    plain, folder, once, tenfold = timed([*jobs], rounds)
+    words = sum(len(line.split()) for line in lines)
+    print(f"{model}: {len(pages) * copies} files, {words:,} words")
+    print(f"  plain {plain:.2f} s, folder {folder:.2f} s: {plain / folder:.0%} of the speed")
+    print(f"  one page {once:.2f} s, ten times the page {tenfold:.2f} s: {tenfold / once:.1f}x")
+
+
+def longer(passages: Iterable[MarkedText]) -> Iterator[Translation]:
+    """In place of a model. It changes each passage, so that all of the writing is done."""
+    for text, spans, _ in passages:
+        placed = [Placed(span.start, span.end, span.start) for span in spans]
+        yield Translation(text, [Candidate(f"{text} too", 0.0, [], [])], {}, spans=placed)
+
+
+def file_of(format: str, content: str) -> bytes:
+    text = ORDINARY[format][0].format(content)
+    if format != "docx":
+        return text.encode()
+    with ZipFile(packed := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
+        archive.writestr("[Content_Types].xml", "<Types/>")
+        archive.writestr("word/document.xml", f"<w:document>{text}</w:document>")
+    return packed.getvalue()
+
+
+def without_model(size: int, rounds: int) -> None:
+    def job(format: str, unit: str, size: int) -> Callable[[], object]:
+        content = file_of(format, unit * (size // len(unit)))
+        return partial(translate_document, content, format_named(format), longer, "de")
+
+    def refusal(format: str) -> str:
+        too_deep, start = job(format, NESTING[format], 10 * size), time.perf_counter()
+        try:
+            too_deep()
+        except ZhuyiError as error:
+            assert "nested more than" in str(error), error
+            return f"{time.perf_counter() - start:.2f} s"
+        return "not refused"
+
+    print(f"| Format | {size:,} bytes | Ten times that | Ratio | Refusing as much nesting |")
+    for format, (_, unit) in ORDINARY.items():
+        small, large = timed([job(format, unit, size), job(format, unit, 10 * size)], rounds)
+        refused = refusal(format) if format in NESTING else ""
+        print(f"| {format} | {small:.2f} s | {large:.2f} s | {large / small:.1f} | {refused} |")
+
+
+def main() -> None:
+    parser = ArgumentParser(description=__doc__)
+    parser.add_argument("pages", type=Path, help="a folder of Markdown files")
+    parser.add_argument("models", nargs="*")
+    parser.add_argument("--copies", type=int, default=4, help="of each page")
+    parser.add_argument("--size", type=int, default=100_000, help="bytes, for the readers alone")
+    parser.add_argument("--rounds", type=int, default=3)
+    arguments = parser.parse_args()
+    logging.disable(logging.WARNING)
+    print(machine())
+    for model in arguments.models:
+        with TemporaryDirectory() as scratch:
+            pages = sorted(arguments.pages.glob("*.md"), key=lambda path: path.name.lower())
+            with_model(model, pages, arguments.copies, arguments.rounds, Path(scratch))
+    without_model(arguments.size, arguments.rounds)
+
+
+if __name__ == "__main__":
+    main()
