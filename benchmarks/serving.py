@@ -10,6 +10,7 @@ from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import cycle
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,7 +18,7 @@ import numpy as np
 
 from zhuyi import Translator
 
-CLIENTS, OVERLOAD, REQUESTS = 32, 10, 10_000
+CLIENTS, OVERLOAD, REQUESTS, INSPECTING = 32, 10, 10_000, 40
 
 
 class Answer(NamedTuple):
@@ -36,7 +37,7 @@ class Client:
         )
         self._pair = {"source": translator.source, "target": translator.targets[0]}
 
-    async def ask(self, text: str | None) -> Answer:
+    async def ask(self, text: str | None, path: str = "/translate") -> Answer:
         """For a translation, or with None for /health."""
         started = time.perf_counter()
         while self._idle and started - self._idle[-1][2] > 2:  # the server soon closes it
@@ -47,7 +48,7 @@ class Client:
             else await asyncio.open_connection("127.0.0.1", self._port)
         )
         body = "" if text is None else json.dumps(self._pair | {"q": text})
-        route = "GET /health" if text is None else "POST /translate"
+        route = "GET /health" if text is None else f"POST {path}"
         headers = (
             f"Host: localhost\r\nContent-Type: application/json\r\nContent-Length: {len(body)}"
         )
@@ -55,7 +56,8 @@ class Client:
         head = await reader.readuntil(b"\r\n\r\n")
         content = await reader.readexactly(int(re.search(rb"content-length: (\d+)", head)[1]))
         self._idle.append((reader, writer, time.perf_counter()))
-        return Answer(int(head[9:12]), json.loads(content), time.perf_counter() - started)
+        parsed = json.loads(content) if b"application/json" in head else None
+        return Answer(int(head[9:12]), parsed, time.perf_counter() - started)
 
     async def in_turn(self, lines: list[str]) -> list[Answer]:
         """Each client sends its next sentence when it has the last one's answer."""
@@ -79,6 +81,10 @@ def serving(model: str) -> Iterator[tuple[int, int]]:
             server.terminate()
 
 
+def megabytes(pid: int, kind: str = "VmRSS") -> int:
+    return int(re.search(rf"{kind}:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) // 1024
+
+
 def latency(answers: list[Answer]) -> str:
     median, slow = np.percentile([1000 * answer.seconds for answer in answers], [50, 99])
     return f"median {median:,.0f} ms, 99th percentile {slow:,.0f} ms"
@@ -86,7 +92,8 @@ def latency(answers: list[Answer]) -> str:
 
 async def throughput(
     client: Client, translator: Translator, lines: list[str], rounds: int
-) -> float:
+) -> tuple[float, list[str]]:
+    """Lines a second, and the file's translations."""
     file, served, answers = 0.0, 0.0, []
     for _ in range(rounds):
         started = time.perf_counter()
@@ -101,10 +108,12 @@ async def throughput(
         f"{CLIENTS} clients: {len(answers) / served:.1f} lines/s, {file / served:.0%} of a file's "
         f"{len(answers) / file:.1f}; {latency(answers)}; {same} of {len(answers)} the same text"
     )
-    return len(answers) / served
+    return len(answers) / served, expected
 
 
-async def overload(client: Client, pid: int, lines: list[str], rate: float) -> None:
+async def overload(
+    client: Client, pid: int, lines: list[str], expected: list[str], rate: float
+) -> None:
     """Requests arrive on a schedule, whether or not earlier ones were answered."""
     started, asked, health, memory = time.perf_counter(), [], [], []
     for number in range(REQUESTS):
@@ -113,14 +122,29 @@ async def overload(client: Client, pid: int, lines: list[str], rate: float) -> N
         if number % 100 == 0:
             health.append(asyncio.create_task(client.ask(None)))
         if (number + 1) % (REQUESTS // 5) == 0:
-            memory.append(re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1])
+            memory.append(megabytes(pid))
     offered = REQUESTS / (time.perf_counter() - started)
     answers, checks = await asyncio.gather(*asked), await asyncio.gather(*health)
     print(f"{REQUESTS:,} requests at {offered:.0f} a second:")
     for status, count in sorted(Counter(answer.status for answer in answers).items()):
         print(f"  {status}: {count:,}, {latency([a for a in answers if a.status == status])}")
+    right = sum(a.body.get("translatedText") == e for a, e in zip(answers, cycle(expected)))
+    print(f"  {right:,} have the file's text")
     print(f"  /health: {sum(c.status == 200 for c in checks)} of {len(checks)}, {latency(checks)}")
-    print(f"  MB after each fifth: {', '.join(str(int(size) // 1024) for size in memory)}")
+    print(f"  MB after each fifth: {', '.join(map(str, memory))}")
+
+
+async def inspecting(client: Client, pid: int, lines: list[str]) -> None:
+    """The same sentences one after another, and then all at once."""
+    lines = lines[:INSPECTING]
+    for line in lines:
+        await client.ask(line, "/inspect")
+    before = megabytes(pid, "VmHWM")
+    answers = await asyncio.gather(*(client.ask(line, "/inspect") for line in lines))
+    print(
+        f"/inspect: a peak of {before} MB with one client, and {megabytes(pid, 'VmHWM')} MB with "
+        f"{len(lines)}, of whom {sum(answer.status == 200 for answer in answers)} got a page"
+    )
 
 
 async def main() -> None:
@@ -132,8 +156,9 @@ async def main() -> None:
     lines, translator = arguments.text.read_text("utf-8").splitlines(), Translator(arguments.model)
     with serving(arguments.model) as (pid, port):
         client = Client(port, translator)
-        rate = await throughput(client, translator, lines, arguments.rounds)
-        await overload(client, pid, lines, OVERLOAD * rate)
+        rate, expected = await throughput(client, translator, lines, arguments.rounds)
+        await overload(client, pid, lines, expected, OVERLOAD * rate)
+        await inspecting(client, pid, lines)
 
 
 if __name__ == "__main__":

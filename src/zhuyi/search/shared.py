@@ -1,16 +1,19 @@
 """One continuous batch for the sentences of many threads."""
 
-from collections import deque
-from collections.abc import Iterator, Sequence
+from collections import ChainMap, defaultdict, deque
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import count
-from threading import Condition, Event, Thread
+from threading import Condition, Event, Lock, Thread
 
 from zhuyi.search.beam import BeamSearch
 from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
 from zhuyi.search.scheduler import ContinuousBatch, Scheduler
-from zhuyi.search.stepper import Backend
+from zhuyi.search.stepper import Backend, Stepper
+
+FEW = 8  # sentences
 
 Found = list[list[Hypothesis]]
 
@@ -23,7 +26,7 @@ class _Caller:
     abandoned: Event
     total: int
     found: dict[int, list[Hypothesis]] = field(default_factory=dict)
-    result: Future[Found] = field(default_factory=Future)
+    result: Future[dict[int, list[Hypothesis]]] = field(default_factory=Future)
 
 
 class _Turns:
@@ -49,7 +52,7 @@ class _Turns:
             caller = self.owners.pop(key)
             caller.found[key] = hypotheses
             if len(caller.found) == caller.total:
-                caller.result.set_result([caller.found[key] for key in sorted(caller.found)])
+                caller.result.set_result(caller.found)
 
     def fail(self, error: Exception) -> None:
         for caller in {*self.callers, *self.owners.values()}:
@@ -57,29 +60,21 @@ class _Turns:
                 caller.result.set_exception(error)
 
 
-class SharedBatch:
-    """A thread that steps a model's searches: one for each set of options in demand."""
+class _Lane:
+    """A thread that steps searches: one for each set of options in demand."""
 
-    def __init__(self, scheduler: Scheduler) -> None:
-        self.backend = scheduler.backend
-        self._scheduler, self._keys, self._changed = scheduler, count(), Condition()
+    def __init__(self, scheduler: Scheduler, stepper: Callable[[], Stepper], lanes: int) -> None:
+        self._scheduler, self._stepper, self._lanes = scheduler, stepper, lanes
+        self._changed = Condition()
         self._arrived: list[tuple[SearchOptions, _Caller]] = []
         self._batches: dict[SearchOptions, tuple[ContinuousBatch, _Turns]] = {}
+        self.load = 0  # sentences of the callers who wait for it
         Thread(target=self._run, daemon=True).start()
 
-    def wait_for(
-        self, requests: Sequence[SearchRequest], options: SearchOptions, abandoned: Event
-    ) -> Found:
-        if abandoned.is_set():
-            raise CancelledError
-        if not requests:
-            return []
+    def add(self, options: SearchOptions, caller: _Caller) -> None:
         with self._changed:
-            keyed = deque((next(self._keys), request) for request in requests)
-            caller = _Caller(keyed, abandoned, len(requests))
             self._arrived.append((options, caller))
             self._changed.notify()
-        return caller.result.result()
 
     def _run(self) -> None:
         while True:
@@ -108,10 +103,58 @@ class SharedBatch:
     def _turns(self, options: SearchOptions) -> _Turns:
         if options not in self._batches:
             scheduler, turns = self._scheduler, _Turns()
-            search = BeamSearch(scheduler.backend.stepper(), scheduler.special, options)
-            size = scheduler.sentences_at_once(options)
+            search = BeamSearch(self._stepper(), scheduler.special, options)
+            size = -(-scheduler.sentences_at_once(options) // self._lanes)
             self._batches[options] = ContinuousBatch(search, size, turns, turns.done), turns
         return self._batches[options][1]
+
+
+class SharedBatch:
+    """A few sentences get all of a model's threads. Many are shared out as a file's are.
+
+    That is between two searches with half of the threads each, which never wait for each other.
+    """
+
+    def __init__(self, scheduler: Scheduler) -> None:
+        self.backend = backend = scheduler.backend
+        self._keys, self._lock = count(), Lock()
+        self._whole, self._halves = _Lane(scheduler, backend.stepper, 1), list[_Lane]()
+        lanes = 1 if scheduler.batch_size == 1 else len(backend.parallel_steppers())
+        if lanes > 1:
+            self._halves = [_Lane(scheduler, partial(self._half, i), lanes) for i in range(lanes)]
+
+    def _half(self, number: int) -> Stepper:
+        return self.backend.parallel_steppers()[number]
+
+    def wait_for(
+        self, requests: Sequence[SearchRequest], options: SearchOptions, abandoned: Event
+    ) -> Found:
+        if abandoned.is_set():
+            raise CancelledError
+        callers = self._share_out(requests, abandoned)
+        try:
+            for lane, caller in callers.items():
+                lane.add(options, caller)
+            found = ChainMap(*(caller.result.result() for caller in callers.values()))
+        finally:
+            with self._lock:
+                for lane, caller in callers.items():
+                    lane.load -= caller.total
+        return [found[key] for key in sorted(found)]
+
+    def _share_out(
+        self, requests: Sequence[SearchRequest], abandoned: Event
+    ) -> dict[_Lane, _Caller]:
+        shares = defaultdict[_Lane, deque[tuple[int, SearchRequest]]](deque)
+        with self._lock:
+            in_halves = sum(lane.load for lane in self._halves)
+            many = in_halves or self._whole.load + len(requests) > FEW
+            lanes = self._halves if many and self._halves else [self._whole]
+            for request in requests:
+                lane = min(lanes, key=lambda lane: lane.load)
+                lane.load += 1
+                shares[lane].append((next(self._keys), request))
+        return {lane: _Caller(share, abandoned, len(share)) for lane, share in shares.items()}
 
 
 @dataclass(frozen=True)
