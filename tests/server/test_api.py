@@ -1,12 +1,16 @@
 import subprocess
 import sys
+from dataclasses import replace
+from threading import Event
 
 import httpx
 import pytest
 from libretranslatepy import LibreTranslateAPI
-from support import run_main
+from support import random_model, run_main
 
 from zhuyi import Translator
+from zhuyi.engines.loading import load_model
+from zhuyi.server.models import ServedModels
 
 PAIR = {"source": "en", "target": "zh"}
 TEXTS = ["I love tennis.", "", "Where is Tom?\r\n\nHe is at home. Call %s now."]
@@ -83,6 +87,39 @@ def test_without_a_direct_model_it_goes_through_english(url):
     assert answer["translatedText"] == Translator("en-de").translate(
         Translator("zh-en").translate(q)
     )
+
+
+@pytest.mark.parametrize("code", ["zh-Hant", "zh-TW", "zt"])
+def test_a_chinese_model_is_offered_for_traditional_too(url, code):
+    listed = {language["code"]: language for language in httpx.get(f"{url}/languages").json()}
+    assert "zh-Hant" in listed["en"]["targets"] and "de" in listed["zh-Hant"]["targets"]
+    assert listed["zh-Hant"]["name"] == "Chinese (Traditional)"
+    english, chinese = "We speak about software.", "我們明天在這裡見面。"
+    written = post(url, json={"q": english, "source": "en", "target": code}).json()
+    assert written["translatedText"] == Translator("en-zh").translate(english, to=code)
+    for source in code, "auto":
+        read = post(url, json={"q": chinese, "source": source, "target": "en"}).json()
+        assert read["translatedText"] == Translator("zh-en").translate(chinese, source=code)
+
+
+def test_between_the_scripts_of_chinese_the_text_is_only_converted(url):
+    q = '<p>这个<a href="/软件">软件</a> &lt; <code>软件</code></p>'
+    asked = {"q": q, "source": "auto", "target": "zh-TW", "format": "html"}
+    converted = '<p>這個<a href="/软件">軟體</a> &lt; <code>软件</code></p>'
+    assert post(url, json=asked).json()["translatedText"] == converted
+    back = post(url, json={"q": "我們見面。", "source": "zh-Hant", "target": "zh"}).json()
+    assert back["translatedText"] == "我们见面。"
+
+
+def test_a_model_of_many_sources_yields_to_one_made_for_the_pair(tmp_path):
+    one = load_model(random_model(tmp_path))
+    task = replace(one.description.task, source="mul", sources={"en": [5], "fr": [6], "de": [7]})
+    many = one._replace(description=replace(one.description, task=task))
+    models = ServedModels([many, one])
+    [english], [french] = models.route("en", "zh"), models.route("fr-CA", "zh")
+    assert english.model.description is one.description
+    assert french.pipeline(Event()).description.task.prefix("zh") == [6]
+    assert models.targets["de"] == ["zh", "zh-Hant"] and "mul" not in models.targets
 
 
 def test_alternatives_are_the_runners_up(url):

@@ -57,6 +57,10 @@ def test_weblate(url):
     first, second = httpx.post(f"{url}/translate", json=asked).json()["translatedText"]
     assert first.count("[X9X]") == 1 and HAN.search(first) and HAN.search(second)
 
+    languages = httpx.get(f"{url}/v3/languages?resource=translate_text").json()
+    assert {each["lang"].upper() for each in languages if each["usable_as_source"]} == {"EN", "ZH"}
+    assert "ZH-HANS" in {each["lang"].upper() for each in languages if each["usable_as_target"]}
+    assert httpx.get(f"{url}/v3/languages?resource=glossary").json() == []
     assert httpx.get(f"{url}/v2/glossary-language-pairs").json() == {"supported_languages": []}
     asked = {
         "text": ['Tom &amp; <x id="6"></x> like music.'],
@@ -90,7 +94,7 @@ def test_the_deepl_package_translates_lists_and_counts(team):
     assert client.get_usage().character.count == before.character.count + len("".join(texts))
     assert not before.any_limit_reached
     assert [language.code for language in client.get_source_languages()] == ["EN", "ZH"]
-    assert {"DE", "EN-US", "ZH-HANS"} <= {
+    assert {"DE", "EN-US", "ZH-HANS", "ZH-HANT"} <= {
         language.code for language in client.get_target_languages()
     }
 

@@ -4,7 +4,7 @@ import asyncio
 import socket
 import time
 from concurrent.futures import CancelledError, ThreadPoolExecutor
-from threading import Event
+from threading import Event, get_ident
 from unittest.mock import Mock
 from urllib.parse import urlencode
 
@@ -52,6 +52,17 @@ def test_requests_share_a_batch_and_get_their_own_text(trained, translator, monk
     with ThreadPoolExecutor(16) as threads:
         assert list(threads.map(client(served, Event()), SOURCES)) == expected
     assert max(sizes) > 4
+
+
+def test_many_sentences_are_shared_between_two_searches(trained, translator, monkeypatch):
+    served, searches, step = ServedModel(load_model(trained, threads=2)), set(), BeamSearch.step
+    expected = translator.translate(SOURCES)
+    monkeypatch.setattr(BeamSearch, "step", lambda s: searches.add(get_ident()) or step(s))
+    pipeline = Leg(served, "en", "zh").pipeline(Event())
+    assert [found.text for found in pipeline.stream(SOURCES)] == expected and len(searches) == 2
+    searches.clear()
+    assert [found.text for found in pipeline.stream(SOURCES[:4])] == expected[:4]
+    assert len(searches) == 1
 
 
 def test_a_short_request_passes_a_long_one_which_can_be_abandoned(trained, monkeypatch):

@@ -50,7 +50,7 @@ def create_app(
 
 
 async def _error(request: Request, error: Exception) -> Response:
-    field = "message" if request.scope["path"].startswith(deepl.PREFIX) else "error"
+    field = "message" if request.scope["path"].startswith(deepl.PREFIXES) else "error"
     if isinstance(error, HTTPException):
         return JSONResponse({field: error.detail}, error.status_code, error.headers)
     if isinstance(error, ZhuyiError):

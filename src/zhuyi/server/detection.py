@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
+from zhuyi.text.chinese import TRADITIONAL
 from zhuyi.text.languages import CHINESE, HAN, base_language, match_language
 from zhuyi.text.marked import MarkedText
 
@@ -23,7 +24,7 @@ class Detector:
     def __init__(self, served: Collection[str]) -> None:
         self._identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
         self._served = served
-        labels = [*self._identifier.labels, "zh-Hant"]
+        labels = [*self._identifier.labels, TRADITIONAL]
         self._codes = {label: match_language(label, served) or label for label in labels}
         self._favoured = {label for label in labels if self._codes[label] in served}
 
@@ -34,7 +35,7 @@ class Detector:
         for label, chance in self._identifier.rank(text):
             if label == NO_LANGUAGE or (not has_han and base_language(label) in CHINESE):
                 continue
-            code = self._codes["zh-Hant" if label == "zh" and _is_traditional(text) else label]
+            code = self._codes[TRADITIONAL if label == "zh" and _is_traditional(text) else label]
             weights[code] = weights.get(code, 0) + chance * (
                 FAVOUR if label in self._favoured else 1
             )

@@ -1,20 +1,26 @@
 """Translating what one request brought. This runs in the request's own thread."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from threading import Event
 from typing import Any, NamedTuple
 
-from zhuyi.documents.contents import TranslatedDocument, open_document, translate_documents
+from zhuyi.documents.contents import (
+    Translate,
+    TranslatedDocument,
+    open_document,
+    translate_documents,
+)
 from zhuyi.documents.document import Document, Translated
 from zhuyi.documents.formats import LINES, Format
 from zhuyi.server.detection import Guess
 from zhuyi.server.models import Leg, ServedModels
-from zhuyi.text.marked import Kind, MarkedText, Span
+from zhuyi.text.chinese import conversion
+from zhuyi.text.marked import Kind, MarkedText, Placed, Span
 from zhuyi.text.markup import mark_up
-from zhuyi.translation.results import Translation
+from zhuyi.translation.results import Candidate, Translation
 
 AUTO = "auto"
 
@@ -57,9 +63,8 @@ class Job:
             places[guess.language].append(place)
         results = [Result(*given, [], 1.0, []) for given in zip(contents, guesses, strict=True)]
         for source, group in places.items():
-            if legs := self.models.route(source, self.target):
-                own = [documents[place] for place in group]
-                finished = translate_documents(own, partial(self.stream, legs))
+            if translate := self.translator(source):
+                finished = translate_documents([documents[place] for place in group], translate)
                 for place, done in zip(group, finished, strict=True):
                     results[place] = self._result(documents[place], done, guesses[place])
         return results
@@ -69,7 +74,14 @@ class Job:
             return Guess(self.source, 100)
         return self.models.guess_source((each.text for each in document.passages), self.target)
 
-    def stream(
+    def translator(self, source: str) -> Translate | None:
+        """None if there is nothing to do."""
+        if legs := self.models.route(source, self.target):
+            return partial(self._stream, legs)
+        scripts = conversion(self.target, [source])
+        return scripts and partial(map, partial(_converted, scripts.from_model))
+
+    def _stream(
         self, legs: Sequence[Leg], lines: Iterable[str | MarkedText]
     ) -> Iterator[Translation]:
         last = legs[-1].pipeline(self.abandoned, 1 + self.alternatives, self.split)
@@ -92,6 +104,20 @@ class Job:
         ]
         confidence = min((each.confidence for each in done.translations), default=1.0)
         return Result(best, source, [*map(str, others)], round(confidence, 3), warnings)
+
+
+def _converted(convert: Callable[[str], str], line: str | MarkedText) -> Translation:
+    """From one script of Chinese into the other, which takes no model."""
+    source, spans, _ = line if isinstance(line, MarkedText) else mark_up(line)
+    text, placed, end = "", [], 0
+    for span in spans:
+        text += convert(source[end : span.start])
+        if span.kind not in (Kind.LETTER, Kind.ACCELERATOR):
+            placed.append(Placed(len(text), len(text) + span.end - span.start, span.start))
+        text += source[span.start : (end := span.end)]
+    return Translation(
+        source, [Candidate(text + convert(source[end:]), 0, [], [])], {}, spans=placed
+    )
 
 
 def _marked_like(source: MarkedText, translation: Translation) -> MarkedText:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from threading import Event
 from typing import NamedTuple
 
@@ -14,6 +14,7 @@ from zhuyi.explorer.inspector import Inspector
 from zhuyi.search.requests import SearchOptions
 from zhuyi.search.shared import SharedBatch, SharingSearcher
 from zhuyi.server.detection import Detector, Guess
+from zhuyi.text.chinese import TRADITIONAL, conversion
 from zhuyi.text.languages import base_language, match_language, same_language
 from zhuyi.text.marked import MarkedText
 from zhuyi.translation.pipeline import Pipeline
@@ -23,6 +24,8 @@ PIVOT = "en"
 SURE = 50  # that a text is in a language which cannot be translated, before it is refused
 NAMED_PAIRS = 12  # in a message
 WEBLATE_PLACEHOLDER = re.compile(r"\[X\d+X\]")  # what it sends for %s, {name} and tags
+
+Direction = tuple[str, str]
 
 
 class DetectedError(ZhuyiError):
@@ -35,10 +38,14 @@ class DetectedError(ZhuyiError):
 
 class ServedModel:
     def __init__(
-        self, model: LoadedModel, wordings: Mapping[tuple[str, str], Wording] | None = None
+        self, model: LoadedModel, wordings: Mapping[Direction, Wording] | None = None
     ) -> None:
-        self.description, self.wordings = model.description, wordings or {}
+        self.description, self._wordings = model.description, wordings or {}
         self.batch, self.inspector = SharedBatch(model.scheduler), Inspector(model)
+
+    def wording(self, source: str, target: str) -> Wording:
+        own = self._wordings.get((source, target))
+        return own or self._wordings.get((_script(source), _script(target)), Wording())
 
 
 class Leg(NamedTuple):
@@ -58,7 +65,7 @@ class Leg(NamedTuple):
             SearchOptions(max(SearchOptions.beam, n_best), n_best),
             split,
             [WEBLATE_PLACEHOLDER],
-            wording=lambda target: self.model.wordings.get((self.source, target), Wording()),
+            partial(self.model.wording, self.source),
         )
 
 
@@ -72,27 +79,53 @@ def language_name(code: str) -> str:
     return f"{name} ({', '.join(filter(None, parts))})" if any(parts) else name
 
 
-def _directions(model: LoadedModel) -> list[tuple[str, str]]:
+def _script(code: str) -> str:
+    """Traditional Chinese has one code here, whatever its region."""
+    return TRADITIONAL if same_language(code, TRADITIONAL) else code
+
+
+def _own_directions(model: LoadedModel) -> list[Direction]:
     task = model.description.task
     sources = task.sources or [task.source]
-    several = len(sources) > 1
-    return [(s, t) for s in sources for t in task.targets if not (several and s == t)]
+    return [(s, t) for s in sources for t in task.targets if s != t or len(sources) == 1]
+
+
+def _converted_directions(model: LoadedModel) -> list[Direction]:
+    """With the other script of Chinese too, on either side."""
+
+    def both(code: str) -> list[str]:
+        return [code, *(other for other in ("zh", TRADITIONAL) if conversion(other, [code]))]
+
+    apart = [pair for pair in _own_directions(model) if len({*map(base_language, pair)}) == 2]
+    scripts = {code: both(code) for code in {code for pair in apart for code in pair}}
+    return [(s, t) for source, target in apart for s in scripts[source] for t in scripts[target]]
+
+
+def _choose_models(models: Sequence[LoadedModel]) -> dict[Direction, int]:
+    """For each direction, the place of the model that was most nearly made for it."""
+    chosen: dict[Direction, int] = {}
+    for place, model in enumerate(models):
+        for source, target in () if model.description.task.sources else _own_directions(model):
+            require(
+                chosen.setdefault((source, target), place) == place,
+                f"Two models translate {source} to {target}. Name only one.",
+            )
+    for directions_of in _own_directions, _converted_directions:
+        for place, model in enumerate(models):
+            chosen = dict.fromkeys(directions_of(model), place) | chosen
+    in_order = (pair for model in models for pair in _own_directions(model))
+    return {pair: chosen[pair] for pair in in_order} | chosen
 
 
 class ServedModels:
     def __init__(self, models: Sequence[LoadedModel], wordings: Wordings | None = None) -> None:
-        directions = list(dict.fromkeys(pair for model in models for pair in _directions(model)))
+        chosen = _choose_models(models)
+        directions = list(chosen)
         shared = (wordings or Wordings()).shared_out(directions)
-        self._legs: dict[str, dict[str, Leg]] = {source: {} for source, _ in directions}
-        # A model made for one source is taken before one that reads many.
-        for model in sorted(models, key=lambda model: bool(model.description.task.sources)):
-            served = ServedModel(model, shared)
-            for source, target in _directions(model):
-                require(
-                    target not in self._legs[source] or model.description.task.sources,
-                    f"Two models translate {source} to {target}. Name only one.",
-                )
-                self._legs[source].setdefault(target, Leg(served, source, target))
+        served = [ServedModel(model, shared) for model in models]
+        self._legs: dict[str, dict[str, Leg]] = {}  # by source, then target
+        for (source, target), place in chosen.items():
+            self._legs.setdefault(source, {})[target] = Leg(served[place], source, target)
         for _, target in directions:
             self._legs.setdefault(target, {})
         self.first_direction = directions[0]
@@ -113,11 +146,12 @@ class ServedModels:
         for source, legs in self._legs.items():
             own, reaches_pivot = base_language(source), match_language(PIVOT, legs)
             further = [code for code, base in onward.items() if reaches_pivot and base != own]
-            targets[source] = list(dict.fromkeys([*legs, *further]))
+            scripts = [code for code in self._legs if own == "zh" and conversion(code, [source])]
+            targets[source] = list(dict.fromkeys([*legs, *further, *scripts]))
         return targets
 
     def route(self, source: str, target: str) -> list[Leg]:
-        """One leg, or two through English. None at all if both are the same loaded language."""
+        """One leg, or two through English. None within one loaded language, in whatever script."""
         legs = self._route(source, target)
         if legs is None:
             raise ZhuyiError(
@@ -145,7 +179,8 @@ class ServedModels:
     def _find_route(self, source: str, target: str) -> list[Leg] | None:
         if direct := self._leg(source, target):
             return [direct]
-        if self._code(source) and self._code(source) == self._code(target):
+        loaded = self._code(source), self._code(target)
+        if all(loaded) and (loaded[0] == loaded[1] or conversion(target, [source])):
             return []
         first, second = self._leg(source, PIVOT), self._leg(PIVOT, target)
         apart = base_language(source) != base_language(target)
@@ -156,5 +191,9 @@ class ServedModels:
         for code in sorted(self._legs, key=lambda code: code != exact):
             legs = self._legs[code]
             if same_language(source, code) and (found := match_language(target, legs)):
-                return legs[found]
+                # The region that was asked for decides how Traditional Chinese is converted.
+                reads, writes = legs[found].model.description.task.other_scripts(source, target)
+                return Leg(
+                    legs[found].model, source if reads else code, target if writes else found
+                )
         return None

@@ -17,7 +17,7 @@ from zhuyi.server.routes.libretranslate import Warned
 from zhuyi.server.service import Service
 from zhuyi.text.languages import base_language
 
-PREFIX = "/v2/"
+PREFIXES = "/v2/", "/v3/"
 UNLIMITED = 10**12  # characters; what DeepL reports for an account without a limit
 # DeepL's clients look for these among the targets.
 VARIANTS = {"en": ["en-GB", "en-US"], "pt": ["pt-BR", "pt-PT"], "zh": ["zh", "zh-Hans"]}
@@ -31,7 +31,8 @@ class Keyed(Asking):
 
 
 class Listing(Keyed):
-    type: Literal["source", "target"] = "source"
+    type: Literal["source", "target"] = "source"  # in version 2
+    resource: str = "translate_text"  # in version 3
 
 
 class Translating(Keyed):
@@ -62,9 +63,7 @@ class Translations(BaseModel):
 def add_routes(app: FastAPI, service: Service) -> None:
     listed = _languages(service.models)
 
-    @app.post(
-        f"{PREFIX}translate", response_model=Translations, **described(Translating, "message")
-    )
+    @app.post("/v2/translate", response_model=Translations, **described(Translating, "message"))
     async def deepl_translate(request: Request) -> Response:
         """Translate each text, as DeepL's route does."""
         async with service.admitted(Translating, request) as asked:
@@ -73,42 +72,54 @@ def add_routes(app: FastAPI, service: Service) -> None:
         service.count(sum(map(len, asked.texts)))
         return JSONResponse({"translations": translations})
 
-    @app.get(f"{PREFIX}languages", response_model=list[dict[str, str | bool]])
+    @app.get("/v2/languages", response_model=list[dict[str, str | bool]])
     async def deepl_languages(request: Request) -> Response:
         """The sources, or with `type=target` the targets."""
         async with service.admitted(Listing, request) as asked:
             return JSONResponse(listed[asked.type])
 
-    @app.get(f"{PREFIX}usage", response_model=dict[str, int])
+    @app.get("/v3/languages", response_model=list[dict[str, Any]])
+    async def deepl_languages_by_resource(request: Request) -> Response:
+        """Both sides in one list. For any other resource than text, such as glossaries, none."""
+        async with service.admitted(Listing, request) as asked:
+            return JSONResponse(listed.get(asked.resource, []))
+
+    @app.get("/v2/usage", response_model=dict[str, int])
     async def deepl_usage(request: Request) -> Response:
         """The characters translated since the server started."""
         async with service.admitted(Keyed, request):
             usage = {"character_count": service.characters, "character_limit": UNLIMITED}
             return JSONResponse(usage)
 
-    @app.get(f"{PREFIX}glossary-language-pairs", response_model=dict[str, list[str]])
+    @app.get("/v2/glossary-language-pairs", response_model=dict[str, list[str]])
     async def deepl_glossary_pairs() -> Response:
         """None. Weblate asks before it translates, and would then upload a glossary."""
         return JSONResponse({"supported_languages": []})
 
     # Older clients use these methods.
-    app.get(f"{PREFIX}translate", include_in_schema=False)(deepl_translate)
-    app.post(f"{PREFIX}languages", include_in_schema=False)(deepl_languages)
-    app.post(f"{PREFIX}usage", include_in_schema=False)(deepl_usage)
+    app.get("/v2/translate", include_in_schema=False)(deepl_translate)
+    app.post("/v2/languages", include_in_schema=False)(deepl_languages)
+    app.post("/v2/usage", include_in_schema=False)(deepl_usage)
 
 
 def _languages(models: ServedModels) -> dict[str, list[dict[str, Any]]]:
-    """DeepL names a source without its variant."""
-    sources = [base_language(code) for code, targets in models.targets.items() if targets]
+    """Each list, under the `type` or `resource` that asks for it. A source has no variant."""
+    sources = dict.fromkeys(base_language(code) for code, to in models.targets.items() if to)
     reached = dict.fromkeys(code for targets in models.targets.values() for code in targets)
-    targets = [variant for code in reached for variant in VARIANTS.get(code, [code])]
+    targets = dict.fromkeys(variant for code in reached for variant in VARIANTS.get(code, [code]))
 
-    def entries(codes: list[str], **more: bool) -> list[dict[str, Any]]:
-        return [
-            {"language": c.upper(), "name": language_name(c), **more} for c in dict.fromkeys(codes)
-        ]
+    def entry(code: str) -> dict[str, Any]:
+        return {"language": code.upper(), "name": language_name(code)}
 
-    return {"source": entries(sources), "target": entries(targets, supports_formality=False)}
+    return {
+        "source": [*map(entry, sources)],
+        "target": [entry(code) | {"supports_formality": False} for code in targets],
+        "translate_text": [
+            {"lang": code, "name": language_name(code), "features": {}}
+            | {"usable_as_source": code in sources, "usable_as_target": code in targets}
+            for code in sources | targets
+        ],
+    }
 
 
 def _translate(models: ServedModels, asked: Translating, abandoned: Event) -> list[dict[str, Any]]:

@@ -88,10 +88,6 @@ def _translate(
     require(characters <= most, f"{path.name} has over {most:,} characters of text. Split it.")
     job = Job(service.models, asked.source, asked.target, abandoned)
     [result] = job.documents([content], [document])
-    if (
-        asked.source == AUTO
-        and characters
-        and not service.models.route(result.source.language, asked.target)
-    ):
+    if asked.source == AUTO and characters and not job.translator(result.source.language):
         raise DetectedError(f"{path.name} seems to be in {asked.target!r} already.", result.source)
     return result, characters
