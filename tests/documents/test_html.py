@@ -167,6 +167,14 @@ def test_python_translates_fragments_with_a_memory(trained, translator):
     )
 
 
+def test_a_memory_that_lacks_the_tags_only_guides_the_model(trained):
+    remembering = Translator(trained, memory=[(f"<b>{SOURCES[0]}</b> Yes.", "好。")])
+    page = f"<b>{SOURCES[0]}</b> Yes."
+    output = remembering.translate(page, format="html")
+    assert SOURCES[0] not in output
+    assert structure(output) == structure(page)
+
+
 def test_xml_tags_are_inline_where_text_stands_beside_them():
     source = "<a><t>Tea</t><t>Cake</t><p>Eat <x:g n='>'>it</x:g> &amp; <k>no</k><br/> go.</p></a>"
     output, asked = through(XML, source, ignored=["k"])

@@ -87,9 +87,7 @@ class BeamSearch:
         self._scores = np.zeros(0)
         self._history = np.zeros((0, 0, 2))  # [row, position]: the token and its log-probability
         self._silent: list[int] = []  # the rows that have written nothing visible yet
-        self._openings: dict[
-            int, int
-        ] = {}  # for a new row, the token that its first step must take
+        self._openings: dict[int, int] = {}  # the token that a new row's first step must take
 
     def admit(self, requests: Mapping[int, SearchRequest]) -> None:
         """`step` names each by its key when it is done."""

@@ -47,6 +47,7 @@ class Syntax(NamedTuple):
 
     formats: frozenset[str] = frozenset()  # gettext's flags, as "c" for c-format, or "no-c"
     interface: bool = False  # it is a program's message
+    coded: bool = False  # its document cannot take a translation that lacks one of its spans
 
 
 PLAIN, MESSAGE = Syntax(), Syntax(interface=True)

@@ -82,6 +82,9 @@ def plan_line(
         """Whether the memory has its very translation, which is then part of the plan."""
         if not (memory and has_words(text) and (found := memory.exact(text))):
             return False
+        needed = marked.protected() if marked.syntax.coded else []
+        if any(found[0].count(span) != text.count(span) for span in set(needed)):
+            return False
         plan.parts.append(Skeleton(text.replace(text.strip(), SLOT.sub("", found[0]), 1)))
         plan.matches.append(found[1])
         return True

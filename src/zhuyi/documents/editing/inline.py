@@ -92,7 +92,8 @@ class Inline:
                 Span(start, end, code.kind, starts[partners[code]] if code in partners else None)
             )
         spans.sort(key=lambda span: span.start)
-        return MarkedText(text, _with_blanks_in_layout(text, spans), self._syntax)
+        syntax = self._syntax._replace(coded=True)
+        return MarkedText(text, _with_blanks_in_layout(text, spans), syntax)
 
     def _prose_spans(self) -> Iterator[Span]:
         """Addresses, placeholders and their like, found with one character for each code."""
