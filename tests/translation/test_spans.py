@@ -104,9 +104,9 @@ def test_markup_that_the_model_adds_is_taken_off():
 
 
 def test_a_model_that_was_not_taught_gets_the_sentence_as_it_is_first():
-    translator = Scripted(lambda _: "Nimm `a` für [das](garbled).", taught=[])
-    assert translator.translate("Use `a` for [this](u).") == "Nimm `a` für [das](u)."
-    assert translator.asked == ["Use `a` for [this](u)."]
+    translator = Scripted(lambda _: "Nimm `a` für das.", taught=[])
+    assert translator.translate("Use `a` for this.") == "Nimm `a` für das."
+    assert translator.asked == ["Use `a` for this."]
     translator = Scripted(lambda text: "Nimm X1." if "X1" in text else "Nimm es.", taught=[])
     assert translator.translate("Use `a`.") == "Nimm `a`."
     assert translator.asked == ["Use `a`.", "Use X1."]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
-from itertools import chain, islice
+from itertools import chain, compress, islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -76,7 +76,7 @@ def tokenize(
 def write_tokens(
     folder: Path, pairs: Iterable[Pair], tokenizer: Tokenizer, tags: Tags, threads: int
 ) -> tuple[int, Pair | None]:
-    """Returns how many pairs have an unknown token, and the first of them."""
+    """Returns how many of the files' pairs have an unknown token, and the first of them."""
     count, first, stream = 0, None, iter(pairs)
     with ExitStack() as stack:
         files = [stack.enter_context(replacing(folder / name)) for name in FILES]
@@ -87,6 +87,7 @@ def write_tokens(
                 file.write(array.data)
             unspelled = source.containing(tokenizer.source.unknown)
             unspelled |= target.containing(tokenizer.target.unknown)
-            if unspelled.any():
-                count, first = count + int(unspelled.sum()), first or block[unspelled.argmax()]
+            # The sentences of one pair share its place.
+            if places := {(p.file, p.line): p for p in compress(block, unspelled) if p.file}:
+                count, first = count + len(places), first or next(iter(places.values()))
     return count, first

@@ -17,9 +17,9 @@ def taught(pairs: Iterable[Pair], reading: Reading) -> Iterator[Pair]:
 
 
 def with_drills(pairs: Iterable[Pair], sample: list[Pair]) -> Iterator[Pair]:
-    """Both arguments are taught pairs. Some are followed by a changed copy."""
+    """Both arguments are taught pairs. Some are followed by a changed copy, which has no file."""
     drills = Drills([pair[:2] for pair in sample])
     for pair in pairs:
         yield pair
         for source, target in drills.made_from(pair.source, pair.target):
-            yield Pair(source, target, pair.file, pair.line)
+            yield Pair(source, target, "", 0)
