@@ -1,71 +1,123 @@
-"""Train the starter models, and put them in the package with float16 weights and their cards."""
+"""Train the starter models, and put them in the package with 8-bit weights and their cards.
 
-import json
-import subprocess
-import sys
-from argparse import ArgumentParser
-from pathlib import Path
-
-import numpy as np
-
-from zhuyi.store.folder import CARD, CONFIG, find_model, open_model, save_model
-
-# The Tatoeba files, their source and target columns, the budget in minutes, and the licence.
-STARTERS = {
-    "en-de": ("en-de", "1,2", 31, "CC BY 2.0", "2.0"),
-    "en-zh": ("en-zh", "1,2", 13, "CC BY 2.0 FR", "2.0/fr"),
-    "zh-en": ("en-zh", "2,1", 13, "CC BY 2.0 FR", "2.0/fr"),
-}
-TEXT = """# {name}
-
-A starter model of Zhuyi. It knows only short everyday sentences. On anything else, such as news,
-technical text or long sentences, it writes fluent nonsense.
-
-    zhuyi {command}
-
-- Test: BLEU {bleu:.1f}, chrF {chrf:.1f} on {sentences:,} pairs, at beam 4 in int8;
-  `{signature}`
-{facts}
-The weights were then rounded to float16.
-
-It learned from sentences by the contributors of Tatoeba (https://tatoeba.org), as selected by
-https://www.manythings.org/anki, under {licence} (https://creativecommons.org/licenses/by/{deed}/).
-Keep this credit when you pass the model on.
+The same command resumes a stopped run.
 """
 
+import shutil
+from argparse import ArgumentParser
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
 
-def zhuyi(command: str, folder: Path) -> bytes:
-    return subprocess.check_output([sys.executable, "-m", "zhuyi", *command.split()], cwd=folder)
+from starter_corpus import Text, mixed, news, pairs_of
+
+from zhuyi import Translator, train
+from zhuyi.evaluation import corpus_scores, prose_bleu
+from zhuyi.store.folder import CARD, CONFIG, STARTERS, find_model, open_model, save_model
+from zhuyi.training.folder import RECIPE
+
+EPOCHS = 3
+# With these, `auto` chooses 4+3 layers of width 192, and four starters fit in 36 MB.
+SETTINGS = {"vocab_size": 20_000, "save_every_steps": 200}
+
+TEXT = """# {name}
+
+A starter model of Zhuyi, for software, manuals, interface strings and everyday sentences. On other
+text, such as news, it is poor. `zhuyi train --init {name}` adapts it to a field of your own.
+
+| Test text, at beam 4 in int8 | Lines | Prose BLEU | chrF |
+|---|---|---|---|
+{scores}
+
+{facts}- The weights were then rounded to 8 bits.
+- `python tools/starters.py DATA OUT {name}` makes it again.
+
+The model is under CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/). Keep this credit when
+you pass it on. It learned from:
+
+- the manuals of .NET, ASP.NET Core, Dynamics 365 and the Azure Architecture Center, by Microsoft
+  and contributors, under CC BY 4.0, some of which the publisher translated by machine;
+- JupyterLab's language packs, by Project Jupyter's contributors, under BSD-3-Clause;
+- sentences by the contributors of Tatoeba (https://tatoeba.org), as selected by
+  https://www.manythings.org/anki, under {tatoeba}.
+"""
+TATOEBA = {"de": "CC BY 2.0", "zh": "CC BY 2.0 FR;\n- the translation memory of TICO-19, under CC0"}
+
+
+class Starter:
+    def __init__(self, name: str, data: Path, out: Path) -> None:
+        self.name, self._data, self._trained = name, data, out / name
+        self._source, self._target = name.split("-")
+        self._language = self._target if self._source == "en" else self._source
+
+    def _directed(self, pairs: list[Text]) -> list[Text]:
+        return pairs if self._source == "en" else [(other, english) for english, other in pairs]
+
+    def _part(self, corpus: str, part: str) -> list[Text]:
+        path = self._data / corpus / f"en-{self._language}.{part}.tsv"
+        return self._directed(pairs_of(path, self._language))
+
+    def _written(self, part: str, pairs: Iterable[Text]) -> Path:
+        path = self._trained.with_suffix(f".{part}.tsv")
+        path.write_text("".join(f"{a}\t{b}\n" for a, b in pairs), encoding="utf-8")
+        return path
+
+    def train(self, threads: int | None) -> None:
+        if (self._trained / CONFIG).exists():
+            return
+        dropped = Counter[str]()
+        corpus = self._written("train", mixed(self._data, self._source, self._target, dropped))
+        print(f"Dropped: {dict(dropped)}")
+        valid = self._written("valid", self._part("docs", "valid") + self._part("tatoeba", "valid"))
+        languages = {"source": self._source, "target": self._target}
+        options = {"epochs": EPOCHS, "settings": SETTINGS, "threads": threads}
+        train(corpus, valid=valid, out=self._trained, **languages, **options)
+
+    def ship(self) -> None:
+        shipped = find_model(self.name)
+        description, stored = open_model(self._trained)
+        weights = {key: stored.read(key) for key in stored.shapes}
+        save_model(shipped, description, weights, "", int8=True)
+        shutil.copy(self._trained / RECIPE, shipped)
+        lines = (self._trained / CARD).read_text(encoding="utf-8").splitlines(keepends=True)
+        card = TEXT.format(
+            name=self.name,
+            scores="\n".join(self._scores(Translator(shipped))),
+            facts="".join(line for line in lines if line.startswith("- ")),
+            tatoeba=TATOEBA[self._language],
+        )
+        (shipped / CARD).write_text(card, encoding="utf-8")
+        print(card)
+
+    def _scores(self, translator: Translator) -> Iterable[str]:
+        tests = {
+            "Other pages of those manuals": self._part("docs", "test"),
+            "Everyday sentences, from Tatoeba": self._part("tatoeba", "test"),
+        }
+        if self._language == "zh":
+            tests["A manual that it never saw, Kubernetes"] = self._part("kubernetes", "test")
+        origin = "Wikinews, from TICO-19" if self._language == "zh" else "newstest2014"
+        tests[f"News ({origin})"] = self._directed(news(self._data, self._language))
+        for name, pairs in tests.items():
+            sources, references = map(list, zip(*pairs, strict=True))
+            outputs = [result.text for result in translator.stream(sources)]
+            bleu = prose_bleu(outputs, references, self._target)
+            chrf = corpus_scores(outputs, references, self._target).chrf
+            yield f"| {name} | {len(pairs):,} | {bleu:.1f} | {chrf:.1f} |"
 
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path, help="holds tatoeba/en-de.train.tsv and the others")
-    parser.add_argument("names", nargs="*", default=list(STARTERS))
+    parser.add_argument("data", type=Path, help="holds docs/, tatoeba/ and the others")
+    parser.add_argument("out", type=Path, help="for the corpora and the runs")
+    parser.add_argument("names", nargs="*", default=STARTERS)
+    parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
+    arguments.out.mkdir(exist_ok=True)
     for name in arguments.names:
-        files, columns, minutes, licence, deed = STARTERS[name]
-        trained, shipped = arguments.folder / name, find_model(name)
-        command = (
-            f"train tatoeba/{files}.train.tsv --valid tatoeba/{files}.valid.tsv "
-            f"--columns {columns} --from {name[:2]} --to {name[3:]} --minutes {minutes} "
-            f"--threads 1 --out {name}"
-        )
-        if not (trained / CONFIG).exists():
-            zhuyi(command, arguments.folder)
-        description, weights = open_model(trained)
-        halves = {key: weights.read(key).astype(np.float16) for key in weights.shapes}
-        save_model(shipped, description, halves, "")
-        (shipped / "recipe.toml").write_bytes((trained / "recipe.toml").read_bytes())
-        test = f"evaluate {shipped} tatoeba/{files}.test.tsv --columns {columns} --json"
-        scores = json.loads(zhuyi(test, arguments.folder))
-        lines = (trained / CARD).read_text(encoding="utf-8").splitlines(keepends=True)
-        facts = "".join(line for line in lines if line.startswith("- "))
-        card = TEXT.format(
-            name=name, command=command, facts=facts, licence=licence, deed=deed, **scores
-        )
-        (shipped / CARD).write_text(card, encoding="utf-8")
-        print(f"{name}: BLEU {scores['bleu']:.2f}")
+        starter = Starter(name, arguments.data, arguments.out)
+        starter.train(arguments.threads)
+        starter.ship()
 
 
 if __name__ == "__main__":
