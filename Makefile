@@ -10,8 +10,9 @@ export PATH := $(BIN):$(PATH)
 demo: .venv/.zhuyi
 	$(BIN)/zhuyi demo
 
+# Two processes share the cores, so PyTorch's idle threads must not spin.
 test: .venv/.zhuyi .venv/.dev
-	$(BIN)/pytest
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
 
 gpu: .venv/.zhuyi .venv/.dev
 	$(BIN)/pytest tests/gpu
