@@ -3,7 +3,6 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 from zhuyi.corpus.pairs import Pair
 from zhuyi.engines.loading import load_model
@@ -15,26 +14,36 @@ from zhuyi.store.weights import Floats
 from zhuyi.training.checkpoints import State
 from zhuyi.translation.confidence import calibrated_threshold
 from zhuyi.translation.pipeline import Pipeline
+from zhuyi.translation.results import Translation
 
 MAX_JUDGED = 500  # validation pairs that are translated
 MIN_JUDGED = 50  # with fewer, a difference in chrF is chance
 
 
-class Verdict(NamedTuple):
-    scores: Scores
-    low_confidence: float
-
-
 @dataclass(frozen=True)
 class Judge:
-    """Scores weights by greedy translation of validation pairs."""
+    """Tries weights on validation pairs."""
 
     folder: Path  # a model folder but for its weights
     pairs: Sequence[Pair]
     threads: int
     device: str
 
-    def verdict(self, weights: Mapping[str, Floats]) -> Verdict:
+    def scores(self, weights: Mapping[str, Floats]) -> Scores:
+        results, language = self._translated(weights, SearchOptions(beam=1))
+        return corpus_scores([r.text for r in results], [p.target for p in self.pairs], language)
+
+    def low_confidence(self, weights: Mapping[str, Floats]) -> float:
+        """Found with the default search: greedy output is less sure, and would set it too low."""
+        if len(self.pairs) < MIN_JUDGED:
+            return UNCALIBRATED
+        results, _ = self._translated(weights, SearchOptions())
+        return calibrated_threshold([result.confidence for result in results])
+
+    def _translated(
+        self, weights: Mapping[str, Floats], options: SearchOptions
+    ) -> tuple[list[Translation], str]:
+        """With their language."""
         save_weights(self.folder, weights)
         description, _, scheduler = load_model(
             self.folder, threads=self.threads, device=self.device
@@ -42,19 +51,14 @@ class Judge:
         (self.folder / WEIGHTS).unlink()
         language = description.task.target
         # A poor model would need a guided search for most sentences, which takes ten times as long.
-        pipeline = Pipeline(description, scheduler, language, SearchOptions(beam=1), guided=False)
-        results = list(pipeline.stream(pair.source for pair in self.pairs))
-        scores = corpus_scores([r.text for r in results], [p.target for p in self.pairs], language)
-        if len(results) < MIN_JUDGED:
-            return Verdict(scores, UNCALIBRATED)
-        return Verdict(scores, calibrated_threshold([result.confidence for result in results]))
+        pipeline = Pipeline(description, scheduler, language, options, guided=False)
+        return list(pipeline.stream(pair.source for pair in self.pairs)), language
 
 
 @dataclass(frozen=True)
 class Outcome:
     steps: list[int]  # whose weights are averaged
     scores: Scores
-    low_confidence: float
 
     def __str__(self) -> str:
         if len(self.steps) == 1:
@@ -72,7 +76,7 @@ def choose_weights(
     choices = [state.recent_steps]
     if [state.best_step] not in choices and len(judge.pairs) >= MIN_JUDGED:
         choices.append([state.best_step])
-    outcomes = [Outcome(steps, *judge.verdict(weights_of(steps))) for steps in choices]
+    outcomes = [Outcome(steps, judge.scores(weights_of(steps))) for steps in choices]
     return max(outcomes, key=lambda outcome: outcome.scores.chrf)
 
 

@@ -152,7 +152,7 @@ def _train(
         first = FirstWeights(prepared.init, description.config)
         set_weights(model, first.read)
         origin = quoted_card(prepared.init, "Fine-tuned from")
-        before = team.from_leader(lambda: judge.verdict(weights_of(model)).scores)
+        before = team.from_leader(lambda: judge.scores(weights_of(model)))
         progress.record("before", **vars(before))
         progress.say(f"Validation before fine-tuning: {summary(before)}.")
     loop, pairs = Loop(learner, Checkpoints(folder.path), progress), len(stores[0].source)
@@ -171,7 +171,9 @@ def _train(
 
     def finish() -> None:
         outcome = choose_weights(loop.state, last_weights, judge)
-        _save(loop, outcome, last_weights(outcome.steps), description, pairs, origin, folder)
+        weights = last_weights(outcome.steps)
+        task = replace(description.task, low_confidence=judge.low_confidence(weights))
+        _save(loop, outcome, weights, replace(description, task=task), pairs, origin, folder)
         _sum_up(progress, outcome, before, pairs, folder.out)
 
     team.from_leader(finish)
@@ -196,8 +198,6 @@ def _save(
     folder: RunFolder,
 ) -> None:
     state, progress = loop.state, loop.progress
-    task = replace(description.task, low_confidence=outcome.low_confidence)
-    description = replace(description, task=task)
     facts = {
         "Model": description.size,
         "Training": f"{pairs:,} pairs, {state.step:,} steps, {duration(state.seconds)}; "

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-MARKED_SHARE = 0.025  # of lines like the validation text
+MARKED_SHARE = 0.03  # of lines like the validation text
 HIGHEST_THRESHOLD = 0.5  # however easy that text was, a line above this is no cause for a warning
 
 
