@@ -1,5 +1,6 @@
 """This checkout beside another install of Zhuyi: the same model and file, through the command."""
 
+import compileall
 import subprocess
 import sys
 from argparse import ArgumentParser
@@ -8,6 +9,7 @@ from pathlib import Path
 
 from harness.work import machine, race
 
+import zhuyi
 from zhuyi.evaluation import corpus_scores
 
 
@@ -25,6 +27,7 @@ def main() -> None:
     parser.add_argument("--reference", type=Path, help="a translation of each line, for BLEU")
     parser.add_argument("--rounds", type=int, default=5)
     arguments = parser.parse_args()
+    compileall.compile_dir(zhuyi.__path__[0], quiet=1)  # as pip has done for the other
     own = arguments.own_model or arguments.model
     runners = {
         "other": partial(translate, arguments.python, arguments.model, arguments.file),
