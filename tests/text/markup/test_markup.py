@@ -63,6 +63,7 @@ def test_ordinary_text_has_none(text):
         ("请看https://example.com/a/b/然后告诉我。", ["https://example.com/a/b/"]),
         ("请看https://example.com/文档/a然后走。", ["https://example.com/文档/a"]),
         ("Python 3.1 is .NET-based.", ["3.1", ".NET"]),
+        ("With Ansible 2.9 Windows hosts take Alice 1.5 hours.", ["2.9"]),
     ],
 )
 def test_only_the_markup_is_protected_and_its_text_is_prose(text, spans):

@@ -27,7 +27,7 @@ _DECIMAL = re.compile(r"\d+\.\d\d?")
 _HALF_WORD = re.compile(r"(?:(?<=[*\"'])|(?<= und )|(?<=oder )|(?<=bzw\. ))-[A-Za-z]{4,}")
 _COMPOUND = re.compile(r"(?:-(?:[A-Z][a-z]{2,}|based|specific|style|like|related|enabled))+$")
 _PRODUCT = re.compile(r"(?:\b[A-Z][A-Za-z]+|version|release|版本) ?$")
-_UNIT = re.compile(r" ?(?:[%€]|(?:[a-z]{1,2}|[KMGT]i?B|\w*illion\w*|percent|per|\w+[^i]s)\b)")
+_UNIT = re.compile(r" ?(?:[%€]|(?:[a-z]{1,2}|[KMGT]i?B|\w*illion\w*|percent|per|[a-z]\w*[^i]s)\b)")
 _NO_UNIT = re.compile(r" (?:is|in|on|to|or|as|at|of|by|we|it|was|has)\b")
 
 
