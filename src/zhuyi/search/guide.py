@@ -48,6 +48,7 @@ class Guide:
         self._required = [
             (i, self._texts[i], phrase.least) for i, phrase in numbered if phrase.least
         ]
+        self._required_bytes = frozenset(b"".join(text for _, text, _ in self._required))
         self._goal = sum(len(text) * least for _, text, least in self._required)
         self._moves: dict[_Progress, dict[int, _Progress | None]] = defaultdict(dict)
         self._paths = [_Path(_Progress((0,) * len(self._texts), b"", 0), ())]
@@ -62,14 +63,20 @@ class Guide:
             moves, forbidden = self._moves[path.progress], self._forbidden(path)
             last = len(path.tokens) + 1 == self._cap
             candidates, scores, ordinary = tokens[row].tolist(), totals[row], 0
-            for token in set(candidates).difference(moves):
-                moves[token] = self._after(path.progress, token)
             done = path.progress.done
-            for i, progress in enumerate(map(moves.__getitem__, candidates)):
+            for i, token in enumerate(candidates):
+                if ordinary == ORDINARY:  # only a token that brings it closer is still of use
+                    if done == self._goal:
+                        break
+                    if self._required_bytes.isdisjoint(self._spelling(token)):
+                        continue
+                if token not in moves:
+                    moves[token] = self._after(path.progress, token)
+                progress = moves[token]
                 if progress is None or (progress.done <= done and ordinary == ORDINARY):
                     continue
                 choice = Choice(row, i, scores.item(i))
-                if candidates[i] in forbidden or choice.total == -np.inf:
+                if token in forbidden or choice.total == -np.inf:
                     continue
                 ordinary += progress.done <= done
                 if not last or progress.done == self._goal:

@@ -33,12 +33,16 @@ KEPT = 8  # indexes in the cache; those used longest ago go
 BUDGET = 3000  # entries that are looked at for one sentence, by its rarest words
 
 # What two texts may differ in and still match: numbers, placeholders, code and link targets.
+# A pattern that begins with a set of characters is searched for twice as fast.
 VARIABLE = re.compile(
-    r"(?=[\d%{$`\]])(?:\d+(?:[.,]\d+)*|%(?:\d+\$|\(\w+\))?[-+#0-9.]{0,9}l{0,2}[A-Za-z@]|%\d"
-    r"|\{[^{}\s]{0,99}\}|\$[A-Za-z_]\w*|`[^`]{1,200}`|\]\([^()\s]{1,999}\))"
+    r"""[\d%{$`\]] (?: (?<=\d) \d*(?:[.,]\d+)*
+    | (?<=%) (?:(?:\d+\$|\(\w+\))?[-+#0-9.]{0,9}l{0,2}[A-Za-z@] | \d)
+    | (?<=\{) [^{}\s]{0,99}\} | (?<=\$) [A-Za-z_]\w*
+    | (?<=`) [^`]{1,200}` | (?<=\]) \([^()\s]{1,999}\) )""",
+    re.VERBOSE,
 )
 _WORD = re.compile(rf"{UNSPACED.pattern}|[^\W\u3000-\u9fff]+")
-_SEVERAL = re.compile(r"[.!?] [A-Z`\[*]|[。！？].")
+_SEVERAL = re.compile(r"[.!?。！？](?: [A-Z`\[*]|(?<=[。！？]).)")
 _ONLY_WORDS = bytes(c if chr(c).isalnum() or c == 95 else 32 for c in range(128)).lower() + bytes(
     128
 )
