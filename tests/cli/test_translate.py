@@ -18,7 +18,12 @@ def expected(translator):
 
 def start(*arguments):
     pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
-    return subprocess.Popen([*ZHUYI, *map(str, arguments)], bufsize=0, **pipes)
+    # A shell's background job ignores Ctrl-C, and its children would inherit that.
+    inherited = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen([*ZHUYI, *map(str, arguments)], bufsize=0, **pipes)
+    finally:
+        signal.signal(signal.SIGINT, inherited)
 
 
 def test_a_windows_file_in_the_c_locale_gives_the_same_bytes(trained, expected):
