@@ -15,13 +15,17 @@ include(native/kernels/kernels.cmake)
 nanobind_add_module(_native NOMINSIZE
   native/bindings/kernels.cpp
   native/bindings/module.cpp
+  native/bindings/search.cpp
   native/bindings/training.cpp
   native/engine/layers.cpp
   native/engine/matrix.cpp
   native/engine/model.cpp
   native/engine/output_layer.cpp
   native/engine/pool.cpp
+  native/engine/screen.cpp
   native/engine/stepper.cpp
+  native/search/beam.cpp
+  native/search/guide.cpp
 )
 target_link_libraries(_native PRIVATE zhuyi_kernels Threads::Threads)
 

@@ -21,7 +21,7 @@ from zhuyi.corpus.tokens import Sentences, TokenStore
 from zhuyi.engines.fixed import FixedStepper, Workspace
 from zhuyi.model import ModelConfig, Transformer, sinusoidal_positions
 from zhuyi.search.beam import BeamSearch, SpecialTokens
-from zhuyi.search.requests import SearchOptions
+from zhuyi.search.requests import SearchOptions, SearchRequest
 from zhuyi.search.scheduler import search_in_order
 from zhuyi.training.gradients.batches import Batch, Batches
 from zhuyi.training.gradients.loss import Objective
@@ -130,7 +130,8 @@ def decoding(c: ModelConfig, device: torch.device, count: int) -> None:
         search = BeamSearch(
             FixedStepper(space), SpecialTokens(START, END), SearchOptions(exact=True)
         )
-        list(search_in_order([search], [(source, LENGTH) for source in sources.tolist()], size))
+        requests = [SearchRequest(source, LENGTH) for source in sources.tolist()]
+        list(search_in_order(search, requests, size))
 
     sizes, best = (count // 8, count // 2), {}
     kinds = {"generate": [partial(theirs, size) for size in sizes]}

@@ -16,19 +16,13 @@ from zhuyi.store.folder import read_description
 @pytest.fixture
 def admitted(monkeypatch):
     """The sources that reach the model."""
-    sources, make = [], native.NativeBackend.stepper
+    sources, search = [], NativeScheduler.search
 
-    class Spy:
-        def __init__(self, backend):
-            self.inner = make(backend)
-            self.step = self.inner.step
+    def spy(scheduler, requests, options):
+        sources.extend(request.source for request in requests)
+        return search(scheduler, requests, options)
 
-        def admit(self, new):
-            sources.extend(new)
-            self.inner.admit(new)
-
-    monkeypatch.setattr(native.NativeBackend, "stepper", lambda backend: Spy(backend))
-    monkeypatch.setattr(native.NativeBackend, "parallel_steppers", lambda backend: [Spy(backend)])
+    monkeypatch.setattr(NativeScheduler, "search", spy)
     return sources
 
 

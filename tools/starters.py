@@ -14,11 +14,12 @@ from starter_corpus import Text, mixed, news, pairs_of
 from zhuyi import Translator, train
 from zhuyi.evaluation import corpus_scores, prose_bleu
 from zhuyi.store.folder import CARD, CONFIG, STARTERS, find_model, open_model, save_model
+from zhuyi.store.weights import in_int8
 from zhuyi.training.folder import RECIPE
 
-EPOCHS = 3
+EPOCHS = 2.5
 # With these, `auto` chooses 4+3 layers of width 192, and four starters fit in 36 MB.
-SETTINGS = {"vocab_size": 20_000, "save_every_steps": 200}
+SETTINGS = {"vocab_size": 20_000, "sampled_share": 0.92, "save_every_steps": 200}
 
 TEXT = """# {name}
 
@@ -77,7 +78,7 @@ class Starter:
         shipped = find_model(self.name)
         description, stored = open_model(self._trained)
         weights = {key: stored.read(key) for key in stored.shapes}
-        save_model(shipped, description, weights, "", int8=True)
+        save_model(shipped, description, in_int8(weights), "")
         shutil.copy(self._trained / RECIPE, shipped)
         lines = (self._trained / CARD).read_text(encoding="utf-8").splitlines(keepends=True)
         card = TEXT.format(

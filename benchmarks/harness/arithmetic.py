@@ -10,6 +10,7 @@ from harness.engines import THREADS
 from harness.work import Work
 from zhuyi import _native
 from zhuyi.engines.loading import load_model
+from zhuyi.engines.native_search import NativeScheduler, NativeSearch
 from zhuyi.search.requests import SearchOptions
 from zhuyi.translation.pipeline import Pipeline
 
@@ -33,31 +34,27 @@ def peak() -> float:
 def operations(work: Work, search: dict[str, Any]) -> int:
     """Those of the weight products, for the rows that the search really steps.
 
-    Products that the engine skips because an input is zero are counted as done.
+    Those that the screen spares, or a zero input, are counted as done.
     """
-    config, counts = work.description.config, {"source": 0, "rows": 0}
-    description, _, scheduler = load_model(work.model, threads=THREADS)
-    backend = scheduler.backend
-    make_stepper = backend.stepper
+    config, searches, sources = work.description.config, [], []
+    description, _, loaded = load_model(work.model, threads=THREADS)
 
-    class Counter:
-        def __init__(self) -> None:
-            self.stepper = make_stepper()
+    class Counting(NativeScheduler):
+        def begin(self, *arguments: Any) -> NativeSearch:
+            searches.append(super().begin(*arguments))
+            return searches[-1]
 
-        def admit(self, sources: list[list[int]]) -> None:
-            counts["source"] += sum(map(len, sources))
-            self.stepper.admit(sources)
+        def search(self, requests: Any, options: SearchOptions) -> Any:
+            sources.extend(request.source for request in requests)
+            return super().search(requests, options)
 
-        def step(self, tokens: Any, parents: Any, count: int) -> Any:
-            counts["rows"] += len(tokens)
-            return self.stepper.step(tokens, parents, count)
-
-    backend.stepper, backend.parallel_steppers = Counter, lambda: [Counter()]
+    scheduler = Counting(loaded.backend, loaded.special)
     pipeline = Pipeline(description, scheduler, description.task.target, SearchOptions(**search))
     list(pipeline.stream(work.sources))
+    rows = sum(each.native.rows_stepped for each in searches)
     # W_Q with W_O is as large as W_K with W_V.
     pair = config.d_model * config.heads * (config.d_k + config.d_v)
     layer = 2 * pair + 2 * config.d_model * config.d_ff
     per_source = config.encoder_layers * layer + config.decoder_layers * pair
     per_row = config.decoder_layers * (layer + pair) + config.d_model * config.vocab_size
-    return 2 * (counts["source"] * per_source + counts["rows"] * per_row)
+    return 2 * (sum(map(len, sources)) * per_source + rows * per_row)

@@ -32,6 +32,7 @@ auto copy_of(const Array& array) {
 }
 
 void bind_kernels(nb::module_& module);
+void bind_search(nb::module_& module);
 void bind_training(nb::module_& module);
 
 }  // namespace zhuyi

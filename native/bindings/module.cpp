@@ -3,11 +3,12 @@
 #include <nanobind/stl/pair.h>
 #include <nanobind/stl/shared_ptr.h>
 #include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
-#include "arrays.h"
-#include "../kernels/select.h"
 #include "../engine/stepper.h"
+#include "../kernels/select.h"
+#include "arrays.h"
 
 using namespace zhuyi;
 using namespace nanobind::literals;
@@ -24,6 +25,19 @@ int column_count(size_t count) {
   return int(count);
 }
 
+// The reverse of `fill`, for up to `count` columns.
+Result<float> read(const Matrix& matrix, int first, int count) {
+  require(first >= 0 && first < matrix.columns() && count >= 0, "those are not the matrix's columns");
+  const size_t columns = std::min(count, matrix.columns() - first), depth = matrix.depth();
+  auto weights = zeros<float>({columns, depth});
+  std::vector<float> ones(depth, 1), column(padded(matrix.depth()));
+  for (size_t i = 0; i < columns; ++i) {
+    matrix.read_column(first + int(i), ones.data(), column.data());
+    std::copy_n(column.data(), depth, weights.data() + i * depth);
+  }
+  return weights;
+}
+
 void bind_model(nb::module_& m) {
   nb::class_<Arena>(m, "Arena").def(nb::init<size_t>(), "size"_a);
 
@@ -35,6 +49,7 @@ void bind_model(nb::module_& m) {
              nb::gil_scoped_release unlocked;
              self.fill(first, column_count(weights.shape(0)), weights.data());
            })
+      .def("read", read)
       .def("set_bias", [](Matrix& self, int first, Input<float, 1> bias) {
         self.set_bias(first, column_count(bias.size()), bias.data());
       });
@@ -81,13 +96,14 @@ void bind_model(nb::module_& m) {
              std::optional<Input<float, 2>> positions) {
             new (self) Model(shape, std::move(encoder), std::move(decoder), output, copy_or_empty(positions));
           },
-          "shape"_a, "encoder"_a, "decoder"_a, "output"_a, "positions"_a.none());
+          "shape"_a, "encoder"_a, "decoder"_a, "output"_a, "positions"_a.none())
+      .def_ro("output", &Model::output);
 }
 
 using Ids = Input<int32_t, 1>;
 
 std::pair<Result<int32_t>, Result<float>> step(Stepper& stepper, Ids tokens, Ids parents, int count,
-                                               const int32_t* given) {
+                                               const int32_t* given, float* states = nullptr) {
   require(count >= 1 && count <= 4096, "a step gives from 1 to 4096 candidates");
   require(tokens.size() <= 1 << 20, "a step takes at most 1,048,576 rows");
   auto best = zeros<int32_t>({tokens.size(), size_t(count)});
@@ -95,7 +111,8 @@ std::pair<Result<int32_t>, Result<float>> step(Stepper& stepper, Ids tokens, Ids
   const auto token_copy = copy_of(tokens), parent_copy = copy_of(parents);
   {
     nb::gil_scoped_release unlocked;
-    stepper.step(token_copy, parent_copy, {count, given, best.data(), log_probs.data()});
+    stepper.step(token_copy, parent_copy,
+                 {count, given, best.data(), log_probs.data(), states, stepper.model().shape.d_model});
   }
   return {best, log_probs};
 }
@@ -122,9 +139,21 @@ void bind_stepper(nb::module_& m) {
           },
           "model"_a, "kernels"_a, "threads"_a);
 
+  nb::class_<Screen>(m, "Screen")
+      .def(nb::init<const Model&, MatrixPtr, MatrixPtr, std::vector<int32_t>, bool, int, float>(), "model"_a, "down"_a,
+           "up"_a, "common"_a, "copies"_a, "panels"_a, "rest_weight"_a);
+
   nb::class_<Stepper>(m, "Stepper")
-      .def(nb::init<Engine&>(), nb::keep_alive<1, 2>())
-      .def("admit", &Stepper::admit, nb::call_guard<nb::gil_scoped_release>())
+      .def(nb::init<Engine&, std::shared_ptr<Screen>>(), "engine"_a, "screen"_a = nb::none(), nb::keep_alive<1, 2>())
+      .def(
+          "admit", [](Stepper& self, const Sentences& sources) { self.admit(sources); },
+          nb::call_guard<nb::gil_scoped_release>())
+      .def("observe",
+           [](Stepper& self, Ids tokens, Ids parents, int count) {
+             auto states = zeros<float>({tokens.size(), size_t(self.model().shape.d_model)});
+             auto [best, log_probs] = step(self, tokens, parents, count, nullptr, states.data());
+             return std::tuple(best, log_probs, states);
+           })
       .def("look", look)
       .def("step", [](Stepper& self, Ids tokens, Ids parents,
                       int count) { return step(self, tokens, parents, count, nullptr); })
@@ -155,6 +184,7 @@ NB_MODULE(_native, m) {
   });
   bind_model(m);
   bind_stepper(m);
+  bind_search(m);
   bind_kernels(m);
   bind_training(m);
 }

@@ -1,5 +1,6 @@
 // zhuyi._native.TrainingKernels: checks the arrays, and lets other threads run meanwhile.
 #include <nanobind/stl/optional.h>
+#include <nanobind/stl/vector.h>
 
 #include "../engine/support.h"
 #include "../kernels/select.h"
@@ -58,7 +59,7 @@ void multiply(Self self, Strided left, Strided right, Strided out, std::optional
   const RoundedProduct product = {
       factor(left, 0), factor(right, 1), rows_of(out), bias ? sized(*bias, out.shape(1)) : nullptr, beta, relu};
   nb::gil_scoped_release unlocked;
-  (coarse && self.multiply_bytes && left.shape(1) <= kMaxBytes ? self.multiply_bytes : self.multiply)(product);
+  (coarse && left.shape(1) <= kMaxBytes ? self.multiply_bytes : self.multiply)(product);
 }
 
 void muon(Self self, Dense weights, Dense gradient, Dense momentum, float gradient_factor, float momentum_factor,
@@ -160,8 +161,7 @@ auto own(const char* name) { return nb::arg(name).noconvert(); }
 void bind_training(nb::module_& module) {
   nb::class_<TrainingKernels>(module, "TrainingKernels")
       .def_ro("name", &TrainingKernels::name)
-      .def_prop_ro("has_int16", [](Self self) { return self.multiply != nullptr; })
-      .def_prop_ro("has_int8", [](Self self) { return self.multiply_bytes != nullptr; })
+      .def_prop_ro("has_integers", [](Self self) { return self.multiply != nullptr; })
       .def("multiply", multiply, "left"_a, "right"_a, own("out"), "bias"_a = nb::none(), "beta"_a = 0.0f,
            "relu"_a = false, "coarse"_a = false)
       .def("muon", muon, own("weights"), "gradient"_a, own("momentum"), "gradient_factor"_a, "momentum_factor"_a,
@@ -177,9 +177,10 @@ void bind_training(nb::module_& module) {
       .def(nb::init<Self, Strided, Strided, Strided, Lengths, Lengths, int, bool, Strided>(), "kernels"_a, "query"_a,
            "key"_a, "value"_a, "query_lengths"_a, "key_lengths"_a, "heads"_a, "causal"_a, own("out"))
       .def("back", &Attended::back, "d_out"_a, own("d_query"), own("d_key"), own("d_value"));
-  module.def("training_kernels", []() -> std::optional<TrainingKernels> {
-    if (const TrainingKernels* kernels = training_kernels()) return *kernels;
-    return std::nullopt;
+  module.def("training_kernels", [] {
+    std::vector<TrainingKernels> tables;
+    for (const TrainingKernels* kernels : training_kernels()) tables.push_back(*kernels);
+    return tables;
   });
 }
 

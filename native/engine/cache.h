@@ -10,7 +10,7 @@
 #include <utility>
 #include <vector>
 
-#include "support.h"
+#include "screen.h"
 
 namespace zhuyi {
 
@@ -25,6 +25,7 @@ struct Source {
   }
   Buffer<uint16_t> data;
   std::vector<uint16_t*> entries;
+  std::unique_ptr<Shortlist> shortlist;  // for a screen
 };
 
 struct Output {
@@ -38,7 +39,7 @@ struct Output {
 };
 
 struct Row {
-  std::shared_ptr<const Source> source;
+  std::shared_ptr<Source> source;
   std::shared_ptr<Output> last;
   int length = 0;
 };

@@ -45,6 +45,11 @@ void QuantizedRows::set(const Kernels& kernels, int row, const float* x) {
   scales_.data()[row] = kernels.quantize(x, width_, values_.data() + size_t(row) * padded(width_));
 }
 
+void QuantizedRows::read(int row, float* out) const {
+  for (int i = 0; i < width_; ++i)
+    out[i] = values_.data()[size_t(row) * padded(width_) + i] * scales_.data()[row].scale;
+}
+
 Arena::Arena(size_t size) : left_(size) {
   require(size <= size_t(1) << 40, "the weights take over a terabyte");
   constexpr size_t kHugePage = 2 << 20;
@@ -105,6 +110,18 @@ void Matrix::set_bias(int first, int count, const float* bias) {
   std::copy(bias, bias + count, bias_.begin() + first);
 }
 
+Matrix Matrix::gathered(const std::vector<int32_t>& columns) const {
+  Matrix copy(int(columns.size()), depth_);
+  for (int i = 0; i < copy.columns_; ++i) {
+    require(columns[i] >= 0 && columns[i] < columns_, "a token id is outside the vocabulary");
+    const uint8_t* from = column_start(columns[i]);
+    uint8_t* to = copy.column_start(i);
+    for (int k = 0; k < padded(depth_); k += kRun) std::memcpy(to + k * kPanel, from + k * kPanel, kRun);
+    copy.scales_[i] = scales_[columns[i]], copy.bias_[i] = bias_[columns[i]];
+  }
+  return copy;
+}
+
 void Matrix::read_column(int column, const float* factors, float* out) const {
   const uint8_t* weights = column_start(column);
   for (int k = 0; k < depth_; k += kRun)
@@ -118,7 +135,16 @@ void Matrix::multiply(const Kernels& kernels, const QuantizedRows& rows, int fir
   const int column = first * kPanel;
   kernels.multiply({rows.values_.data(), rows.scales_.data(), rows.count_, padded(depth_), column_start(column),
                     scales_.data() + column, bias_.data() + column, last - first, out, stride, finish,
-                    rows.run_starts_.empty() ? nullptr : rows.runs_.data(), rows.run_starts_.data()});
+                    rows.run_starts_.empty() ? nullptr : rows.runs_.data(), rows.run_starts_.data(),
+                    column_start(last * kPanel)});
+}
+
+void Matrix::multiply_row(const Kernels& kernels, const QuantizedRows& rows, int row, int first, int last, int next,
+                          float* out) const {
+  const int column = first * kPanel, depth = padded(depth_);
+  kernels.multiply({rows.values_.data() + size_t(row) * depth, rows.scales_.data() + row, 1, depth,
+                    column_start(column), scales_.data() + column, bias_.data() + column, last - first, out, 0,
+                    Finish::kStore, nullptr, nullptr, column_start(next * kPanel)});
 }
 
 }  // namespace zhuyi

@@ -16,6 +16,7 @@ class QuantizedRows {
   // After a ReLU most inputs can be zero. If so, this lists the rest; products stay the same.
   void list_runs();
   int count() const { return count_; }
+  void read(int row, float* out) const;
 
  private:
   friend class Matrix;
@@ -50,6 +51,9 @@ class Matrix {
   void fill(int first, int count, const float* weights);
   void set_bias(int first, int count, const float* bias);
 
+  // A copy of some columns.
+  Matrix gathered(const std::vector<int32_t>& columns) const;
+
   // Embeddings are read back from the packed weights, which the output layer may share.
   // `out` has room for padded(depth) values.
   void read_column(int column, const float* factors, float* out) const;
@@ -57,6 +61,9 @@ class Matrix {
   // Writes the columns of panels [first, last) to `out`, the first of them at out[0].
   void multiply(const Kernels& kernels, const QuantizedRows& rows, int first, int last, float* out, size_t stride,
                 Finish finish) const;
+  // The same for one of the rows. Panel `next` is fetched from memory meanwhile.
+  void multiply_row(const Kernels& kernels, const QuantizedRows& rows, int row, int first, int last, int next,
+                    float* out) const;
 
  private:
   uint8_t* column_start(int column) const;

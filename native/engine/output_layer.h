@@ -1,6 +1,7 @@
 // The output layer, fused with the softmax and the choice of the best few tokens.
 #pragma once
 
+#include <limits>
 #include <vector>
 
 #include "matrix.h"
@@ -8,20 +9,63 @@
 
 namespace zhuyi {
 
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+// Logits are made and used a block at a time, while they are in the cache, and never kept.
+constexpr int kLogitBlock = 256;
+
+inline int blocks_of(const Matrix& output) { return (output.columns() + kLogitBlock - 1) / kLogitBlock; }
+
+// They are added in one order, whichever threads made them.
+ExpSum merged(const ExpSum* sums, int count);
+
+struct Candidate {
+  float logit;
+  int32_t token;
+};
+
+// Among equal logits the earlier stays ahead, so the lower id wins however the work was split.
+inline void insert(Candidate* best, int count, Candidate candidate) {
+  if (!(candidate.logit > best[count - 1].logit)) return;
+  int i = count - 1;
+  for (; i > 0 && candidate.logit > best[i - 1].logit; --i) best[i] = best[i - 1];
+  best[i] = candidate;
+}
+
+// Puts those of the logits that belong there among the `count` best, and returns their part of the softmax.
+template <class TokenAt>
+ExpSum keep_best(const Kernels& kernels, const float* logits, int size, Candidate* best, int count,
+                 const TokenAt& token_at) {
+  const ExpSum sum = kernels.exp_sum(logits, size);
+  const float& worst = best[count - 1].logit;
+  if (sum.max > worst)
+    for (int i = 0; (i = kernels.find_above(logits, i, size, worst)) < size; ++i)
+      insert(best, count, {logits[i], token_at(i)});
+  return sum;
+}
+
 // What a step answers for each row: its `count` most probable tokens, best first, or with
 // `given` the log-probability of that one token.
 struct Answer {
   int count;
-  const int32_t* given;  // null, or [rows]
-  int32_t* tokens;       // [rows, count]
-  float* log_probs;      // [rows, count]
+  const int32_t* given;     // null, or [rows]
+  int32_t* tokens;          // [rows, count]
+  float* log_probs;         // [rows, count]
+  float* states = nullptr;  // null, or [rows, width]: what the output layer was given
+  int width = 0;
 
   Answer from_row(size_t row) const {
-    return {count, given ? given + row : nullptr, tokens + row * count, log_probs + row * count};
+    return {count,
+            given ? given + row : nullptr,
+            tokens + row * count,
+            log_probs + row * count,
+            states ? states + row * width : nullptr,
+            width};
   }
+  // Of the first row. `all` is over the whole vocabulary.
+  void write(const Candidate* best, ExpSum all) const;
 };
 
-// Logits are made and used a block at a time, while they are in the cache, and never kept.
 class OutputLayer {
  public:
   OutputLayer(const Matrix& output, const Kernels& kernels, Pool& pool)
@@ -30,14 +74,7 @@ class OutputLayer {
   void answer(const QuantizedRows& rows, const Answer& answer);
 
  private:
-  struct Candidate {
-    float logit;
-    int32_t token;
-  };
-
   void scan(const QuantizedRows& rows, const Answer& answer, int block, float* logits, Candidate* best);
-  float log_normalizer(int row) const;
-  int blocks() const;
 
   const Matrix& output_;
   const Kernels& kernels_;

@@ -42,9 +42,14 @@ Pool& Engine::pool() {
   return *pool_;
 }
 
-Stepper::Stepper(Engine& engine) : model_(engine.model()), pool_(engine.pool()) {
+Stepper::Stepper(Engine& engine, std::shared_ptr<Screen> screen)
+    : model_(engine.model()), screen_(std::move(screen)), pool_(engine.pool()) {
+  require(!screen_ || screen_->is_for(model_), "the screen is for another model");
   workers_.reserve(pool_.threads());
-  for (int i = 0; i < pool_.threads(); ++i) workers_.emplace_back(model_, engine.kernels(), pool_);
+  for (int i = 0; i < pool_.threads(); ++i) {
+    Worker& worker = workers_.emplace_back(model_, engine.kernels(), pool_);
+    if (screen_) worker.screened.emplace(*screen_, engine.kernels(), pool_);
+  }
 }
 
 int Stepper::parts(size_t rows) const { return rows >= kRowsPerThread * pool_.threads() ? pool_.threads() : 1; }
@@ -87,9 +92,11 @@ void Stepper::lay_out(Worker& worker, const std::vector<int32_t>* sentences, int
   }
 }
 
-void Stepper::admit(const Sentences& sources) {
+void Stepper::admit(const Sentences& sources, const Sentences& wanted) {
   std::lock_guard<std::mutex> lock(mutex_);
   const std::vector<Row> rows = encode_all(sources);
+  for (size_t i = 0; screen_ && i < rows.size(); ++i)
+    rows[i].source->shortlist = screen_->own(sources[i], i < wanted.size() ? wanted[i] : std::vector<int32_t>());
   rows_.insert(rows_.end(), rows.begin(), rows.end());
 }
 
@@ -178,7 +185,12 @@ void Stepper::decode(Worker& worker, const int32_t* tokens, const Row* rows, int
     const View source{row.source->entries.data(), int(row.source->entries.size())};
     worker.tokens.push_back({tokens[i], row.length - 1, row.last->entry.get(), {view, row.length}, source});
   }
-  worker.output.answer(worker.pass.decode(worker.tokens.data(), count), answer);
+  const QuantizedRows& states = worker.pass.decode(worker.tokens.data(), count);
+  for (int i = 0; answer.states && i < count; ++i) states.read(i, answer.from_row(i).states);
+  if (!screen_ || answer.given) return worker.output.answer(states, answer);
+  worker.shortlists.clear();
+  for (int i = 0; i < count; ++i) worker.shortlists.push_back(rows[i].source->shortlist.get());
+  worker.screened->answer(states, worker.shortlists.data(), answer);
 }
 
 }  // namespace zhuyi

@@ -3,6 +3,7 @@
 
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
 #include "cache.h"
@@ -32,10 +33,14 @@ class Engine {
 
 class Stepper {
  public:
-  explicit Stepper(Engine& engine);
+  // With a screen, steps that choose tokens use it. Those that are given one never do.
+  explicit Stepper(Engine& engine, std::shared_ptr<Screen> screen = nullptr);
+
+  const Model& model() const { return model_; }
 
   // Encodes the sources and adds one empty row for each after the existing rows.
-  void admit(const Sentences& sources);
+  // `wanted` is empty, or has for each the tokens that must pass the screen.
+  void admit(const Sentences& sources, const Sentences& wanted = {});
   // Row i becomes row parents[i] followed by tokens[i]. Rows that nobody continues are freed.
   void step(const std::vector<int32_t>& tokens, const std::vector<int32_t>& parents, const Answer& answer);
   // Feeds each source's whole target at once, and leaves the rows as they are. weights[i] is [target, source] of
@@ -48,6 +53,8 @@ class Stepper {
         : pass(model, kernels, pool), output(*model.output, kernels, pool) {}
     Pass pass;
     OutputLayer output;
+    std::optional<ScreenedLayer> screened;
+    std::vector<const Shortlist*> shortlists;
     std::vector<Token> tokens;
     std::vector<const uint16_t*> views;
     Buffer<uint16_t> entries;  // of a pass over whole sentences
@@ -63,6 +70,7 @@ class Stepper {
   void decode(Worker& worker, const int32_t* tokens, const Row* rows, int count, const Answer& answer);
 
   const Model& model_;
+  const std::shared_ptr<const Screen> screen_;
   Pool& pool_;
   std::vector<Worker> workers_;
   std::vector<Row> rows_;

@@ -84,7 +84,7 @@ void multiply(const Product& p) {
     }
     // The next panel comes from memory while this one is multiplied: a quarter of it in each of
     // the first four tiles, or all of it in the first if there are fewer.
-    const uintptr_t next = reinterpret_cast<uintptr_t>(panel_at(p, panel + 1));
+    const uintptr_t next = weights_from(p, panel + 1);
     const bool gradual = p.row_count >= 4 * kTileRows;
     in_tiles<kTileRows>(p.row_count, [&](auto rows, int row) {
       constexpr int kRows = decltype(rows)::value;

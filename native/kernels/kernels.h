@@ -54,6 +54,7 @@ struct Product {
   // Null, or the same rows again as lists of runs, for a kernel that can skip zeros.
   const Run* runs;
   const int32_t* run_starts;  // [row_count + 1]
+  const uint8_t* following;   // the weights that will be needed after these
 };
 
 struct Normalization {
@@ -97,10 +98,13 @@ struct Kernels {
   ExpSum (*exp_sum)(const float* x, int n);
   // The first index from `first` on whose value exceeds `threshold`, or n.
   int (*find_above)(const float* x, int first, int n, float threshold);
+  // Of `rows` rows of kPanel values each.
+  void (*column_maxima)(const float* x, int rows, float* out);
 };
 
 extern const Kernels kPlainKernels;
 extern const Kernels kAvx2Kernels;
+extern const Kernels kAvx512BwKernels;
 extern const Kernels kAvx512Kernels;
 extern const Kernels kNeonKernels;
 

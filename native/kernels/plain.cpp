@@ -128,9 +128,13 @@ int find_above(const float* x, int first, int n, float threshold) {
   return first;
 }
 
+void column_maxima(const float* x, int rows, float* out) {
+  for (int i = 0; i < rows * kPanel; ++i) out[i % kPanel] = i < kPanel ? x[i] : std::max(x[i], out[i % kPanel]);
+}
+
 }  // namespace
 
-const Kernels kPlainKernels = {"plain", quantize, quantize_weights, multiply,  normalize, to_bfloat16,
-                               attend,  swish,    gelu_tanh,        exp_sum,   find_above};
+const Kernels kPlainKernels = {"plain", quantize, quantize_weights, multiply, normalize,  to_bfloat16,
+                               attend,  swish,    gelu_tanh,        exp_sum,  find_above, column_maxima};
 
 }  // namespace zhuyi

@@ -14,8 +14,9 @@ namespace {
 
 #if defined(ZHUYI_X86)
 struct Features {
-  bool avx2;  // with FMA
-  bool avx512_vnni;
+  bool avx2;    // with FMA
+  bool avx512;  // F and BW
+  bool vnni;
 };
 
 Features find_features() {
@@ -26,13 +27,14 @@ Features find_features() {
   __cpuidex(extended, 7, 0);
   const auto has = [](int bits, int bit) { return (bits >> bit & 1) != 0; };
   const bool fma = has(basic[2], 12), xgetbv = has(basic[2], 27), avx = has(basic[2], 28);
-  if (highest[0] < 7 || !fma || !xgetbv || !avx) return {false, false};
+  if (highest[0] < 7 || !fma || !xgetbv || !avx) return {false, false, false};
   const auto saved = _xgetbv(0);  // the registers that the system keeps for each thread
   return {(saved & 0x06) == 0x06 && has(extended[1], 5),
-          (saved & 0xE6) == 0xE6 && has(extended[1], 16) && has(extended[2], 11)};
+          (saved & 0xE6) == 0xE6 && has(extended[1], 16) && has(extended[1], 30), has(extended[2], 11)};
 #else
   return {__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"),
-          __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512vnni")};
+          __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw"),
+          bool(__builtin_cpu_supports("avx512vnni"))};
 #endif
 }
 
@@ -49,7 +51,8 @@ std::vector<const Kernels*> supported_kernels() {
   std::vector<const Kernels*> found;
 #if defined(ZHUYI_X86)
   if (features().avx2) {
-    if (features().avx512_vnni) found.push_back(&kAvx512Kernels);
+    if (features().avx512 && features().vnni) found.push_back(&kAvx512Kernels);
+    if (features().avx512) found.push_back(&kAvx512BwKernels);
     found.push_back(&kAvx2Kernels);
   }
 #elif defined(ZHUYI_ARM) && defined(__APPLE__)
@@ -61,13 +64,18 @@ std::vector<const Kernels*> supported_kernels() {
   return found;
 }
 
-const TrainingKernels* training_kernels() {
+std::vector<const TrainingKernels*> training_kernels() {
+  std::vector<const TrainingKernels*> found;
 #if defined(ZHUYI_X86)
-  if (features().avx2) return features().avx512_vnni ? &kAvx512Training : &kAvx2Training;
+  if (features().avx2) {
+    if (features().avx512 && features().vnni) found.push_back(&kAvx512Training);
+    if (features().avx512) found.push_back(&kAvx512BwTraining);
+    found.push_back(&kAvx2Training);
+  }
 #elif defined(ZHUYI_ARM)
-  return &kNeonTraining;
+  found.push_back(&kNeonTraining);
 #endif
-  return nullptr;
+  return found;
 }
 
 const Kernels& find_kernels(const std::string& name) {

@@ -13,7 +13,7 @@ namespace zhuyi {
 std::vector<const Kernels*> supported_kernels();
 const Kernels& find_kernels(const std::string& name);
 
-// Null on a CPU that has none. It then trains with PyTorch alone.
-const TrainingKernels* training_kernels();
+// The fastest first. A CPU that has none trains with PyTorch alone.
+std::vector<const TrainingKernels*> training_kernels();
 
 }  // namespace zhuyi

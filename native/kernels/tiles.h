@@ -14,6 +14,11 @@ inline int32_t run_at(const int8_t* x) {
 
 inline const uint8_t* panel_at(const Product& p, int panel) { return p.panels + size_t(panel) * kPanel * p.depth; }
 
+// Where the weights are of `panel`, or of what follows the last.
+inline uintptr_t weights_from(const Product& p, int panel) {
+  return reinterpret_cast<uintptr_t>(panel < p.panel_count ? panel_at(p, panel) : p.following);
+}
+
 // From eight integer sums to eight outputs.
 inline void finish(const Product& p, int row, int column, Floats sums) {
   float* out = p.out + row * p.stride + column;

@@ -207,10 +207,19 @@ int find_above(const float* x, int first, int n, float threshold) {
   return first;
 }
 
+void column_maxima(const float* x, int rows, float* out) {
+  Floats low = load(x), high = load(x + 8);
+#pragma GCC unroll 4
+  for (int row = 1; row < rows; ++row)
+    low = max(low, load(x + row * kPanel)), high = max(high, load(x + row * kPanel + 8));
+  store(out, low);
+  store(out + 8, high);
+}
+
 // A constant, so that none of this file's instructions runs when the library is loaded.
 constexpr Kernels vector_kernels(const char* name, void (*multiply)(const Product&)) {
-  return {name,   quantize, quantize_weights, multiply, normalize, to_bfloat16,
-          attend, swish,    gelu_tanh,        exp_sum,  find_above};
+  return {name,   quantize, quantize_weights, multiply, normalize,  to_bfloat16,
+          attend, swish,    gelu_tanh,        exp_sum,  find_above, column_maxima};
 }
 
 }  // namespace

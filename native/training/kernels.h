@@ -55,7 +55,7 @@ struct Loss {
 struct TrainingKernels {
   const char* name;
   Multiply multiply;        // in 16 bits; null where float32 is as fast
-  Multiply multiply_bytes;  // in 8, for vectors of up to kMaxBytes values; null where 16 is as fast
+  Multiply multiply_bytes;  // in 8, for vectors of up to kMaxBytes values; null likewise
   // `moments` is [rows, 2]: the mean, and one over the deviation.
   void (*normalize)(Rows x, const float* gain, const float* bias, float epsilon, Rows out, float* moments);
   // Adds to dx, d_gain and d_bias.
@@ -72,6 +72,7 @@ struct TrainingKernels {
 };
 
 extern const TrainingKernels kAvx2Training;
+extern const TrainingKernels kAvx512BwTraining;
 extern const TrainingKernels kAvx512Training;
 extern const TrainingKernels kNeonTraining;
 

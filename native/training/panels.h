@@ -13,9 +13,39 @@ inline int blocks(int n) { return (n + kBlock - 1) / kBlock * kBlock; }
 inline __m256i* as_vector(int16_t* x) { return reinterpret_cast<__m256i*>(x); }
 inline __m256i rounded(Floats x) { return _mm256_cvtps_epi32(x.v); }
 
+// Of the magnitudes. Compared as integers, a NaN is the largest.
+inline Floats larger(Floats x, Floats so_far) {
+  return {_mm256_castsi256_ps(_mm256_max_epi32(_mm256_castps_si256(magnitude(x).v), _mm256_castps_si256(so_far.v)))};
+}
+
+inline float largest_or_nan(Floats x) { return largest(x) + 0 * total(x); }
+
+// Each kind of integer measures a vector to find its scale: a row at a time, or sixteen columns over kReach rows.
+// This is for those that can take its values in any order.
+template <class Integer>
+struct InAnyOrder {
+  static constexpr int kReach = 8;
+
+  static float measure_row(const float* x, int n) {
+    Floats low = splat(0), high = splat(0);
+    each<16>(n, [&](int i, int end) {
+      low = Integer::measure(load_up_to(x, i, end, 0), low);
+      high = Integer::measure(load_up_to(x, i + 8, end, 0), high);
+    });
+    return Integer::measure_of(low, high);
+  }
+
+  static void measure_columns(const Rows& x, int i, int end, Floats& low, Floats& high) {
+    for (int k = 0; k < x.count; ++k) {
+      low = Integer::measure(load_up_to(row_of(x, k), i, end, 0), low);
+      high = Integer::measure(load_up_to(row_of(x, k), i + 8, end, 0), high);
+    }
+  }
+};
+
 // Each vector is scaled to a length of 32,000. By the Cauchy-Schwarz inequality no sum then passes 2^30,
 // and the rounding costs about as much precision as float16 would.
-struct Int16 {
+struct Int16 : InAnyOrder<Int16> {
   static constexpr int kRun = 2;  // values in 32 bits
 
   static Floats measure(Floats x, Floats so_far) { return fused(x, x, so_far); }
@@ -26,23 +56,14 @@ struct Int16 {
   static __m256i in_turn(const __m256i* x) { return _mm256_blend_epi16(x[0], _mm256_slli_epi32(x[1], 16), 0xAA); }
 };
 
-// Each vector's largest value becomes 127. The right side is offset by 128, as VNNI needs one side unsigned.
-template <bool Offset>
-struct Int8 {
+// The instructions need one side unsigned, so the right side has an offset.
+template <int Offset>
+struct Bytes {
   static constexpr int kRun = 4;
 
-  // Compared as integers, a NaN is the largest.
-  static Floats measure(Floats x, Floats so_far) {
-    return {_mm256_castsi256_ps(_mm256_max_epi32(_mm256_castps_si256(magnitude(x).v), _mm256_castps_si256(so_far.v)))};
-  }
-  static float measure_of(Floats low, Floats high) {
-    const Floats both = measure(low, high);
-    return largest(both) + 0 * total(both);
-  }
-  static float scale_for(float most) { return (most + 1e-30f) / 127; }
   static __m256i bytes(const __m256i* x) {
     const __m256i packed = _mm256_packs_epi16(_mm256_packs_epi32(x[0], x[1]), _mm256_packs_epi32(x[2], x[3]));
-    return Offset ? _mm256_xor_si256(packed, _mm256_set1_epi8(-128)) : packed;
+    return Offset ? _mm256_add_epi8(packed, _mm256_set1_epi8(char(Offset))) : packed;
   }
   static __m256i end_to_end(const __m256i* x) {
     return _mm256_permutevar8x32_epi32(bytes(x), _mm256_setr_epi32(0, 4, 1, 5, 2, 6, 3, 7));
@@ -50,6 +71,59 @@ struct Int8 {
   static __m256i in_turn(const __m256i* x) {
     const __m128i order = _mm_setr_epi8(0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15);
     return _mm256_shuffle_epi8(bytes(x), _mm256_broadcastsi128_si256(order));
+  }
+};
+
+// For VNNI, which adds in 32 bits. Each vector's largest value becomes 127.
+template <int Offset>
+struct Int8 : Bytes<Offset>, InAnyOrder<Int8<Offset>> {
+  static Floats measure(Floats x, Floats so_far) { return larger(x, so_far); }
+  static float measure_of(Floats low, Floats high) { return largest_or_nan(larger(low, high)); }
+  static float scale_for(float most) { return (most + 1e-30f) / 127; }
+};
+
+// Without VNNI, bytes are multiplied into two sums of 16 bits: one for the first half of each run, and one for the
+// second. Widening those costs as much as multiplying, so it is done once in a stretch of 64 values.
+//
+// No value passes 90, so a pair of products cannot saturate even with the offset. The 32 values of a stretch that
+// share a sum have a length of at most 178, or 181 once rounded, so that sum fits. It may wrap around on the way.
+constexpr int kStretch = 64, kNarrowMost = 90;
+
+template <int Offset>
+struct NarrowInt8 : Bytes<Offset> {
+  static constexpr int kReach = kStretch;
+  static constexpr float kLength = 178, kPeakWeight = kLength * kLength / (kNarrowMost * kNarrowMost);
+
+  static Floats limiting(Floats squares, Floats peak) { return larger(squares, peak * peak * splat(kPeakWeight)); }
+  static float scale_for(float squares) { return sqrtf(squares + 1e-30f) / kLength; }
+
+  static float measure_row(const float* x, int n) {
+    Floats most = splat(0), peak = splat(0);
+    each<kStretch>(n, [&](int first, int end) {
+      Floats low = splat(0), high = splat(0);
+      for (int i = first; i < end; i += 16) {
+        const Floats a = load_up_to(x, i, end, 0), b = load_up_to(x, i + 8, end, 0);
+        low = fused(a, a, low), high = fused(b, b, high);
+        peak = max(peak, max(magnitude(a), magnitude(b)));
+      }
+      most = larger(lane_sums(low + high, low + high), most);
+    });
+    return largest_or_nan(limiting(most, peak));
+  }
+
+  static void measure_columns(const Rows& x, int i, int end, Floats& low, Floats& high) {
+    Floats squares[2][2] = {{splat(0), splat(0)}, {splat(0), splat(0)}}, peaks[2] = {splat(0), splat(0)};
+    for (int k = 0; k < x.count; k += 4)
+#pragma GCC unroll 4
+      for (int j = 0; j < 4; ++j)
+#pragma GCC unroll 2
+        for (int half = 0; half < 2; ++half) {
+          const Floats value = k + j < x.count ? load_up_to(row_of(x, k + j), i + 8 * half, end, 0) : splat(0);
+          squares[half][j / 2] = fused(value, value, squares[half][j / 2]);
+          peaks[half] = max(peaks[half], magnitude(value));
+        }
+    low = larger(limiting(larger(squares[0][0], magnitude(squares[0][1])), peaks[0]), low);
+    high = larger(limiting(larger(squares[1][0], magnitude(squares[1][1])), peaks[1]), high);
   }
 };
 
@@ -61,12 +135,7 @@ inline int depth_for(int length) {
 
 template <class Integer>
 inline float round_row(const float* x, int n, int16_t* out) {
-  Floats low = splat(0), high = splat(0);
-  each<16>(n, [&](int i, int end) {
-    low = Integer::measure(load_up_to(x, i, end, 0), low);
-    high = Integer::measure(load_up_to(x, i + 8, end, 0), high);
-  });
-  const float scale = Integer::scale_for(Integer::measure_of(low, high));
+  const float scale = Integer::scale_for(Integer::measure_row(x, n));
   const Floats factor = splat(1 / scale);
   each<8 * Integer::kRun>(n, [&](int i, int end) {
     __m256i whole[Integer::kRun];
@@ -115,14 +184,11 @@ void panels_from_columns(const Factor& f) {
   const int depth = depth_for<Integer>(x.count);
   float* const scales = f.scales;
   memset(scales, 0, blocks(x.width) * sizeof(float));
-  for (int first = 0; first < x.count; first += 8) {
-    const int last = first + 8 < x.count ? first + 8 : x.count;
+  for (int first = 0; first < x.count; first += Integer::kReach) {
+    const int count = x.count - first < Integer::kReach ? x.count - first : Integer::kReach;
     each<16>(x.width, [&](int i, int end) {
       Floats low = load(scales + i), high = load(scales + i + 8);
-      for (int k = first; k < last; ++k) {
-        low = Integer::measure(load_up_to(row_of(x, k), i, end, 0), low);
-        high = Integer::measure(load_up_to(row_of(x, k), i + 8, end, 0), high);
-      }
+      Integer::measure_columns({row_of(x, first), count, x.width, x.stride}, i, end, low, high);
       store(scales + i, low);
       store(scales + i + 8, high);
     });

@@ -11,12 +11,47 @@ struct Patch {
   const int16_t* left;
   int16_t* right;
   int runs, depth;
-  int32_t starts[kBlock];  // of the sums of each row
+  int32_t* starts;  // [stretches, kBlock]: of the sums of each row, to take the right side's offset out again
   const float *left_scales, *right_scales, *bias;
   float beta, floor;
   float* out;
   size_t stride;
 };
+
+constexpr int kLine = 2 * kBlock;  // a run of each of a panel's vectors, counted in 16 bits
+constexpr int kStretchRuns = kStretch / 4;
+
+// The types of a product's sides, and how its sums start. `Tiles` adds the rest.
+struct Words {
+  using Left = Int16;
+  using Right = Int16;
+
+  static void start(Patch&) {}
+};
+
+struct NarrowBytes {
+  using Left = NarrowInt8<0>;
+  using Right = NarrowInt8<kNarrowMost>;
+
+  static void start(Patch& s) {
+    const auto* line = reinterpret_cast<const __m256i*>(s.left);
+    auto* starts = reinterpret_cast<__m256i*>(s.starts);
+    for (int first = 0; first < s.runs; first += kStretchRuns, starts += 2) {
+      __m256i sums[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
+      for (int run = first; run < first + kStretchRuns && run < s.runs; ++run)
+        for (__m256i& sum : sums)
+          sum = _mm256_sub_epi16(sum, _mm256_maddubs_epi16(_mm256_set1_epi8(kNarrowMost), _mm256_load_si256(line++)));
+      _mm256_storeu_si256(starts, sums[0]);
+      _mm256_storeu_si256(starts + 1, sums[1]);
+    }
+  }
+};
+
+inline int32_t run_at(const int16_t* x) {
+  int32_t run;
+  memcpy(&run, x, sizeof run);
+  return run;
+}
 
 // A patch that overhangs the result is worked on a copy.
 template <class Tiles>
@@ -42,7 +77,9 @@ void multiply(const RoundedProduct& given) {
   make_panels<typename Tiles::Right>(p.right);
   const int length = p.left.by_column ? p.left.stored.count : p.left.stored.width, depth = depth_for<Left>(length);
   const int reach = (1 + (1 << 16) / depth / kWidth) * kWidth;  // columns whose panels stay in the second-level cache
+  int32_t starts[kMaxBytes / kStretch * kBlock];
   Patch s = {};
+  s.starts = starts;
   s.runs = (length + Left::kRun - 1) / Left::kRun, s.depth = depth;
   s.stride = p.out.stride, s.beta = p.beta, s.floor = p.relu ? 0 : -INFINITY;
   for (int first = 0; first < p.out.width; first += reach)

@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import ODD, VARIANTS, plain_attention, random_model
 
 from zhuyi import ZhuyiError, _native
-from zhuyi.engines.backends import load_backend
+from zhuyi.engines.backends import load_scheduler
 from zhuyi.store.folder import open_model
 
 SHAPES = VARIANTS | {"deep": ODD | {"decoder_layers": 5}}
@@ -26,7 +26,7 @@ def test_both_engines_give_the_weights_of_equation_1(tmp_path, settings):
     (description, weights), pairs = open_model(random_model(tmp_path, **settings)), random_pairs(3)
     piece, layer = description.tokenizer.target.piece, -2 if settings is SHAPES["deep"] else -1
     reference, native = (
-        [*load_backend(description, weights, precision, "cpu", 1).cross_attention(pairs)]
+        [*load_scheduler(description, weights, precision, "cpu", 1).backend.cross_attention(pairs)]
         for precision in ("float32", "int8")
     )
     for (source, target), exact, rounded in zip(pairs, reference, native, strict=True):
@@ -39,7 +39,7 @@ def test_both_engines_give_the_weights_of_equation_1(tmp_path, settings):
 @pytest.mark.parametrize("kernels", _native.supported_kernels())
 def test_a_pairs_weights_depend_on_neither_its_batch_nor_threads(tmp_path, monkeypatch, kernels):
     monkeypatch.setenv("ZHUYI_KERNELS", kernels)
-    backend = load_backend(*open_model(random_model(tmp_path, **ODD)), "int8", "cpu", 2)
+    backend = load_scheduler(*open_model(random_model(tmp_path, **ODD)), "int8", "cpu", 2).backend
     pairs = random_pairs(80)
     alone = [next(backend.cross_attention([pair])) for pair in pairs]
     with ThreadPoolExecutor(3) as threads:
@@ -51,7 +51,7 @@ def test_a_pairs_weights_depend_on_neither_its_batch_nor_threads(tmp_path, monke
 
 @pytest.mark.parametrize("pair", [([], [5]), ([5], []), ([5] * 1025, [5]), ([5], [9999, 5])])
 def test_an_impossible_pair_is_refused(tmp_path, pair):
-    backend = load_backend(*open_model(random_model(tmp_path)), "int8", "cpu", 1)
+    backend = load_scheduler(*open_model(random_model(tmp_path)), "int8", "cpu", 1).backend
     with pytest.raises(ZhuyiError):
         next(backend.cross_attention([pair]))
 

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose
 from support import SOURCES, TEST_PAIRS, VARIANTS, ids, random_model
 
 from zhuyi import Translator, _native
-from zhuyi.engines.backends import load_backend
+from zhuyi.engines.backends import load_scheduler
 from zhuyi.engines.fixed import FixedStepper
 from zhuyi.engines.loading import load_model
 from zhuyi.engines.pytorch import TorchBackend, TorchStepper
@@ -28,7 +28,7 @@ def test_a_stepper_equals_the_full_pass_as_rows_come_fork_and_go(tmp_path, setti
     if kind == "fixed shapes":
         backend = TorchBackend(description, weights, precision, "cpu", 1, fixed_shapes=True)
     else:
-        backend = load_backend(description, weights, precision, "cpu", 1)
+        backend = load_scheduler(description, weights, precision, "cpu", 1).backend
     stepper = backend.stepper()
     assert type(stepper) is STEPPERS[kind]
     model, random, rows = (

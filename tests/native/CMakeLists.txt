@@ -11,14 +11,16 @@ add_executable(twins twins.cpp training_twins.cpp ${native}/engine/matrix.cpp)
 target_include_directories(twins PRIVATE ${native})
 target_link_libraries(twins PRIVATE zhuyi_kernels)
 
+file(GLOB avx512 ${native}/*/avx512*.cpp)
+file(GLOB x86 ${native}/*/avx*.cpp)
+
 if(ZHUYI_SIMDE)
-  set_source_files_properties(${native}/kernels/avx512.cpp ${native}/training/avx512.cpp PROPERTIES COMPILE_OPTIONS
+  set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS
     "-mavx2;-mfma;-Wno-psabi;-DZHUYI_GNU=0;-include${CMAKE_CURRENT_SOURCE_DIR}/emulated_avx512.h")
   set_source_files_properties(${native}/kernels/select.cpp PROPERTIES COMPILE_OPTIONS
     "-D__builtin_cpu_supports(feature)=true")
 endif()
 
 if(ZHUYI_AS_MSVC)
-  set_property(SOURCE ${native}/kernels/avx2.cpp ${native}/kernels/avx512.cpp ${native}/training/avx2.cpp
-    ${native}/training/avx512.cpp    APPEND PROPERTY COMPILE_OPTIONS "-include${CMAKE_CURRENT_SOURCE_DIR}/as_msvc.h")
+  set_property(SOURCE ${x86} APPEND PROPERTY COMPILE_OPTIONS "-include${CMAKE_CURRENT_SOURCE_DIR}/as_msvc.h")
 endif()

@@ -9,9 +9,12 @@ from support import ids
 
 from zhuyi import ZhuyiError, _native
 
-kernels = _native.training_kernels()
+TABLES = _native.training_kernels()
+kernels = next(iter(TABLES), None)
 pytestmark = pytest.mark.skipif(kernels is None, reason="this CPU has no training kernels")
-needs_int16 = pytest.mark.skipif(not (kernels and kernels.has_int16), reason="needs AVX2")
+with_integers = pytest.mark.parametrize(
+    "kernels", [table for table in TABLES if table.has_integers], ids=lambda table: table.name
+)
 
 
 def normal(*shape, seed=0):
@@ -23,12 +26,12 @@ def softmax(x):
     return powers / powers.sum(-1, keepdims=True)
 
 
-@needs_int16
+@with_integers
 @pytest.mark.parametrize("sizes", [(1, 1, 1), (1, 9, 1), (7, 1, 5), (16, 32, 48), (37, 4099, 45)])
 @pytest.mark.parametrize("coarse", [False, True], ids=["int16", "int8"])
-def test_the_integer_products(sizes, coarse):
+def test_the_integer_products(kernels, sizes, coarse):
     rows, depth, columns = sizes
-    error = 6e-8 * depth**0.5 if coarse and kernels.has_int8 else 2e-10 * depth
+    error = 8e-8 * depth**0.5 if coarse else 2e-10 * depth
     for left, right, beta in product("CF", "CF", [0, 0.5]):
         a, b = normal(rows, depth).copy(left), (1e-6 * normal(depth, columns, seed=1)).copy(right)
         start, bias = 1e-6 * normal(rows, columns + 3), 1e-6 * normal(columns)
@@ -41,16 +44,27 @@ def test_the_integer_products(sizes, coarse):
         )
 
 
-@needs_int16
+@with_integers
 @pytest.mark.parametrize("depth", [50_001, 150_001])
 @pytest.mark.parametrize("bad", [np.inf, np.nan])
-def test_a_product_cannot_overflow_and_passes_on_what_is_not_finite(depth, bad):
+def test_a_product_cannot_overflow_and_passes_on_what_is_not_finite(kernels, depth, bad):
     a, out = np.ones((4, depth), np.float32), np.empty((4, 4), np.float32)
     a[1, 1:], a[2, 5], a[3] = 0, bad, 0
     for order, coarse in product("CF", [False, True]):
         kernels.multiply(a.copy(order), a.T, out, coarse=coarse)
-        assert_allclose(out[:2, :2], [[depth, 1], [1, 1]], rtol=1e-2)
+        assert_allclose(out[:2, :2], [[depth, 1], [1, 1]], rtol=4e-2 if coarse else 1e-2)
         assert not np.isfinite(out[2]).any() and not out[3, :2].any()
+
+
+@with_integers
+@pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 9, 31, 32])
+@pytest.mark.parametrize("order", "CF")
+def test_sums_of_bytes_hold_the_worst_case(kernels, count, order):
+    """Equal values that all share one 16-bit sum, with either sign."""
+    a, out = np.zeros((2, 130), np.float32, order), np.empty((2, 2), np.float32)
+    a[:, np.flatnonzero(np.arange(64) % 4 < 2)[:count] + 64] = [[1], [-1]]
+    kernels.multiply(a, a.T, out, coarse=True)
+    assert_allclose(out, [[count, -count], [-count, count]], rtol=4e-2)
 
 
 @pytest.mark.parametrize("width", [2, 8, 43])

@@ -193,7 +193,7 @@ void check_product(const TrainingKernels& kernels, int depth, bool left_by_colum
     }
   if (Values coarse = out; kernels.multiply_bytes) {
     kernels.multiply_bytes({left.factor, right.factor, rows(coarse, kColumns), bias.data(), beta, true});
-    expect_near("the int8 product", depth, 0.04 * std::sqrt(depth), coarse, twin);
+    expect_near("the int8 product", depth, 0.07 * std::sqrt(depth), coarse, twin);
   }
   kernels.multiply({left.factor, right.factor, rows(out, kColumns), bias.data(), beta, true});
   expect_near("the int16 product", depth, 2e-4 * depth, out, twin);

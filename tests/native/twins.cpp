@@ -41,6 +41,12 @@ void check_vectors(const Kernels& kernels, int n) {
       (k.*activate)(out.data(), n);
       return out;
     });
+  const Values rows = normal(n * kPanel);
+  check(kernels, "column_maxima", n, 0, [&](const Kernels& k) {
+    Values out(kPanel);
+    k.column_maxima(rows.data(), n, out.data());
+    return out;
+  });
   check(kernels, "exp_sum and find_above", n, 1e-5f, [&](const Kernels& k) {
     const ExpSum sum = k.exp_sum(x.data(), n);
     return Values{sum.max, sum.sum, float(k.find_above(x.data(), n / 3, n, 35))};
@@ -83,7 +89,7 @@ void check_attend(const Kernels& kernels, int count, int d_k, int d_v) {
 
 int main(int count, char** arguments) {
   const char* chosen = supported_kernels().front()->name;
-  const TrainingKernels* training = training_kernels();
+  const bool training = !training_kernels().empty();
   if (count != (training ? 3 : 2) || std::strcmp(chosen, arguments[1])) {
     std::printf("this CPU chose %s, %s training kernels\n", chosen, training ? "with" : "without");
     return 1;
@@ -99,8 +105,8 @@ int main(int count, char** arguments) {
     }
     report(kernels->name);
   }
-  if (training) {
-    check_training(*training);
+  for (const TrainingKernels* kernels : training_kernels()) {
+    check_training(*kernels);
     report("training");
   }
 }

@@ -1,4 +1,3 @@
-import threading
 from itertools import product
 
 import numpy as np
@@ -16,7 +15,7 @@ WORDS = 1, 2, 3
 def search(stepper, sources, cap, batch_size=8, blanks=(), **options):
     beams = BeamSearch(stepper, SpecialTokens(START, END, blanks), SearchOptions(**options))
     return list(
-        search_in_order([beams], [SearchRequest(source, cap) for source in sources], batch_size)
+        search_in_order(beams, [SearchRequest(source, cap) for source in sources], batch_size)
     )
 
 
@@ -61,7 +60,7 @@ def test_a_sentence_is_searched_the_same_in_any_batch(options):
 
 def test_each_sentence_has_its_own_cap():
     beams = BeamSearch(ToyStepper(bias=(-50, 0, 0, 0)), SpecialTokens(START, END), SearchOptions())
-    found = search_in_order([beams], [*map(SearchRequest, [[1], [2], [3]], [30, 3, 11])], 8)
+    found = search_in_order(beams, [*map(SearchRequest, [[1], [2], [3]], [30, 3, 11])], 8)
     assert [len(best.tokens) for [best] in found] == [30, 3, 11]
 
 
@@ -86,37 +85,6 @@ def test_a_batch_of_long_sentences_takes_fewer():
     assert len(stepper.rows) == 2
 
 
-def searches(*steppers):
-    return [BeamSearch(stepper, SpecialTokens(START, END), SearchOptions()) for stepper in steppers]
-
-
-def test_two_batches_give_what_one_does():
-    sources = [SearchRequest([seed] * (1 + seed % 5), 12) for seed in range(200)]
-    first, second = ToyStepper(), ToyStepper()
-    assert list(search_in_order(searches(first, second), sources, 8)) == list(
-        search_in_order(searches(ToyStepper()), sources, 8)
-    )
-    assert first.rows_stepped and second.rows_stepped
-
-
-def test_a_failure_in_the_second_batch_reaches_the_caller():
-    broken = ToyStepper(bias=[np.nan] * 4)
+def test_scores_that_are_not_finite_are_an_error():
     with pytest.raises(ZhuyiError, match="not finite"):
-        list(
-            search_in_order(
-                searches(ToyStepper(), broken),
-                [SearchRequest([seed], 12) for seed in range(200)],
-                8,
-            )
-        )
-
-
-def test_the_second_batch_stops_when_its_reader_does():
-    threads = threading.active_count()
-    found = search_in_order(
-        searches(ToyStepper(), ToyStepper()), [SearchRequest([seed], 12) for seed in range(9999)], 8
-    )
-    next(found)
-    assert threading.active_count() == threads + 1
-    found.close()
-    assert threading.active_count() == threads
+        search(ToyStepper(bias=[np.nan] * 4), [[1]], 12)

@@ -15,7 +15,7 @@ SPELLING = [b"", b"a", b"b", b"ab", *[b""] * 99]
 def search(requests, stepper=None, beam=6):
     special = SpecialTokens(START, END, (), SPELLING.__getitem__)
     beams = BeamSearch(stepper or ToyStepper(), special, SearchOptions(beam, exact=True))
-    return list(search_in_order([beams], requests, 8))
+    return list(search_in_order(beams, requests, 8))
 
 
 def text(tokens):

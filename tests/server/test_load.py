@@ -14,7 +14,7 @@ from support import SOURCES, random_model
 
 from zhuyi.engines.loading import load_model
 from zhuyi.errors import NotFiniteError, ZhuyiError
-from zhuyi.search.beam import BeamSearch
+from zhuyi.engines.native_search import NativeSearch
 from zhuyi.server import asking
 from zhuyi.server.app import create_app
 from zhuyi.server.models import Leg, ServedModel, ServedModels
@@ -46,18 +46,18 @@ def wait_for_queue(url, length):
 
 
 def test_requests_share_a_batch_and_get_their_own_text(trained, translator, monkeypatch):
-    served, sizes, step = ServedModel(load_model(trained)), [], BeamSearch.step
+    served, sizes, step = ServedModel(load_model(trained)), [], NativeSearch.step
     expected = translator.translate(SOURCES)
-    monkeypatch.setattr(BeamSearch, "step", lambda s: sizes.append(len(s._sentences)) or step(s))
+    monkeypatch.setattr(NativeSearch, "step", lambda s: sizes.append(s.native.sentences) or step(s))
     with ThreadPoolExecutor(16) as threads:
         assert list(threads.map(client(served, Event()), SOURCES)) == expected
     assert max(sizes) > 4
 
 
 def test_many_sentences_are_shared_between_two_searches(trained, translator, monkeypatch):
-    served, searches, step = ServedModel(load_model(trained, threads=2)), set(), BeamSearch.step
+    served, searches, step = ServedModel(load_model(trained, threads=2)), set(), NativeSearch.step
     expected = translator.translate(SOURCES)
-    monkeypatch.setattr(BeamSearch, "step", lambda s: searches.add(get_ident()) or step(s))
+    monkeypatch.setattr(NativeSearch, "step", lambda s: searches.add(get_ident()) or step(s))
     pipeline = Leg(served, "en", "zh").pipeline(Event())
     assert [found.text for found in pipeline.stream(SOURCES)] == expected and len(searches) == 2
     searches.clear()
@@ -72,14 +72,14 @@ def test_a_short_request_passes_a_long_one_which_can_be_abandoned(trained, monke
         Event(),
         [],
     )
-    admit = BeamSearch.admit
+    admit = NativeSearch.admit
 
     def counting(search, requests):
         admitted.extend(requests)
         begun.set()
         admit(search, requests)
 
-    monkeypatch.setattr(BeamSearch, "admit", counting)
+    monkeypatch.setattr(NativeSearch, "admit", counting)
     with ThreadPoolExecutor(1) as thread:
         long = thread.submit(client(served, gone), *SOURCES * 40)
         begun.wait()
@@ -93,7 +93,7 @@ def test_a_short_request_passes_a_long_one_which_can_be_abandoned(trained, monke
 def test_a_failure_in_the_engine_ends_only_the_requests_in_it(trained, translator, monkeypatch):
     shared = client(ServedModel(load_model(trained)), Event())
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
-        patch.setattr(BeamSearch, "step", lambda _: 1 / 0)
+        patch.setattr(NativeSearch, "step", lambda _: 1 / 0)
         shared(*SOURCES)
     assert shared(SOURCES[0]) == translator.translate(SOURCES[0])
 
@@ -134,7 +134,7 @@ def test_a_body_that_stalls_gives_up_its_place(trained, translator, monkeypatch)
     ("error", "status"), [(NotFiniteError(), 500), (ZhuyiError(str(NotFiniteError())), 400)]
 )
 def test_an_errors_type_says_whose_fault_it_is(trained, monkeypatch, error, status):
-    monkeypatch.setattr(BeamSearch, "step", Mock(side_effect=error))
+    monkeypatch.setattr(NativeSearch, "step", Mock(side_effect=error))
     app = create_app(ServedModels([load_model(trained)]), asking.Limits(), None, [])
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
     answer = asyncio.run(client.post("/translate", json=PAIR | {"q": SOURCES[0]}))

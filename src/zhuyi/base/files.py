@@ -27,6 +27,12 @@ def open_bytes(path: Path) -> io.BufferedIOBase:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
+def user_cache(kind: str) -> Path:
+    from platformdirs import user_cache_path
+
+    return user_cache_path("zhuyi", appauthor=False) / kind
+
+
 def extension(path: Path) -> str:
     """`tsv` for Pairs.TSV.gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")

@@ -7,7 +7,8 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from zhuyi.errors import require
-from zhuyi.search.stepper import Backend
+from zhuyi.search.beam import SpecialTokens
+from zhuyi.search.scheduler import Scheduler
 from zhuyi.store.description import Description
 from zhuyi.store.weights import WeightFile
 
@@ -16,13 +17,13 @@ WORTH_A_GPU = 20_000_000  # parameters; the native engine is done with a smaller
 NVIDIA_DRIVERS = Path("/dev/nvidiactl"), Path("/dev/dxg"), Path("C:/Windows/System32/nvcuda.dll")
 
 
-def load_backend(
+def load_scheduler(
     description: Description,
     weights: WeightFile,
     precision: str | None,
     device: str | None,
     threads: int,
-) -> Backend:
+) -> Scheduler:
     require(
         precision is None or precision in PRECISIONS,
         f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.",
@@ -30,16 +31,20 @@ def load_backend(
     device = device or _best_device(weights, precision)
     on_cpu = device.partition(":")[0] == "cpu"
     require(on_cpu or precision != "int8", f"int8 runs only on the CPU. Use float32 on {device}.")
+    ids, target = description.tokenizer.config, description.tokenizer.target
+    special = SpecialTokens(ids.start, ids.end, target.blanks, target.spelling)
     if on_cpu and precision in (None, "int8"):
         if _native_was_built():
             from zhuyi.engines.native import NativeBackend
+            from zhuyi.engines.native_search import NativeScheduler
 
-            return NativeBackend(description, weights, threads)
+            return NativeScheduler(NativeBackend(description, weights, threads), special)
         precision = "float32"
 
     from zhuyi.engines.pytorch import TorchBackend
 
-    return TorchBackend(description, weights, precision or "float32", device, threads)
+    backend = TorchBackend(description, weights, precision or "float32", device, threads)
+    return Scheduler(backend, special)
 
 
 def _best_device(weights: WeightFile, precision: str | None) -> str:

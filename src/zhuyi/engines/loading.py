@@ -1,15 +1,15 @@
 """A model folder, opened and ready to search with."""
 
 import os
+from dataclasses import replace
 from typing import NamedTuple
 
 from zhuyi.base.checks import check_value
 from zhuyi.base.hardware import thread_count
 from zhuyi.base.processes import keep_pytorch_forkable
-from zhuyi.engines.backends import load_backend
+from zhuyi.engines.backends import load_scheduler
 from zhuyi.errors import require
 from zhuyi.interop.fetching import fetch_model
-from zhuyi.search.beam import SpecialTokens
 from zhuyi.search.scheduler import Scheduler
 from zhuyi.store.description import Description
 from zhuyi.store.folder import open_model
@@ -36,9 +36,7 @@ def load_model(
         require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
     keep_pytorch_forkable()  # whatever the engine: inspecting always uses PyTorch
     description, weights = open_model(fetch_model(model))
-    backend = load_backend(
+    scheduler = load_scheduler(
         description, weights, precision, device and str(device), thread_count(threads)
     )
-    ids, target = description.tokenizer.config, description.tokenizer.target
-    special = SpecialTokens(ids.start, ids.end, target.blanks, target.spelling)
-    return LoadedModel(description, weights, Scheduler(backend, special, batch_size))
+    return LoadedModel(description, weights, replace(scheduler, batch_size=batch_size))

@@ -4,6 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from functools import cached_property
 from typing import Literal
 
 import numpy as np
@@ -11,6 +12,7 @@ import numpy as np
 from zhuyi import _native
 from zhuyi.config import ModelConfig
 from zhuyi.engines.looking import look_in_batches
+from zhuyi.engines.screen import Fit, remembered, worth_screening
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.search.stepper import IdPair, Stepper
 from zhuyi.store.description import MAX_LENGTH, Description
@@ -27,19 +29,35 @@ class NativeBackend:
         self.name, self._description = f"native int8 ({kernels})", description
         with ThreadPoolExecutor(min(threads, 4)) as packers:
             builder = _Builder(description.config, weights, packers)
-            model = builder.build(description.tokenizer.config.banned)
-        self._engine = _native.Engine(model, kernels, threads)
+            model = self._model = builder.build(description.tokenizer.config.banned)
+        self.engine = _native.Engine(model, kernels, threads)
         shares = [threads // 2, threads - threads // 2] if threads > 1 else [1]
-        self._halves = [_native.Engine(model, kernels, share) for share in shares]
+        self.lanes = [_native.Engine(model, kernels, share) for share in shares]
+        self._fingerprint, self._output_bias = weights.fingerprint(), builder.output_bias
 
     def stepper(self) -> Stepper:
-        return _native.Stepper(self._engine)
+        return _native.Stepper(self.engine)
 
-    def parallel_steppers(self) -> list[Stepper]:
-        return [_native.Stepper(engine) for engine in self._halves]
+    @cached_property
+    def screen(self) -> _native.Screen | None:
+        def fit() -> Fit | None:
+            from zhuyi.engines.screening import fit_screen
+
+            return fit_screen(self.engine, self._model, self._output_bias, self._description)
+
+        found = worth_screening(self._description) and remembered(self._fingerprint, fit)
+        return found.screen(self._model, self._description) if found else None
+
+    def spellings(self) -> _native.Spellings:
+        return self._spellings
+
+    @cached_property
+    def _spellings(self) -> _native.Spellings:
+        vocabulary, size = self._description.tokenizer.target, self._description.config.vocab_size
+        return _native.Spellings(vocabulary.spellings(size))
 
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
-        return look_in_batches(self._description, _native.Stepper(self._engine).look, pairs)
+        return look_in_batches(self._description, _native.Stepper(self.engine).look, pairs)
 
 
 def position_table(config: ModelConfig) -> Floats | None:
@@ -93,7 +111,7 @@ class _Builder:
         )
         bias = self.optional("output.bias")
         bias = np.zeros(config.vocab_size, np.float32) if bias is None else bias
-        bias[banned] = BANNED
+        bias[banned], self.output_bias = BANNED, bias
         output.set_bias(0, bias)
         encoder = self.stack("encoder", source, config.encoder_layers)
         decoder = self.stack("decoder", target, config.decoder_layers)

@@ -54,9 +54,6 @@ class TorchBackend:
         weakref.finalize(stepper, workspace.release, self._idle)  # its graph serves the next one
         return stepper
 
-    def parallel_steppers(self) -> list[Stepper]:
-        return [self.stepper()]
-
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
         return look_in_batches(self._description, self._look, pairs)
 

@@ -7,11 +7,13 @@ import shutil
 import sys
 from pathlib import Path
 
+from zhuyi.base.files import user_cache
 from zhuyi.errors import ZhuyiError
 from zhuyi.interop.hub import may_name_a_model
 from zhuyi.store.folder import CONFIG, FORMAT, STARTERS, find_model
 from zhuyi.text.languages import is_language
 
+CACHE = f"models-{FORMAT}"
 MANY_TO_MANY = "facebook/m2m100_418M"
 PARTS = ".json", ".safetensors", ".bin", ".model", ".spm", ".md"  # of a checkpoint
 
@@ -23,7 +25,7 @@ def fetch_model(model: str | os.PathLike[str]) -> Path:
         return _converted_folder(folder.resolve())
     if isinstance(model, str) and not folder.exists():
         if "/" in model and may_name_a_model(model):
-            return _converted(model, _cache() / "hub" / model.replace("/", "--"))
+            return _converted(model, user_cache(CACHE) / "hub" / model.replace("/", "--"))
         _refuse_a_pair(model)
     return folder
 
@@ -46,18 +48,12 @@ def _refuse_a_pair(name: str) -> None:
         )
 
 
-def _cache() -> Path:
-    from platformdirs import user_cache_path
-
-    return user_cache_path("zhuyi", appauthor=False) / f"models-{FORMAT}"
-
-
 def _converted_folder(checkpoint: Path) -> Path:
     """When one of its files changes, it is converted again, in place of the older copy."""
     parts = sorted(path for path in checkpoint.iterdir() if path.suffix in PARTS and path.is_file())
     files = [(path.name, path.stat()) for path in parts]
     state = [(name, status.st_size, status.st_mtime_ns) for name, status in files]
-    copies = _cache() / "folders" / _digest(checkpoint)
+    copies = user_cache(CACHE) / "folders" / _digest(checkpoint)
     folder = _converted(str(checkpoint), copies / _digest(state))
     for other in copies.iterdir():
         if other != folder and (other / CONFIG).exists():

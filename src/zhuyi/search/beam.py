@@ -3,6 +3,8 @@
 At each step a sentence keeps the `beam` most probable continuations of its hypotheses. Those that
 end leave the beam. The sentence is done when none is left, or when `beam` have ended and no live
 one is ahead of them. Nothing here depends on which other sentences are in the batch.
+
+The native engine has a twin of it in native/search/, and tests hold the two equal.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -20,9 +22,6 @@ from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
 from zhuyi.search.stepper import Ids, Stepper
 
 Flags = NDArray[np.bool_]
-
-# Nats behind the best. On Multi30k it saves a third of the arithmetic, and moves BLEU by under 0.2.
-PRUNING_MARGIN = 1.5
 
 
 class SpecialTokens(NamedTuple):
@@ -72,9 +71,7 @@ class BeamSearch:
     def __init__(self, stepper: Stepper, special: SpecialTokens, options: SearchOptions) -> None:
         self.stepper, self.special, self.options = stepper, special, options
         self._blanks = frozenset(special.blanks)
-        # Pruning compares plain log-probabilities, which a strong length penalty would overturn.
-        prunes = not options.exact and options.n_best == 1 and options.length_penalty <= 1
-        self._margin = PRUNING_MARGIN if prunes else np.inf
+        self._margin = options.margin
         self._sentences: list[_Sentence] = []
         self._state = np.zeros(0, _STATE)
         self._stepper_rows = self._guided = self._favouring = 0

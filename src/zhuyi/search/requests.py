@@ -1,6 +1,7 @@
 """What search is asked, what it answers, and who may do it."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -9,6 +10,8 @@ from zhuyi.errors import require
 from zhuyi.search.stepper import Backend
 
 MAX_BEAM = 256
+# Nats behind the best. On Multi30k it saves a third of the arithmetic, and moves BLEU by under 0.2.
+PRUNING_MARGIN = 1.5
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,15 @@ class SearchOptions:
             self.n_best <= self.beam,
             f"A beam of {self.beam} cannot give the {self.n_best} best. Widen the beam.",
         )
+
+    @property
+    def prunes(self) -> bool:
+        """It compares plain log-probabilities, which a strong length penalty would overturn."""
+        return not self.exact and self.n_best == 1 and self.length_penalty <= 1
+
+    @property
+    def margin(self) -> float:
+        return PRUNING_MARGIN if self.prunes else math.inf
 
 
 class Phrase(NamedTuple):
@@ -62,6 +74,15 @@ class Hypothesis(NamedTuple):
     score: float  # the sum of log_probs and of any bonuses, divided by the length penalty
     tokens: list[int]  # the last is the end token, unless the length cap cut it off
     log_probs: list[float]
+
+
+class Search(Protocol):
+    """One batch, which sentences may join between any two steps."""
+
+    def admit(self, requests: Mapping[int, SearchRequest]) -> None: ...
+
+    def step(self) -> list[tuple[int, list[Hypothesis]]]:
+        """Add one token to every sentence. Returns the keys of those done, each with its best."""
 
 
 class Searcher(Protocol):

@@ -1,25 +1,20 @@
 """Keeping batches full: as sentences finish, waiting ones take their places."""
 
-import time
 from collections import deque
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
-from threading import Event
 from typing import Protocol
 
 from zhuyi.errors import require
 from zhuyi.search.beam import BeamSearch, SpecialTokens
-from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
+from zhuyi.search.requests import Hypothesis, Search, SearchOptions, SearchRequest
 from zhuyi.search.stepper import Backend
 
 ROWS = 256  # hypotheses in a step, unless a batch size is given
 MAX_ROWS = 65_536
 # The cache grows with length, so a batch of long sentences takes fewer than its size.
 TOKENS_A_PLACE = 32
-# The second batch runs this many seconds at a time, so that it soon stops if no one reads on.
-STINT = 1.0
 
 
 @dataclass(frozen=True)
@@ -39,14 +34,19 @@ class Scheduler:
     def sentences_at_once(self, options: SearchOptions) -> int:
         return self.batch_size or ROWS // max(2, options.beam)
 
+    @property
+    def lanes(self) -> int:
+        """How many searches it is best to run at once, each with its share of the threads."""
+        return 1
+
+    def begin(self, options: SearchOptions, lane: int | None = None) -> Search:  # noqa: ARG002
+        """A search on one lane, or with all of the threads."""
+        return BeamSearch(self.backend.stepper(), self.special, options)
+
     def search(
         self, requests: Sequence[SearchRequest], options: SearchOptions
     ) -> Iterator[list[Hypothesis]]:
-        size = self.sentences_at_once(options)
-        many = size > 1 and len(requests) >= 2 * size
-        steppers = self.backend.parallel_steppers() if many else [self.backend.stepper()]
-        searches = [BeamSearch(stepper, self.special, options) for stepper in steppers]
-        return search_in_order(searches, requests, size)
+        return search_in_order(self.begin(options), requests, self.sentences_at_once(options))
 
 
 class Waiting(Protocol):
@@ -55,10 +55,10 @@ class Waiting(Protocol):
 
 
 class ContinuousBatch:
-    """One search, fed from a queue that another may share. Results go into `done` by key."""
+    """One search, fed from a queue. Results go into `done` by key."""
 
     def __init__(
-        self, search: BeamSearch, size: int, waiting: Waiting, done: dict[int, list[Hypothesis]]
+        self, search: Search, size: int, waiting: Waiting, done: dict[int, list[Hypothesis]]
     ) -> None:
         self._search, self._size, self._waiting, self._done = search, size, waiting, done
         self._lengths: dict[int, int] = {}  # of the sources in the batch
@@ -88,43 +88,22 @@ class ContinuousBatch:
         if new:
             self._search.admit(new)
 
-    def run(self, stop: Event) -> None:
-        deadline = time.monotonic() + STINT
-        while not stop.is_set() and time.monotonic() < deadline and self.step():
-            pass
+
+def in_turn(requests: Sequence[SearchRequest], batch_size: int) -> list[tuple[int, SearchRequest]]:
+    """Each after its number. The last go longest first, so that they end together."""
+    numbered, last = list(enumerate(requests)), slice(-4 * batch_size, None)
+    if len(requests) > batch_size:
+        numbered[last] = sorted(numbered[last], key=lambda item: -len(item[1].source))
+    return numbered
 
 
 def search_in_order(
-    searches: Sequence[BeamSearch], requests: Sequence[SearchRequest], batch_size: int
+    search: Search, requests: Sequence[SearchRequest], batch_size: int
 ) -> Iterator[list[Hypothesis]]:
-    """The best hypotheses for each request, as soon as all before it are done.
-
-    Two searches share the batch size and run in two threads. One's bookkeeping, which needs the
-    GIL, then overlaps the other's arithmetic.
-    """
-    numbered = list(enumerate(requests))
-    if len(requests) > batch_size:  # the last go longest first, so that they end together
-        last = slice(-4 * batch_size, None)
-        numbered[last] = sorted(numbered[last], key=lambda item: -len(item[1].source))
-    waiting, done = deque(numbered), dict[int, list[Hypothesis]]()
-    size = -(-batch_size // len(searches))
-    batches = [ContinuousBatch(search, size, waiting, done) for search in searches]
-    if len(batches) == 1:
-        for number in range(len(requests)):
-            while number not in done:
-                batches[0].step()
-            yield done.pop(number)
-        return
-
-    (mine, other), stop = batches, Event()
-    with ThreadPoolExecutor(1) as thread:
-        try:
-            stint = thread.submit(other.run, stop)
-            for number in range(len(requests)):
-                while number not in done:
-                    if not mine.step() or stint.done():
-                        stint.result()
-                        stint = thread.submit(other.run, stop)
-                yield done.pop(number)
-        finally:
-            stop.set()
+    """The best hypotheses for each request, as soon as all before it are done."""
+    done = dict[int, list[Hypothesis]]()
+    batch = ContinuousBatch(search, batch_size, deque(in_turn(requests, batch_size)), done)
+    for number in range(len(requests)):
+        while number not in done:
+            batch.step()
+        yield done.pop(number)

@@ -1,17 +1,15 @@
 """One continuous batch for the sentences of many threads."""
 
 from collections import ChainMap, defaultdict, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
-from functools import partial
 from itertools import count
 from threading import Condition, Event, Lock, Thread
 
-from zhuyi.search.beam import BeamSearch
 from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
 from zhuyi.search.scheduler import ContinuousBatch, Scheduler
-from zhuyi.search.stepper import Backend, Stepper
+from zhuyi.search.stepper import Backend
 
 FEW = 8  # sentences
 
@@ -63,8 +61,8 @@ class _Turns:
 class _Lane:
     """A thread that steps searches: one for each set of options in demand."""
 
-    def __init__(self, scheduler: Scheduler, stepper: Callable[[], Stepper], lanes: int) -> None:
-        self._scheduler, self._stepper, self._lanes = scheduler, stepper, lanes
+    def __init__(self, scheduler: Scheduler, number: int | None) -> None:
+        self._scheduler, self._number = scheduler, number
         self._changed = Condition()
         self._arrived: list[tuple[SearchOptions, _Caller]] = []
         self._batches: dict[SearchOptions, tuple[ContinuousBatch, _Turns]] = {}
@@ -103,8 +101,9 @@ class _Lane:
     def _turns(self, options: SearchOptions) -> _Turns:
         if options not in self._batches:
             scheduler, turns = self._scheduler, _Turns()
-            search = BeamSearch(self._stepper(), scheduler.special, options)
-            size = -(-scheduler.sentences_at_once(options) // self._lanes)
+            search = scheduler.begin(options, self._number)
+            lanes = 1 if self._number is None else scheduler.lanes
+            size = -(-scheduler.sentences_at_once(options) // lanes)
             self._batches[options] = ContinuousBatch(search, size, turns, turns.done), turns
         return self._batches[options][1]
 
@@ -116,15 +115,11 @@ class SharedBatch:
     """
 
     def __init__(self, scheduler: Scheduler) -> None:
-        self.backend = backend = scheduler.backend
+        self.backend = scheduler.backend
         self._keys, self._lock = count(), Lock()
-        self._whole, self._halves = _Lane(scheduler, backend.stepper, 1), list[_Lane]()
-        lanes = 1 if scheduler.batch_size == 1 else len(backend.parallel_steppers())
-        if lanes > 1:
-            self._halves = [_Lane(scheduler, partial(self._half, i), lanes) for i in range(lanes)]
-
-    def _half(self, number: int) -> Stepper:
-        return self.backend.parallel_steppers()[number]
+        self._whole, self._halves = _Lane(scheduler, None), list[_Lane]()
+        if scheduler.lanes > 1:
+            self._halves = [_Lane(scheduler, number) for number in range(scheduler.lanes)]
 
     def wait_for(
         self, requests: Sequence[SearchRequest], options: SearchOptions, abandoned: Event

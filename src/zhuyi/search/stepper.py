@@ -39,9 +39,6 @@ class Backend(Protocol):
 
     def stepper(self) -> Stepper: ...
 
-    def parallel_steppers(self) -> list[Stepper]:
-        """One stepper, or two that have half the threads each and are meant to run at once."""
-
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[NDArray[np.float32]]:
         """For each pair, [target, source]: where the step that writes each target token looks.
 

@@ -1,5 +1,6 @@
 """model.safetensors: which tensors a configuration needs, and reading them without PyTorch."""
 
+import hashlib
 import json
 import math
 import os
@@ -105,6 +106,11 @@ class WeightFile:
 
     def is_int8(self, name: str) -> bool:
         return name in self._entries and self._entries[name]["dtype"] == "I8"
+
+    def fingerprint(self) -> str:
+        """It differs between any two sets of weights."""
+        known = self._sums or (str(self._absolute), self._identity)
+        return hashlib.sha256(ascii(known).encode()).hexdigest()[:24]
 
     def _ends_in_zeros(self) -> bool:
         entry = self._entries["target_embedding.weight"]

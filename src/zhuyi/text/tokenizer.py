@@ -79,8 +79,11 @@ class Vocabulary:
         """What a token adds to a text."""
         if token in self._bytes:
             return bytes([token - self._bytes.start])
-        piece = self.piece(token)
+        piece = self._piece(token)
         return b"" if piece in ("</s>", "<unk>") else piece.replace("▁", " ").encode()
+
+    def spellings(self, size: int) -> list[bytes]:
+        return [*map(self._spelling, range(size))]
 
     def pieces(self, size: int) -> list[str]:
         """A distinct name for each of a model's `size` rows."""

@@ -95,7 +95,7 @@ def test_label_smoothing_spreads_a_tenth_over_the_vocabulary():
 )
 def test_the_fast_step_equals_the_plain_one(monkeypatch, settings, precision, tolerance):
     """In integers most of the gap is from the few ReLUs that rounding switches."""
-    if precision != "float32" and not getattr(packed_kernels(), f"has_{precision}"):
+    if precision != "float32" and not packed_kernels().has_integers:
         pytest.skip(f"this CPU has no {precision} product")
     closeness = 2e-3 if precision == "int8" else 1e-4
     monkeypatch.setattr(packed, "MIN_CHUNK", 20)
@@ -209,7 +209,7 @@ def test_the_optimizers_follow_pytorchs(monkeypatch, kind):
 
 
 def test_the_native_muon_equals_the_plain_one():
-    if not packed_kernels().has_int16:
+    if not packed_kernels().has_integers:
         pytest.skip("this CPU has no int16 product")
     changes = []
     for precision in "int16", "float32":

@@ -74,12 +74,8 @@ def make_step(model: Transformer, recipe: Recipe, threads: int, processes: int =
     device = model.output.weight.device
     kernels = native_kernels(model.config, recipe, device) if type(model) is Transformer else None
     require(
-        recipe.precision != "int16" or (kernels and kernels.has_int16),
-        "precision=int16 needs the native training step on a CPU with AVX2. Leave it at auto.",
-    )
-    require(
-        recipe.precision != "int8" or (kernels and kernels.has_int8),
-        "precision=int8 needs the native training step on a CPU with AVX-512 VNNI. "
+        recipe.precision not in ("int16", "int8") or (kernels and kernels.has_integers),
+        f"precision={recipe.precision} needs the native training step on a CPU with AVX2. "
         "Leave it at auto.",
     )
     if not kernels:
@@ -105,15 +101,7 @@ def native_kernels(config: ModelConfig, recipe: Recipe, device: torch.device) ->
         return None
     from zhuyi._native import training_kernels
 
-    return training_kernels()
-
-
-def _fastest_precision(kernels: Any) -> str:
-    if kernels.has_int8:
-        return "int8"
-    # With AVX-512 but no VNNI, float32 is as fast as AVX2's int16.
-    narrow = torch.backends.cpu.get_cpu_capability() == "AVX2"
-    return "int16" if kernels.has_int16 and narrow else "float32"
+    return next(iter(training_kernels()), None)
 
 
 class PlainStep:
@@ -203,7 +191,7 @@ class PackedStep:
         self.workers = max(1, min(threads, most))
         precision: str = recipe.precision
         if precision == "auto":  # PyTorch's float32 can use the threads that are left
-            precision = _fastest_precision(kernels) if threads < 2 * self.workers else "float32"
+            precision = "int8" if kernels.has_integers and threads < 2 * self.workers else "float32"
         self.integer_kernels = None if precision == "float32" else kernels
         self.name = f"native {precision}"
         gradients = [flat.gradient, *(flat.gradient.clone() for _ in range(self.workers - 1))]

@@ -16,6 +16,7 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
+from zhuyi.base.files import user_cache
 from zhuyi.corpus.cache import cached, file_digest
 from zhuyi.corpus.cleaning import Report
 from zhuyi.corpus.pairs import Pair, Reading
@@ -124,15 +125,13 @@ def open_index(part: Part, reading: Reading) -> Index:
 def _from_cache(
     part: Part, reading: Reading, paths: list[Path]
 ) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
-    from platformdirs import user_cache_path
-
     def make(folder: Path) -> dict[str, Any]:
         arrays, facts = _build(part, reading)
         for name, values in arrays.items():
             np.save(folder / name, values)
         return facts
 
-    cache = user_cache_path("zhuyi", appauthor=False) / "memories"
+    cache = user_cache("memories")
     try:
         cache.mkdir(0o700, parents=True, exist_ok=True)  # it holds the user's text
     except OSError as error:

@@ -1,0 +1,88 @@
+"""Search without Python between the steps. zhuyi.search is its readable twin."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+
+from zhuyi import _native
+from zhuyi.engines.native import NativeBackend
+from zhuyi.search.beam import SpecialTokens
+from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
+from zhuyi.search.scheduler import TOKENS_A_PLACE, Scheduler, in_turn
+
+# Seconds that a search runs at a time. The caller's notices Ctrl-C between them, and the second
+# thread's soon stops if no one reads on.
+TURN, STINT = 0.1, 1.0
+
+Done = list[tuple[int, list[Hypothesis]]]
+
+
+def _hypotheses(done: Iterable[tuple[int, list[tuple[float, list[int], list[float]]]]]) -> Done:
+    return [(key, [*map(Hypothesis._make, best)]) for key, best in done]
+
+
+class NativeSearch:
+    def __init__(
+        self,
+        backend: NativeBackend,
+        special: SpecialTokens,
+        options: SearchOptions,
+        lane: int | None,
+    ) -> None:
+        engine = backend.engine if lane is None else backend.lanes[lane]
+        screen = backend.screen if options.prunes else None
+        self.native = _native.BeamSearch(engine, screen, special, options)
+        self._backend = backend
+
+    def admit(self, requests: Mapping[int, SearchRequest]) -> None:
+        self.native.admit(requests.items(), self._backend.spellings)
+
+    def step(self) -> Done:
+        return _hypotheses(self.native.step())
+
+
+@dataclass(frozen=True)
+class NativeScheduler(Scheduler):
+    """Many sentences are shared between two searches, in two threads that never wait for each other."""
+
+    backend: NativeBackend
+
+    @property
+    def lanes(self) -> int:
+        return 1 if self.batch_size == 1 else len(self.backend.lanes)
+
+    def begin(self, options: SearchOptions, lane: int | None = None) -> NativeSearch:
+        return NativeSearch(self.backend, self.special, options, lane)
+
+    def search(
+        self, requests: Sequence[SearchRequest], options: SearchOptions
+    ) -> Iterator[list[Hypothesis]]:
+        size = self.sentences_at_once(options)
+        shared = self.lanes > 1 and len(requests) >= 2 * size
+        queue = _native.Queue(-(-size // 2) if shared else size, TOKENS_A_PLACE)
+        queue.put(in_turn(requests, size), self.backend.spellings)
+        mine, done = (
+            self.begin(options, 0 if shared else None).native,
+            dict[int, list[Hypothesis]](),
+        )
+        if not shared:
+            for number in range(len(requests)):
+                while number not in done:
+                    queue.serve(mine, TURN, until_any_is_done=True)
+                    done.update(_hypotheses(queue.take()))
+                yield done.pop(number)
+            return
+
+        other = self.begin(options, 1).native
+        with ThreadPoolExecutor(1) as thread:
+            try:
+                stint = thread.submit(queue.serve, other, STINT, False)
+                for number in range(len(requests)):
+                    while number not in done:
+                        if not queue.serve(mine, TURN, until_any_is_done=True) or stint.done():
+                            stint.result()
+                            stint = thread.submit(queue.serve, other, STINT, False)
+                        done.update(_hypotheses(queue.take()))
+                    yield done.pop(number)
+            finally:
+                queue.close()
