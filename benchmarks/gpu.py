@@ -20,8 +20,8 @@ from transformers import MarianConfig, MarianMTModel
 from zhuyi.corpus.tokens import Sentences, TokenStore
 from zhuyi.engines.fixed import FixedStepper, Workspace
 from zhuyi.model import ModelConfig, Transformer, sinusoidal_positions
-from zhuyi.search.beam import BeamSearch, SpecialTokens
-from zhuyi.search.requests import SearchOptions, SearchRequest
+from zhuyi.search.beam import BeamSearch
+from zhuyi.search.requests import SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.scheduler import search_in_order
 from zhuyi.training.gradients.batches import Batch, Batches
 from zhuyi.training.gradients.loss import Objective

@@ -8,7 +8,8 @@ import pytest
 from support import SOURCES, random_model
 
 from zhuyi import Translator, ZhuyiError
-from zhuyi.engines import backends, native
+from zhuyi.engines import backends
+from zhuyi.engines.native_search import NativeScheduler
 from zhuyi.evaluation import corpus_scores
 from zhuyi.store.folder import read_description
 

@@ -12,6 +12,7 @@ from pathlib import Path
 from starter_corpus import Text, mixed, news, pairs_of
 
 from zhuyi import Translator, train
+from zhuyi.base.files import write_whole
 from zhuyi.evaluation import corpus_scores, prose_bleu
 from zhuyi.store.folder import CARD, CONFIG, STARTERS, find_model, open_model, save_model
 from zhuyi.store.weights import in_int8
@@ -60,15 +61,16 @@ class Starter:
 
     def _written(self, part: str, pairs: Iterable[Text]) -> Path:
         path = self._trained.with_suffix(f".{part}.tsv")
-        path.write_text("".join(f"{a}\t{b}\n" for a, b in pairs), encoding="utf-8")
+        write_whole(path, "".join(f"{a}\t{b}\n" for a, b in pairs))
         return path
 
     def train(self, threads: int | None) -> None:
         if (self._trained / CONFIG).exists():
             return
-        dropped = Counter[str]()
-        corpus = self._written("train", mixed(self._data, self._source, self._target, dropped))
-        print(f"Dropped: {dict(dropped)}")
+        corpus, dropped = self._trained.with_suffix(".train.tsv"), Counter[str]()
+        if not corpus.exists():
+            self._written("train", mixed(self._data, self._source, self._target, dropped))
+            print(f"Dropped: {dict(dropped)}")
         valid = self._written("valid", self._part("docs", "valid") + self._part("tatoeba", "valid"))
         languages = {"source": self._source, "target": self._target}
         options = {"epochs": EPOCHS, "settings": SETTINGS, "threads": threads}

@@ -6,6 +6,8 @@
 #include <nanobind/stl/tuple.h>
 #include <nanobind/stl/vector.h>
 
+#include <cstring>
+
 #include "../engine/stepper.h"
 #include "../kernels/select.h"
 #include "arrays.h"
@@ -15,9 +17,18 @@ using namespace nanobind::literals;
 
 namespace {
 
-template <class Array>
-std::vector<float> copy_or_empty(const std::optional<Array>& array) {
-  return array ? copy_of(*array) : std::vector<float>();
+using Vector = std::vector<float>;
+using Bytes = Input<uint8_t, 1>;
+
+// zhuyi.store.checksums.word_sum, for the little-endian CPUs that the engine runs on.
+uint64_t word_sum(Bytes bytes) {
+  nb::gil_scoped_release unlocked;
+  const size_t whole = bytes.size() / 8 * 8;
+  const uint8_t* const data = bytes.data();
+  uint64_t sum = 0, word = 0;
+  for (size_t i = 0; i < whole; i += 8, sum += word) std::memcpy(&word, data + i, 8);
+  for (size_t i = whole; i < bytes.size(); ++i) sum += uint64_t(data[i]) << 8 * (i - whole);
+  return sum;
 }
 
 int column_count(size_t count) {
@@ -50,16 +61,22 @@ void bind_model(nb::module_& m) {
              self.fill(first, column_count(weights.shape(0)), weights.data());
            })
       .def("read", read)
-      .def("set_bias", [](Matrix& self, int first, Input<float, 1> bias) {
+      .def("load",
+           [](Matrix& self, int first, Bytes bytes, Stored type, const Vector& by_column, const Vector& by_input) {
+             nb::gil_scoped_release unlocked;
+             self.load(first, bytes.data(), bytes.size(), type, by_column, by_input);
+           })
+      .def_prop_ro("bias", [](const Matrix& self) { return Vector(self.bias(), self.bias() + self.columns()); })
+      .def("set_bias", [](Matrix& self, int first, const Vector& bias) {
         self.set_bias(first, column_count(bias.size()), bias.data());
       });
 
-  nb::class_<Norm>(m, "Norm").def(
-      "__init__",
-      [](Norm* self, Input<float, 1> gain, std::optional<Input<float, 1>> bias, float epsilon) {
-        new (self) Norm{copy_of(gain), copy_or_empty(bias), epsilon};
-      },
-      "gain"_a, "bias"_a.none(), "epsilon"_a);
+  nb::enum_<Stored>(m, "Stored")
+      .value("F32", Stored::kFloat32)
+      .value("F16", Stored::kFloat16)
+      .value("I8", Stored::kInt8);
+
+  nb::class_<Norm>(m, "Norm").def(nb::init<Vector, Vector, float>(), "gain"_a, "bias"_a, "epsilon"_a);
 
   nb::class_<Sublayer>(m, "Sublayer")
       .def(nb::init<Norm, MatrixPtr, MatrixPtr, MatrixPtr>(), "norm"_a, "first"_a, "last"_a.none(),
@@ -70,14 +87,11 @@ void bind_model(nb::module_& m) {
            "feed_forward"_a);
 
   nb::class_<Stack>(m, "Stack")
-      .def(
-          "__init__",
-          [](Stack* self, MatrixPtr embedding, Input<float, 1> embedding_scales, std::vector<Layer> layers,
-             std::optional<Norm> final_norm, std::optional<Input<float, 2>> distance_bias) {
-            new (self) Stack{embedding, copy_of(embedding_scales), std::move(layers), std::move(final_norm),
-                             copy_or_empty(distance_bias)};
-          },
-          "embedding"_a, "embedding_scales"_a, "layers"_a, "final_norm"_a.none(), "distance_bias"_a.none());
+      .def(nb::init<MatrixPtr, Vector, std::vector<Layer>, std::optional<Norm>, Vector>(), "embedding"_a,
+           "embedding_scales"_a, "layers"_a, "final_norm"_a.none(), "distance_bias"_a);
+
+  nb::class_<Sinusoids>(m, "Sinusoids")
+      .def(nb::init<std::vector<double>, int, bool>(), "timescales"_a, "first"_a, "interleaved"_a);
 
   nb::enum_<Activation>(m, "Activation")
       .value("relu", Activation::kRelu)
@@ -90,13 +104,8 @@ void bind_model(nb::module_& m) {
            "max_length"_a, "norm_first"_a, "activation"_a, "gated"_a = false);
 
   nb::class_<Model>(m, "Model")
-      .def(
-          "__init__",
-          [](Model* self, Shape shape, Stack encoder, Stack decoder, MatrixPtr output,
-             std::optional<Input<float, 2>> positions) {
-            new (self) Model(shape, std::move(encoder), std::move(decoder), output, copy_or_empty(positions));
-          },
-          "shape"_a, "encoder"_a, "decoder"_a, "output"_a, "positions"_a.none())
+      .def(nb::init<Shape, Stack, Stack, MatrixPtr, std::optional<Sinusoids>>(), "shape"_a, "encoder"_a, "decoder"_a,
+           "output"_a, "sinusoids"_a.none())
       .def_ro("output", &Model::output);
 }
 
@@ -182,6 +191,7 @@ NB_MODULE(_native, m) {
     for (const Kernels* kernels : supported_kernels()) names.push_back(kernels->name);
     return names;
   });
+  m.def("word_sum", word_sum);
   bind_model(m);
   bind_stepper(m);
   bind_search(m);

@@ -12,6 +12,22 @@
 #include "../kernels/select.h"
 
 namespace zhuyi {
+namespace {
+
+float as_float(uint32_t bits) {
+  float value;
+  std::memcpy(&value, &bits, sizeof value);
+  return value;
+}
+
+// Without branches or denormal numbers, so that compilers vectorise it.
+float from_half(uint32_t half) {
+  const uint32_t exponent = half & 0x7C00, sign = (half & 0x8000) << 16, tiny = exponent == 0;
+  const uint32_t shift = (112 + 112 * (exponent == 0x7C00) + tiny) << 23;
+  return as_float(sign | (((half & 0x7FFF) << 13) + shift)) - as_float(sign | tiny * (113 << 23));
+}
+
+}  // namespace
 
 void QuantizedRows::resize(int count, int width) {
   count_ = count;
@@ -102,6 +118,28 @@ void Matrix::fill(int first, int count, const float* weights) {
       std::memcpy(column + k * kPanel, &run, kRun);
     }
   }
+}
+
+void Matrix::load(int first, const uint8_t* bytes, size_t size, Stored type, const std::vector<float>& column_scales,
+                  const std::vector<float>& input_scales) {
+  const size_t depth = depth_, width = depth * (type == Stored::kFloat32 ? 4 : type == Stored::kFloat16 ? 2 : 1);
+  const size_t count = size / width;
+  require(size % width == 0 && count <= size_t(columns_) && (column_scales.empty() || column_scales.size() == count) &&
+              (input_scales.empty() || input_scales.size() == depth),
+          "the weights do not fit the matrix");
+  thread_local Buffer<float> floats;
+  float* const weights = floats.reserve(count * depth);
+  if (type == Stored::kFloat32 && size) std::memcpy(weights, bytes, size);
+  if (type == Stored::kFloat16)
+    for (size_t i = 0; i < count * depth; ++i) weights[i] = from_half(bytes[2 * i] | bytes[2 * i + 1] << 8);
+  if (type == Stored::kInt8) std::copy_n(reinterpret_cast<const int8_t*>(bytes), size, weights);
+  for (size_t i = 0; i < count; ++i) {
+    float* const column = weights + i * depth;
+    if (!column_scales.empty())
+      std::transform(column, column + depth, column, [scale = column_scales[i]](float x) { return x * scale; });
+    for (size_t k = 0; k < input_scales.size(); ++k) column[k] *= input_scales[k];
+  }
+  fill(first, int(count), weights);
 }
 
 void Matrix::set_bias(int first, int count, const float* bias) {

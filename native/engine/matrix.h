@@ -39,6 +39,8 @@ class Arena {
   size_t left_;
 };
 
+enum class Stored { kFloat32, kFloat16, kInt8 };
+
 class Matrix {
  public:
   // All zeros, until filled. One column is one output, and one row of a PyTorch weight.
@@ -49,6 +51,10 @@ class Matrix {
 
   // Sets `count` columns from weights [count, depth], so that a large matrix loads block by block.
   void fill(int first, int count, const float* weights);
+  // The same from numbers as a file stores them. Each list of scales is empty, or has one for each column or input.
+  void load(int first, const uint8_t* bytes, size_t size, Stored type, const std::vector<float>& column_scales,
+            const std::vector<float>& input_scales);
+  const float* bias() const { return bias_.data(); }
   void set_bias(int first, int count, const float* bias);
 
   // A copy of some columns.

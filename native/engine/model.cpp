@@ -1,5 +1,6 @@
 #include "model.h"
 
+#include <complex>
 #include <utility>
 
 namespace zhuyi {
@@ -45,22 +46,44 @@ void check(const Stack& stack, bool decodes, const Shape& shape) {
   }
 }
 
-}  // namespace
-
-Model::Model(Shape shape_, Stack encoder_, Stack decoder_, MatrixPtr output_, std::vector<float> positions_)
-    : shape(shape_),
-      encoder(std::move(encoder_)),
-      decoder(std::move(decoder_)),
-      output(std::move(output_)),
-      positions(std::move(positions_)) {
+Shape checked(const Shape& shape) {
   for (int size : {shape.d_model, shape.d_k, shape.d_v, shape.max_length})
     require(size >= 1 && size <= 1 << 16, "widths and the length must be from 1 to 65,536");
   require(shape.heads >= 1 && shape.heads <= 1024, "heads must be from 1 to 1024");
+  return shape;
+}
+
+// Each row is the one before, turned by a fixed angle in each plane.
+std::vector<float> position_table(const Shape& shape, const std::optional<Sinusoids>& sinusoids) {
+  if (!sinusoids) return {};
+  const size_t width = shape.d_model, sines = (width + 1) / 2;
+  require(sinusoids->timescales.size() == sines, "the sinusoids do not have the model's width");
+  std::vector<std::complex<double>> turns, points;
+  for (double timescale : sinusoids->timescales) {
+    turns.push_back(std::polar(1.0, 1 / timescale));
+    points.push_back(std::polar(1.0, sinusoids->first / timescale));
+  }
+  std::vector<float> table(shape.max_length * width);
+  for (float* row = table.data(); row < table.data() + table.size(); row += width)
+    for (size_t i = 0; i < sines; points[i] *= turns[i], ++i) {
+      const size_t sine = sinusoids->interleaved ? 2 * i : i, cosine = sine + (sinusoids->interleaved ? 1 : sines);
+      row[sine] = float(points[i].imag());
+      if (cosine < width) row[cosine] = float(points[i].real());
+    }
+  return table;
+}
+
+}  // namespace
+
+Model::Model(Shape shape_, Stack encoder_, Stack decoder_, MatrixPtr output_, const std::optional<Sinusoids>& sinusoids)
+    : shape(checked(shape_)),
+      encoder(std::move(encoder_)),
+      decoder(std::move(decoder_)),
+      output(std::move(output_)),
+      positions(position_table(shape, sinusoids)) {
   check(encoder, false, shape);
   check(decoder, true, shape);
   check(output, decoder.embedding->columns(), shape.d_model);
-  require(positions.empty() || positions.size() == size_t(shape.max_length) * shape.d_model,
-          "the position table does not cover every position");
 }
 
 }  // namespace zhuyi

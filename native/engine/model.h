@@ -55,8 +55,15 @@ struct Shape {
   int entry_width() const { return query_width() + value_width(); }
 };
 
+// The positions of §3.5.
+struct Sinusoids {
+  std::vector<double> timescales;  // one for each sine
+  int first;                       // the number of the first position
+  bool interleaved;                // or all sines come before the cosines
+};
+
 struct Model {
-  Model(Shape shape, Stack encoder, Stack decoder, MatrixPtr output, std::vector<float> positions);
+  Model(Shape shape, Stack encoder, Stack decoder, MatrixPtr output, const std::optional<Sinusoids>& sinusoids);
 
   const Shape shape;
   const Stack encoder, decoder;

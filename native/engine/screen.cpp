@@ -7,6 +7,9 @@ namespace zhuyi {
 namespace {
 
 constexpr float kLeftOut = -1e30f;
+constexpr float kStruck = -3e38f;  // the guess of a panel that has its real logits
+constexpr float kWidestGap = 64;   // nats between the best guess and another that is chosen
+constexpr int kHalvings = 7;
 static_assert(kLogitBlock == kPanel * kPanel);
 
 std::vector<int32_t> in_order(std::vector<int32_t> tokens) {
@@ -26,15 +29,17 @@ Screen::Screen(const Model& model, MatrixPtr down, MatrixPtr up, std::vector<int
       down_(std::move(down)),
       up_(std::move(up)),
       common_(*output_, std::move(common)),
-      common_bits_(output_->panels()),
+      mask_(padded(output_->columns()), kLeftOut),
       copies_(copies),
       panels_(panels),
       rest_weight_(rest_weight) {
   require(down_ && up_ && down_->depth() == output_->depth() && up_->depth() == down_->columns() &&
               up_->columns() == blocks_of(*output_) * kLogitBlock,
           "the screen does not fit the model");
-  require(panels >= 1 && panels <= output_->panels() && rest_weight >= 0, "the screen's settings are out of range");
-  for (int32_t token : common_.tokens) common_bits_[token / kPanel] |= 1 << token % kPanel;
+  require(panels >= 1 && padded(panels) <= output_->panels() && rest_weight >= 0,
+          "the screen's settings are out of range");
+  std::fill_n(mask_.begin(), output_->columns(), 0.0f);
+  for (int32_t token : common_.tokens) mask_[token] = kLeftOut;
 }
 
 std::unique_ptr<Shortlist> Screen::own(const std::vector<int32_t>& source, std::vector<int32_t> wanted) const {
@@ -78,70 +83,64 @@ void ScreenedLayer::guess(int block, float* logits) {
     kernels_.column_maxima(logits + row * kLogitBlock, kPanel, guesses_.data() + row * guess_count() + block * kPanel);
 }
 
-// Those with the best guesses, in order. It strikes their guesses out.
-void ScreenedLayer::choose_panels(Scratch& scratch, float* guesses) const {
+// About as many as are wanted, in order. The floor for their guesses is found by halving.
+int ScreenedLayer::choose_panels(Scratch& scratch, const float* guesses) const {
   const int count = screen_.output_->panels(), wanted = screen_.panels_;
-  // The worst of any `wanted` guesses is a floor for the best. Each is the best of a group, so that it is a high one.
+  // The worst of any `wanted` guesses is a first floor. Each is the best of a group, so that it is a high one.
   const int stripes = padded(wanted) / kPanel, height = count / kPanel / stripes;
-  float floor = -kInfinity;
-  if (height) {
-    scratch.tops.resize(stripes * kPanel);
-    for (int i = 0; i < stripes; ++i)
-      kernels_.column_maxima(guesses + i * height * kPanel, height, &scratch.tops[i * kPanel]);
-    floor = std::nextafter(*std::min_element(scratch.tops.begin(), scratch.tops.end()), -kInfinity);
+  float* values = scratch.guesses.reserve(padded(count));
+  for (int i = 0; i < stripes; ++i) kernels_.column_maxima(guesses + i * height * kPanel, height, values + i * kPanel);
+  float low = values[0], high = values[0];
+  for (int i = 0; i < stripes * kPanel; ++i) low = std::min(low, values[i]), high = std::max(high, values[i]);
+  if (!std::isfinite(high)) throw NotFinite();
+  low = std::nextafter(std::max(low, high - kWidestGap), -kInfinity);
+
+  int32_t* panels = scratch.panels.reserve(padded(count));
+  const int listed = kernels_.list_above(guesses, count, low, panels);
+  for (int i = 0; i < listed; ++i) values[i] = guesses[panels[i]];
+  for (int halving = 0; halving < kHalvings; ++halving) {
+    const float middle = (low + high) / 2;
+    int above = 0;
+    for (int i = 0; i < listed; ++i) above += values[i] > middle;
+    low = above >= wanted ? middle : low, high = above >= wanted ? high : middle;
   }
-  std::vector<Candidate>& panels = scratch.panels;
-  panels.clear();
-  for (int i = 0; (i = kernels_.find_above(guesses, i, count, floor)) < count; ++i) panels.push_back({guesses[i], i});
-  if (panels.size() > size_t(wanted)) {
-    std::nth_element(panels.begin(), panels.begin() + wanted, panels.end(), [](Candidate a, Candidate b) {
-      return a.logit > b.logit || (a.logit == b.logit && a.token < b.token);
-    });
-    panels.resize(wanted);
-    std::sort(panels.begin(), panels.end(), [](Candidate a, Candidate b) { return a.token < b.token; });
-  }
-  for (const Candidate& panel : panels) guesses[panel.token] = kLeftOut;
+  int chosen = 0;
+  for (int i = 0; i < listed; ++i) panels[chosen] = panels[i], chosen += values[i] > low;
+  return chosen;
 }
 
 void ScreenedLayer::answer_row(Scratch& scratch, const QuantizedRows& rows, int row, const Shortlist* own,
                                const Answer& answer) {
-  const Matrix& output = *screen_.output_;
   float* guesses = guesses_.data() + row * guess_count();
-  if (!std::isfinite(guesses[0])) throw NotFinite();
-  choose_panels(scratch, guesses);
+  const int chosen = choose_panels(scratch, guesses), screened = chosen * kPanel;
+  const int32_t* panels = scratch.panels.data();
 
   // The real logits of the chosen panels and of the source's own tokens, less those that would count twice.
-  const std::vector<Candidate>& panels = scratch.panels;
-  std::vector<int32_t>& tokens = scratch.tokens;
-  const size_t screened = panels.size() * kPanel, size = screened + (own ? own->tokens.size() : 0);
-  float* logits = scratch.logits.reserve(padded(int(size)));
-  tokens.resize(size);
-  for (size_t i = 0; i < panels.size(); ++i) {
-    const int panel = panels[i].token, next = panels[std::min(i + 1, panels.size() - 1)].token;
-    output.multiply_row(kernels_, rows, row, panel, panel + 1, next, logits + i * kPanel);
-    for (int j = 0; j < kPanel; ++j) {
-      const int32_t token = tokens[i * kPanel + j] = panel * kPanel + j;
-      if (token >= output.columns() || screen_.common_bits_[panel] >> j & 1) logits[i * kPanel + j] = kLeftOut;
-    }
+  const int size = screened + (own ? own->weights.columns() : 0);
+  float* logits = scratch.logits.reserve(padded(size));
+  for (int i = 0; i < chosen; ++i) {
+    const int panel = panels[i], next = panels[std::min(i + 1, chosen - 1)];
+    screen_.output_->multiply_row(kernels_, rows, row, panel, panel + 1, next, logits + i * kPanel);
+    const float* mask = &screen_.mask_[panel * kPanel];
+    for (int j = 0; j < kPanel; ++j) logits[i * kPanel + j] += mask[j];
+    guesses[panel] = kStruck;
   }
-  if (own) {
-    own->weights.multiply_row(kernels_, rows, row, 0, own->weights.panels(), 0, logits + screened);
-    std::copy(own->tokens.begin(), own->tokens.end(), tokens.begin() + screened);
-    for (size_t i = screened; i < size; ++i)
-      if (std::binary_search(tokens.begin(), tokens.begin() + screened, tokens[i])) logits[i] = kLeftOut;
-  }
+  if (own) own->weights.multiply_row(kernels_, rows, row, 0, own->weights.panels(), 0, logits + screened);
+  for (int i = screened; i < size; ++i)
+    if (guesses[own->tokens[i - screened] / kPanel] == kStruck) logits[i] = kLeftOut;
 
   const Shortlist& common = screen_.common_;
-  const float* common_logits = common_.data() + size_t(row) * padded(common.weights.columns());
   scratch.best.assign(answer.count, {-kInfinity, 0});
-  const auto consider = [&](const float* logits, const std::vector<int32_t>& tokens) {
-    return keep_best(kernels_, logits, int(tokens.size()), scratch.best.data(), answer.count,
-                     [&](int i) { return tokens[i]; });
-  };
-  ExpSum sums[3] = {consider(common_logits, common.tokens), consider(logits, tokens),
-                    kernels_.exp_sum(guesses, output.panels())};
-  sums[2].sum *= screen_.rest_weight_;
-  answer.write(scratch.best.data(), merged(sums, 3));
+  Candidate* best = scratch.best.data();
+  ExpSum sums[3] = {kernels_.exp_sum(guesses, screen_.output_->panels())};
+  sums[0].sum *= screen_.rest_weight_;
+  sums[1] = keep_best(kernels_, common_.data() + size_t(row) * padded(common.weights.columns()),
+                      common.weights.columns(), best, answer.count, [&](int i) { return common.tokens[i]; });
+  sums[2] = keep_best(kernels_, logits, size, best, answer.count, [&](int i) {
+    return i < screened ? std::min(panels[i / kPanel] * kPanel + i % kPanel, screen_.output_->columns() - 1)
+                        : own->tokens[i - screened];
+  });
+  answer.write(best, merged(sums, 3));
 }
 
 }  // namespace zhuyi

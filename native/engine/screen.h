@@ -32,10 +32,10 @@ class Screen {
   friend class ScreenedLayer;
   const MatrixPtr output_, down_, up_;
   const Shortlist common_;
-  std::vector<uint16_t> common_bits_;  // for each panel
-  const bool copies_;                  // whether a source's ids mean the same in the output
-  const int panels_;                   // with the best guesses, whose real logits are made
-  const float rest_weight_;            // in the softmax, of the best guess of each other panel
+  std::vector<float> mask_;  // added to a panel's logits, to leave out the common tokens and those past the last
+  const bool copies_;        // whether a source's ids mean the same in the output
+  const int panels_;         // with the best guesses, whose real logits are made
+  const float rest_weight_;  // in the softmax, of the best guess of each other panel
 };
 
 class ScreenedLayer {
@@ -48,15 +48,14 @@ class ScreenedLayer {
 
  private:
   struct Scratch {
-    Buffer<float> logits;
-    std::vector<float> tops;
-    std::vector<Candidate> panels, best;
-    std::vector<int32_t> tokens;
+    Buffer<float> logits, guesses;
+    Buffer<int32_t> panels;
+    std::vector<Candidate> best;
   };
 
   void reduce(const QuantizedRows& rows);
   void guess(int block, float* logits);
-  void choose_panels(Scratch& scratch, float* guesses) const;
+  int choose_panels(Scratch& scratch, const float* guesses) const;
   void answer_row(Scratch& scratch, const QuantizedRows& rows, int row, const Shortlist* own, const Answer& answer);
   size_t guess_count() const { return size_t(screen_.up_->panels()); }
 

@@ -28,8 +28,9 @@ inline Floats fused(Floats a, Floats b, Floats c) {
 inline Floats max(Floats a, Floats b) { return {vmaxq_f32(a.low, b.low), vmaxq_f32(a.high, b.high)}; }
 inline Floats magnitude(Floats a) { return {vabsq_f32(a.low), vabsq_f32(a.high)}; }
 inline Floats nearest(Floats a) { return {vrndnq_f32(a.low), vrndnq_f32(a.high)}; }
-inline bool any_above(Floats a, Floats b) {
-  return vmaxvq_u32(vorrq_u32(vcgtq_f32(a.low, b.low), vcgtq_f32(a.high, b.high)));
+inline int bits_above(Floats a, Floats b) {
+  const uint32x4_t low = {1, 2, 4, 8}, high = {16, 32, 64, 128};
+  return vaddvq_u32(vorrq_u32(vandq_u32(vcgtq_f32(a.low, b.low), low), vandq_u32(vcgtq_f32(a.high, b.high), high)));
 }
 
 inline Floats power_of_two(Floats n) {

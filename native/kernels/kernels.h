@@ -98,6 +98,8 @@ struct Kernels {
   ExpSum (*exp_sum)(const float* x, int n);
   // The first index from `first` on whose value exceeds `threshold`, or n.
   int (*find_above)(const float* x, int first, int n, float threshold);
+  // All such indices, and how many they are. `out` has room for padded(n), and the threshold is above -1e38.
+  int (*list_above)(const float* x, int n, float threshold, int32_t* out);
   // Of `rows` rows of kPanel values each.
   void (*column_maxima)(const float* x, int rows, float* out);
 };

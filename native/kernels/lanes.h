@@ -39,6 +39,18 @@ template <int Step, class Body>
   if (i < n) body(i, n);
 }
 
+template <int N>
+struct Count {
+  static constexpr int value = N;
+};
+
+// Calls tile(Count<n>, first) over `count` items: n is Most, but for the last tile.
+template <int Most, class Tile>
+inline void in_tiles(int count, const Tile& tile, int first = 0) {
+  for (; first + Most <= count; first += Most) tile(Count<Most>(), first);
+  if constexpr (Most > 1) in_tiles<Most - 1>(count, tile, first);
+}
+
 // exp(x) = 2^n exp(r) with |r| <= ln(2) / 2, by Taylor's series: relative error under 4e-6.
 // For x up to 88; below -87 it gives exp(-87).
 inline Floats exponential(Floats x) {

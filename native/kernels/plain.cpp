@@ -128,13 +128,20 @@ int find_above(const float* x, int first, int n, float threshold) {
   return first;
 }
 
+int list_above(const float* x, int n, float threshold, int32_t* out) {
+  int listed = 0;
+  for (int i = 0; i < n; ++i)
+    if (x[i] > threshold) out[listed++] = i;
+  return listed;
+}
+
 void column_maxima(const float* x, int rows, float* out) {
   for (int i = 0; i < rows * kPanel; ++i) out[i % kPanel] = i < kPanel ? x[i] : std::max(x[i], out[i % kPanel]);
 }
 
 }  // namespace
 
-const Kernels kPlainKernels = {"plain", quantize, quantize_weights, multiply, normalize,  to_bfloat16,
-                               attend,  swish,    gelu_tanh,        exp_sum,  find_above, column_maxima};
+const Kernels kPlainKernels = {"plain", quantize,  quantize_weights, multiply,   normalize,  to_bfloat16,  attend,
+                               swish,   gelu_tanh, exp_sum,          find_above, list_above, column_maxima};
 
 }  // namespace zhuyi

@@ -26,17 +26,5 @@ inline void finish(const Product& p, int row, int column, Floats sums) {
   store(out, p.finish == Finish::kAdd ? load(out) + y : p.finish == Finish::kRelu ? max(splat(0), y) : y);
 }
 
-template <int N>
-struct Count {
-  static constexpr int value = N;
-};
-
-// Calls tile(Count<n>, first) over `count` items: n is Most, but for the last tile.
-template <int Most, class Tile>
-inline void in_tiles(int count, const Tile& tile, int first = 0) {
-  for (; first + Most <= count; first += Most) tile(Count<Most>(), first);
-  if constexpr (Most > 1) in_tiles<Most - 1>(count, tile, first);
-}
-
 }  // namespace
 }  // namespace zhuyi

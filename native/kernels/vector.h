@@ -115,15 +115,19 @@ inline void prefetch(const uint16_t* const* entries, size_t offset, int count) {
 template <int Vectors>
 inline void mix_values(const Attention& a, size_t offset, Floats factor, float* out) {
   Floats sums[Vectors];
+#pragma GCC unroll 8
   for (int v = 0; v < Vectors; ++v) sums[v] = splat(0);
   for (int j = 0; j < a.count; ++j) {
     const Floats weight = splat(a.scores[j]);
-    for (int v = 0; v < Vectors; ++v) sums[v] = fused(weight, widen(a.entries[j] + offset + 8 * v), sums[v]);
+    const uint16_t* value = a.entries[j] + offset;
+#pragma GCC unroll 8
+    for (int v = 0; v < Vectors; ++v) sums[v] = fused(weight, widen(value + 8 * v), sums[v]);
   }
+#pragma GCC unroll 8
   for (int v = 0; v < Vectors; ++v) store(out + 8 * v, sums[v] * factor);
 }
 
-void attend(const Attention& given) {
+[[gnu::flatten]] void attend(const Attention& given) {
   const Attention a = given;  // a copy, which stores cannot alias, stays in registers
   static const float kPastTheEnd[16] = {0,       0,       0,       0,       0,       0,       0,       0,
                                         kLowest, kLowest, kLowest, kLowest, kLowest, kLowest, kLowest, kLowest};
@@ -133,6 +137,9 @@ void attend(const Attention& given) {
   const int whole = a.count / 8 * 8;
   const uint16_t* last_entries[8];
   for (int j = 0; j < 8; ++j) last_entries[j] = a.entries[whole + j < a.count ? whole + j : a.count - 1];
+  // A narrow model's entries are few lines each, so all are asked for at once.
+  for (int j = 0; !wide && j < a.count; ++j)
+    for (int d = 0; d < a.heads * (a.d_k + a.d_v); d += 32) ZHUYI_PREFETCH(a.entries[j] + a.offset + d, 1);
   for (int head = 0; head < a.heads; ++head) {
     const float* query = a.query + head * a.d_k;
     const size_t keys = a.offset + head * a.d_k, values = a.offset + a.heads * a.d_k + head * a.d_v;
@@ -164,11 +171,10 @@ void attend(const Attention& given) {
         store_up_to(a.weights, j, a.count, load_up_to(a.weights, j, a.count, 0) + share);
       }
     float* out = a.out + head * a.d_v;
-    int d = 0;
-    for (; d + 64 <= a.d_v; d += 64) mix_values<8>(a, values + d, factor, out + d);
-    for (; d + 32 <= a.d_v; d += 32) mix_values<4>(a, values + d, factor, out + d);
-    for (; d + 8 <= a.d_v; d += 8) mix_values<1>(a, values + d, factor, out + d);
-    if (d < a.d_v) {
+    in_tiles<8>(a.d_v / 8, [&](auto vectors, int first) {
+      mix_values<decltype(vectors)::value>(a, values + 8 * first, factor, out + 8 * first);
+    });
+    if (const int d = a.d_v / 8 * 8; d < a.d_v) {
       Floats tail = splat(0);
       for (int j = 0; j < a.count; ++j)
         tail = fused(splat(a.scores[j]), widen_up_to(a.entries[j] + values, d, a.d_v), tail);
@@ -202,9 +208,37 @@ ExpSum exp_sum(const float* x, int n) {
 }
 
 int find_above(const float* x, int first, int n, float threshold) {
-  while (first + 8 <= n && !any_above(load(x + first), splat(threshold))) first += 8;
+  while (first + 8 <= n && !bits_above(load(x + first), splat(threshold))) first += 8;
   while (first < n && !(x[first] > threshold)) ++first;
   return first;
+}
+
+struct Places {
+  int32_t at[8] = {}, count = 0;
+};
+
+// For each byte, the places of its ones.
+struct AllPlaces {
+  constexpr AllPlaces() : of() {
+    for (int byte = 0; byte < 256; ++byte)
+      for (int bit = 0; bit < 8; ++bit)
+        if (byte >> bit & 1) of[byte].at[of[byte].count++] = bit;
+  }
+  Places of[256];
+};
+constexpr AllPlaces kPlaces;
+
+// Without a branch on the values, since which are above cannot be foreseen.
+int list_above(const float* x, int n, float threshold, int32_t* out) {
+  int listed = 0;
+  each<8>(n, [&](int i, int end) {
+    const Places& places = kPlaces.of[bits_above(load_up_to(x, i, end, kLowest), splat(threshold))];
+    int32_t found[8];
+    for (int j = 0; j < 8; ++j) found[j] = i + places.at[j];
+    memcpy(out + listed, found, sizeof found);
+    listed += places.count;
+  });
+  return listed;
 }
 
 void column_maxima(const float* x, int rows, float* out) {
@@ -218,8 +252,8 @@ void column_maxima(const float* x, int rows, float* out) {
 
 // A constant, so that none of this file's instructions runs when the library is loaded.
 constexpr Kernels vector_kernels(const char* name, void (*multiply)(const Product&)) {
-  return {name,   quantize, quantize_weights, multiply, normalize,  to_bfloat16,
-          attend, swish,    gelu_tanh,        exp_sum,  find_above, column_maxima};
+  return {name,  quantize,  quantize_weights, multiply,   normalize,  to_bfloat16,  attend,
+          swish, gelu_tanh, exp_sum,          find_above, list_above, column_maxima};
 }
 
 }  // namespace

@@ -39,7 +39,7 @@ inline void finish(const Product& p, int row, int panel, __m512i sums) {
 
 // `Rows` rows times `Panels` panels. Meanwhile it asks for `Lines` cache lines a group, from `ahead` on.
 template <class Kind, int Rows, int Panels, int Lines>
-void tile(const Product& given, int row, int panel, uintptr_t ahead) {
+[[gnu::flatten]] void tile(const Product& given, int row, int panel, uintptr_t ahead) {
   const Product p = given;  // a copy, which stores cannot alias, stays in registers
   __m512i sums[Rows][Panels];
 #pragma GCC unroll 8
@@ -60,7 +60,7 @@ void tile(const Product& given, int row, int panel, uintptr_t ahead) {
 
 // One row times `Panels` panels, over the runs that are not zero.
 template <class Kind, int Panels>
-void sparse_row(const Product& p, int row, int panel) {
+[[gnu::flatten]] void sparse_row(const Product& p, int row, int panel) {
   const uint8_t* weights = panel_at(p, panel);
   const size_t next_panel = size_t(p.depth) * kPanel;
   __m512i sums[Panels];

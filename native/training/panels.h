@@ -35,10 +35,10 @@ struct InAnyOrder {
     return Integer::measure_of(low, high);
   }
 
-  static void measure_columns(const Rows& x, int i, int end, Floats& low, Floats& high) {
+  static void measure_columns(const Rows& x, Floats& low, Floats& high) {
     for (int k = 0; k < x.count; ++k) {
-      low = Integer::measure(load_up_to(row_of(x, k), i, end, 0), low);
-      high = Integer::measure(load_up_to(row_of(x, k), i + 8, end, 0), high);
+      low = Integer::measure(load_up_to(row_of(x, k), 0, x.width, 0), low);
+      high = Integer::measure(load_up_to(row_of(x, k), 8, x.width, 0), high);
     }
   }
 };
@@ -99,29 +99,30 @@ struct NarrowInt8 : Bytes<Offset> {
 
   static float measure_row(const float* x, int n) {
     Floats most = splat(0), peak = splat(0);
-    each<kStretch>(n, [&](int first, int end) {
+    each<kStretch>(n, [&](int first, int last) {
       Floats low = splat(0), high = splat(0);
-      for (int i = first; i < end; i += 16) {
-        const Floats a = load_up_to(x, i, end, 0), b = load_up_to(x, i + 8, end, 0);
+      each<16>(last - first, [&](int i, int end) {
+        const Floats a = load_up_to(x + first, i, end, 0), b = load_up_to(x + first, i + 8, end, 0);
         low = fused(a, a, low), high = fused(b, b, high);
         peak = max(peak, max(magnitude(a), magnitude(b)));
-      }
+      });
       most = larger(lane_sums(low + high, low + high), most);
     });
     return largest_or_nan(limiting(most, peak));
   }
 
-  static void measure_columns(const Rows& x, int i, int end, Floats& low, Floats& high) {
+  static void measure_columns(const Rows& x, Floats& low, Floats& high) {
     Floats squares[2][2] = {{splat(0), splat(0)}, {splat(0), splat(0)}}, peaks[2] = {splat(0), splat(0)};
-    for (int k = 0; k < x.count; k += 4)
+    each<4>(x.count, [&](int k, int last) {
 #pragma GCC unroll 4
       for (int j = 0; j < 4; ++j)
 #pragma GCC unroll 2
         for (int half = 0; half < 2; ++half) {
-          const Floats value = k + j < x.count ? load_up_to(row_of(x, k + j), i + 8 * half, end, 0) : splat(0);
+          const Floats value = j < last - k ? load_up_to(row_of(x, k + j), 8 * half, x.width, 0) : splat(0);
           squares[half][j / 2] = fused(value, value, squares[half][j / 2]);
           peaks[half] = max(peaks[half], magnitude(value));
         }
+    });
     low = larger(limiting(larger(squares[0][0], magnitude(squares[0][1])), peaks[0]), low);
     high = larger(limiting(larger(squares[1][0], magnitude(squares[1][1])), peaks[1]), high);
   }
@@ -139,7 +140,7 @@ inline float round_row(const float* x, int n, int16_t* out) {
   const Floats factor = splat(1 / scale);
   each<8 * Integer::kRun>(n, [&](int i, int end) {
     __m256i whole[Integer::kRun];
-    for (int j = 0; j < Integer::kRun; ++j) whole[j] = rounded(load_up_to(x, i + 8 * j, end, 0) * factor);
+    for (int j = 0; j < Integer::kRun; ++j) whole[j] = rounded(load_up_to(x + i, 8 * j, end - i, 0) * factor);
     _mm256_store_si256(as_vector(out), Integer::end_to_end(whole));
     out += 16;
   });
@@ -161,7 +162,7 @@ inline void turn(const int16_t* rows, int depth, int16_t* panel) {
 }
 
 template <class Integer>
-void panels_from_rows(const Factor& f) {
+[[gnu::noinline, gnu::flatten]] void panels_from_rows(const Factor& f) {
   const Rows x = f.stored;
   const int depth = depth_for<Integer>(x.width);
   int16_t* spare = f.rounded + size_t(blocks(x.count)) * depth;
@@ -178,7 +179,7 @@ void panels_from_rows(const Factor& f) {
 }
 
 template <class Integer>
-void panels_from_columns(const Factor& f) {
+[[gnu::noinline, gnu::flatten]] void panels_from_columns(const Factor& f) {
   constexpr int kRun = Integer::kRun;
   const Rows x = f.stored;
   const int depth = depth_for<Integer>(x.count);
@@ -188,29 +189,31 @@ void panels_from_columns(const Factor& f) {
     const int count = x.count - first < Integer::kReach ? x.count - first : Integer::kReach;
     each<16>(x.width, [&](int i, int end) {
       Floats low = load(scales + i), high = load(scales + i + 8);
-      Integer::measure_columns({row_of(x, first), count, x.width, x.stride}, i, end, low, high);
+      Integer::measure_columns({row_of(x, first) + i, count, end - i, x.stride}, low, high);
       store(scales + i, low);
       store(scales + i + 8, high);
     });
   }
   for (int i = 0; i < blocks(x.width); ++i) scales[i] = Integer::scale_for(scales[i]);
-  for (int first = 0; first < x.count; first += 16) {
-    const int last = first + 16 < x.count ? first + 16 : x.count;
+  int16_t* const panels = f.rounded;
+  for (int first = 0; first < x.count; first += 16)
     each<16>(x.width, [&](int i, int end) {
-      int16_t* line = f.rounded + size_t(i) * depth + first / kRun * 2 * kBlock;
-      const Floats factors[2] = {splat(1) / load(scales + i), splat(1) / load(scales + i + 8)};
-      for (int k = first; k < last; k += kRun, line += 2 * kBlock)
+      int16_t* line = panels + size_t(i) * depth + first / kRun * 2 * kBlock;
+      const Floats pair[2] = {splat(1) / load(scales + i), splat(1) / load(scales + i + 8)};
+      each<kRun>(x.count - first < 16 ? x.count - first : 16, [&](int k, int last) {
+        const float* values = row_of(x, first + k) + i;
 #pragma GCC unroll 2
         for (int half = 0; half < 2; ++half) {
           __m256i whole[kRun];
 #pragma GCC unroll 4
           for (int j = 0; j < kRun; ++j)
             whole[j] =
-                rounded(k + j < last ? load_up_to(row_of(x, k + j), i + 8 * half, end, 0) * factors[half] : splat(0));
+                rounded(j < last - k ? load_up_to(values + j * x.stride, 8 * half, end - i, 0) * pair[half] : splat(0));
           _mm256_store_si256(as_vector(line) + half, Integer::in_turn(whole));
         }
+        line += 2 * kBlock;
+      });
     });
-  }
 }
 
 template <class Integer>

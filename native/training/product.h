@@ -38,7 +38,7 @@ struct NarrowBytes {
     auto* starts = reinterpret_cast<__m256i*>(s.starts);
     for (int first = 0; first < s.runs; first += kStretchRuns, starts += 2) {
       __m256i sums[2] = {_mm256_setzero_si256(), _mm256_setzero_si256()};
-      for (int run = first; run < first + kStretchRuns && run < s.runs; ++run)
+      for (int runs = s.runs - first < kStretchRuns ? s.runs - first : kStretchRuns; runs; --runs)
         for (__m256i& sum : sums)
           sum = _mm256_sub_epi16(sum, _mm256_maddubs_epi16(_mm256_set1_epi8(kNarrowMost), _mm256_load_si256(line++)));
       _mm256_storeu_si256(starts, sums[0]);

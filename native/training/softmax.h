@@ -35,15 +35,16 @@ inline Floats dot_eight(const float* x, const Rows& rows, int first) {
 template <int Vectors>
 inline void mix_two(const float* a, const float* b, size_t step, const Rows& rows, int d, float* out_a, float* out_b) {
   Floats sums[2][Vectors];
+#pragma GCC unroll 6
   for (int v = 0; v < Vectors; ++v) sums[0][v] = sums[1][v] = splat(0);
   for (int j = 0; j < rows.count; ++j)
-#pragma GCC unroll 4
+#pragma GCC unroll 6
     for (int v = 0; v < Vectors; ++v) {
       const Floats x = load(row_of(rows, j) + d + 8 * v);
       sums[0][v] = fused(splat(a[j * step]), x, sums[0][v]);
       sums[1][v] = fused(splat(b[j * step]), x, sums[1][v]);
     }
-#pragma GCC unroll 4
+#pragma GCC unroll 6
   for (int v = 0; v < Vectors; ++v) {
     store(out_a + d + 8 * v, sums[0][v]);
     store(out_b + d + 8 * v, sums[1][v]);
@@ -51,13 +52,13 @@ inline void mix_two(const float* a, const float* b, size_t step, const Rows& row
 }
 
 // out[i] = the sum over j of weights[i * across + j * along] * rows[j]
-inline void mix(const float* weights, size_t across, size_t along, const Rows rows, const Rows out) {
+[[gnu::flatten]] inline void mix(const float* weights, size_t across, size_t along, const Rows rows, const Rows out) {
   for (int i = 0; i < out.count; i += 2) {
     const int next = i + 1 < out.count ? i + 1 : i;
     const float *a = weights + i * across, *b = weights + next * across;
-    int d = 0;
-    for (; d + 32 <= rows.width; d += 32) mix_two<4>(a, b, along, rows, d, row_of(out, i), row_of(out, next));
-    for (; d < rows.width; d += 8) mix_two<1>(a, b, along, rows, d, row_of(out, i), row_of(out, next));
+    in_tiles<6>(rows.width / 8, [&](auto vectors, int first) {
+      mix_two<decltype(vectors)::value>(a, b, along, rows, 8 * first, row_of(out, i), row_of(out, next));
+    });
   }
 }
 

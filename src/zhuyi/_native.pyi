@@ -9,20 +9,37 @@ from numpy.typing import NDArray
 
 _Floats = NDArray[np.float32]
 _Ids = NDArray[np.int32]
+_Vector = Sequence[float]
 
 def supported_kernels() -> list[str]: ...
+def word_sum(content: memoryview, /) -> int: ...
+
+class Stored(enum.Enum):
+    F32 = 0
+    F16 = 1
+    I8 = 2
 
 class Arena:
     def __init__(self, size: int) -> None: ...
 
 class Matrix:
+    bias: list[float]
     def __init__(self, columns: int, depth: int, arena: Arena | None = None) -> None: ...
     def fill(self, first: int, weights: _Floats, /) -> None: ...
     def read(self, first: int, count: int, /) -> _Floats: ...
-    def set_bias(self, first: int, bias: _Floats, /) -> None: ...
+    def load(
+        self,
+        first: int,
+        content: memoryview,
+        stored: Stored,
+        by_column: _Vector,
+        by_input: _Vector,
+        /,
+    ) -> None: ...
+    def set_bias(self, first: int, bias: _Vector, /) -> None: ...
 
 class Norm:
-    def __init__(self, gain: _Floats, bias: _Floats | None, epsilon: float) -> None: ...
+    def __init__(self, gain: _Vector, bias: _Vector, epsilon: float) -> None: ...
 
 class Sublayer:
     def __init__(
@@ -38,10 +55,10 @@ class Stack:
     def __init__(
         self,
         embedding: Matrix,
-        embedding_scales: _Floats,
+        embedding_scales: _Vector,
         layers: Sequence[Layer],
         final_norm: Norm | None,
-        distance_bias: _Floats | None,
+        distance_bias: _Vector,
     ) -> None: ...
 
 class Activation(enum.Enum):
@@ -63,6 +80,9 @@ class Shape:
         gated: bool = False,
     ) -> None: ...
 
+class Sinusoids:
+    def __init__(self, timescales: _Vector, first: int, interleaved: bool) -> None: ...
+
 class Model:
     output: Matrix
     def __init__(
@@ -71,7 +91,7 @@ class Model:
         encoder: Stack,
         decoder: Stack,
         output: Matrix,
-        positions: _Floats | None,
+        sinusoids: Sinusoids | None,
     ) -> None: ...
 
 class Engine:

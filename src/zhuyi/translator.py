@@ -17,16 +17,15 @@ from zhuyi.search.requests import SearchOptions
 from zhuyi.text.lines import checked_text, split_lines
 from zhuyi.text.marked import MarkedText
 from zhuyi.text.markup import Patterns, compile_patterns
-from zhuyi.translation.alignment import Alignment, align
 from zhuyi.translation.pipeline import Pipeline
 from zhuyi.translation.results import Translation
 from zhuyi.translation.review import reviewing
-from zhuyi.translation.scoring import score_pairs
 from zhuyi.translation.wording import GlossaryArgument, MemoryArgument, Wordings
 
 if TYPE_CHECKING:
     from zhuyi.explorer.inspection import Inspection
     from zhuyi.explorer.inspector import Inspector
+    from zhuyi.translation.alignment import Alignment
 
 
 class Translator:
@@ -209,6 +208,8 @@ class Translator:
         self, pairs: Iterable[tuple[str, str]], *, source: str | None = None, to: str | None = None
     ) -> Iterator[float]:
         """Yield the natural log of the probability of each (source, target), as one sentence."""
+        from zhuyi.translation.scoring import score_pairs
+
         description, language = self._model.description.choose(source, to)
         yield from score_pairs(self._model._replace(description=description), pairs, language)
 
@@ -233,8 +234,10 @@ class Translator:
         *,
         source_language: str | None = None,
         to: str | None = None,
-    ) -> Alignment:
+    ) -> "Alignment":
         """Link each word of a translation to the source's word that cross-attention favoured."""
+        from zhuyi.translation.alignment import align
+
         description, language = self._model.description.choose(source_language, to)
         return align(description, self._model.scheduler.backend, source, translation, language)
 

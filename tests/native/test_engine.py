@@ -152,12 +152,27 @@ def floats(*shape):
         lambda: _native.Matrix(4, 4).fill(-1, floats(1, 4)),
         lambda: _native.Matrix(4, 4).fill(0, np.nan * floats(4, 4)),
         lambda: _native.Matrix(4, 4).set_bias(2**31 - 1, floats(3)),
+        lambda: _native.Matrix(4, 4).load(0, bytes(15), _native.Stored.I8, [], []),
+        lambda: _native.Matrix(4, 4).load(1, bytes(16), _native.Stored.I8, [], []),
+        lambda: _native.Matrix(4, 4).load(0, bytes(16), _native.Stored.I8, [1], []),
+        lambda: _native.Matrix(4, 4).load(0, bytes(16), _native.Stored.F32, [], [1]),
+        lambda: _native.Matrix(1, 1).load(
+            0, np.float16(np.inf).tobytes(), _native.Stored.F16, [], []
+        ),
         lambda: _native.Kernels("abacus"),
     ],
 )
 def test_a_matrix_checks_what_it_is_given(misuse):
     with pytest.raises(ZhuyiError):
         misuse()
+
+
+def test_every_float16_is_loaded_as_its_value():
+    values = np.arange(1 << 16, dtype=np.uint16).view(np.float16)
+    values = values[np.isfinite(values)]
+    matrix = _native.Matrix(len(values), 1)
+    matrix.load(0, values.tobytes(), _native.Stored.F16, [], [])
+    assert_allclose(matrix.read(0, len(values))[:, 0], values.astype(np.float32), rtol=1e-6)
 
 
 def assemble(**changes):
@@ -171,11 +186,11 @@ def assemble(**changes):
         "w_2": matrix(8, 20),
         "embedding": matrix(30, 8),
         "output": matrix(30, 8),
-        "positions": floats(10, 8),
-        "distance_bias": floats(2, 19),
+        "positions": _native.Sinusoids([1] * 4, 0, True),
+        "distance_bias": floats(2 * 19),
         "heads": 2,
     } | changes
-    norm = _native.Norm(parts["gain"], None, 1e-5)
+    norm = _native.Norm(parts["gain"], [], 1e-5)
     attention = _native.Sublayer(norm, parts["qkv"], parts["w_o"])
     cross = _native.Sublayer(norm, matrix(8, 8), matrix(8, 8), parts["memory"])
     feed_forward = _native.Sublayer(norm, matrix(20, 8), parts["w_2"])
@@ -200,8 +215,8 @@ def test_a_model_checks_that_its_parts_fit():
     wrong += [
         ("gain", floats(7)),
         ("scales", floats(7)),
-        ("positions", floats(9, 8)),
-        ("distance_bias", floats(2, 18)),
+        ("positions", _native.Sinusoids([1] * 3, 0, True)),
+        ("distance_bias", floats(2 * 18)),
     ]
     for name, part in wrong:
         with pytest.raises(ZhuyiError):

@@ -41,6 +41,13 @@ void check_vectors(const Kernels& kernels, int n) {
       (k.*activate)(out.data(), n);
       return out;
     });
+  check(kernels, "list_above", n, 0, [&](const Kernels& k) {
+    std::vector<int32_t> places(padded(n));
+    const int count = k.list_above(x.data(), n, 5, places.data());
+    Values out(places.begin(), places.begin() + count);
+    out.insert(out.begin(), float(count));
+    return out;
+  });
   const Values rows = normal(n * kPanel);
   check(kernels, "column_maxima", n, 0, [&](const Kernels& k) {
     Values out(kPanel);

@@ -5,8 +5,8 @@ import pytest
 from support import END, START, ToyStepper
 
 from zhuyi import ZhuyiError
-from zhuyi.search.beam import BeamSearch, SpecialTokens
-from zhuyi.search.requests import SearchOptions, SearchRequest
+from zhuyi.search.beam import BeamSearch
+from zhuyi.search.requests import SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.scheduler import TOKENS_A_PLACE, search_in_order
 
 WORDS = 1, 2, 3

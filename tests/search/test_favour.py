@@ -1,7 +1,7 @@
 from support import END, START, ToyStepper
 
-from zhuyi.search.beam import BeamSearch, SpecialTokens
-from zhuyi.search.requests import Favoured, SearchOptions, SearchRequest
+from zhuyi.search.beam import BeamSearch
+from zhuyi.search.requests import Favoured, SearchOptions, SearchRequest, SpecialTokens
 
 
 def search(requests):

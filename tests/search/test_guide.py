@@ -5,8 +5,8 @@ import numpy as np
 import pytest
 from support import END, START, ToyStepper
 
-from zhuyi.search.beam import BeamSearch, SpecialTokens
-from zhuyi.search.requests import Constraints, Phrase, SearchOptions, SearchRequest
+from zhuyi.search.beam import BeamSearch
+from zhuyi.search.requests import Constraints, Phrase, SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.scheduler import search_in_order
 
 SPELLING = [b"", b"a", b"b", b"ab", *[b""] * 99]

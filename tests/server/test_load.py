@@ -13,8 +13,8 @@ import pytest
 from support import SOURCES, random_model
 
 from zhuyi.engines.loading import load_model
-from zhuyi.errors import NotFiniteError, ZhuyiError
 from zhuyi.engines.native_search import NativeSearch
+from zhuyi.errors import NotFiniteError, ZhuyiError
 from zhuyi.server import asking
 from zhuyi.server.app import create_app
 from zhuyi.server.models import Leg, ServedModel, ServedModels

@@ -8,8 +8,7 @@ import pytest
 from safetensors.numpy import load_file, save_file
 from support import FIXTURES, VARIANTS, random_model
 
-from zhuyi import Translator, ZhuyiError
-from zhuyi.store import weights
+from zhuyi import Translator, ZhuyiError, _native
 from zhuyi.store.checksums import read_checked, serialize, word_sum
 from zhuyi.store.folder import find_model, open_model, save_weights
 
@@ -29,6 +28,7 @@ def test_the_sum_is_that_of_little_endian_words():
         content = random.Random(size).randbytes(size)
         words = [int.from_bytes(content[i : i + 8], "little") for i in range(0, size, 8)]
         assert word_sum(np.frombuffer(content, np.uint8)) == sum(words) % 2**64
+        assert _native.word_sum(memoryview(content)) == sum(words) % 2**64
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16"])
@@ -36,10 +36,12 @@ def test_whole_weights_are_read_in_blocks_of_any_width(tmp_path, monkeypatch, dt
     folder = random_model(tmp_path, **VARIANTS["free heads"])
     saved = {name: x.astype(dtype) for name, x in load_file(folder / "model.safetensors").items()}
     save_weights(folder, saved)
-    monkeypatch.setattr(weights, "BLOCK_SIZE", 300)
+    monkeypatch.setattr("zhuyi.store.tensors.BLOCK_SIZE", 300)
     file = open_model(folder)[1]
     for name, tensor in saved.items():
-        assert np.array_equal(np.concatenate([x.copy() for _, x in file.blocks(name)]), tensor)
+        assert b"".join(bytes(x) for _, x in file.stored(name, word_sum)) == tensor.tobytes()
+        assert np.array_equal(file.read(name), tensor)
+        assert np.array_equal(file.values(name, word_sum), tensor.ravel())
 
 
 @pytest.mark.parametrize("precision", ["int8", "float32"])

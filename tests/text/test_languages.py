@@ -61,7 +61,8 @@ def test_usual_scripts():
     assert [*map(usual_script, codes.split())] == scripts.split()
 
 
-def test_plain_translating_starts_without_the_tables_of_codes():
+def test_plain_translating_starts_without_numpy_or_the_tables_of_codes():
     code = "zhuyi.Translator('en-zh').translate('Tom sings.', source='en', to='zh')"
-    code = f"import sys, zhuyi; {code}; assert 'babel' not in sys.modules"
-    subprocess.run([sys.executable, "-c", code], check=True)
+    code = f"import sys, zhuyi; {code}; print({{'babel', 'numpy'}} & sys.modules.keys())"
+    fitting, later = (subprocess.check_output([sys.executable, "-c", code]) for _ in range(2))
+    assert b"babel" not in fitting and later.strip() == b"set()"

@@ -8,7 +8,6 @@ import sys
 import time
 from argparse import Namespace
 from collections.abc import Sequence
-from importlib import import_module
 
 from zhuyi.base.streams import stand_in_for_closed_streams
 from zhuyi.cli.parser import build_parser
@@ -28,7 +27,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     handler.setFormatter(logging.Formatter("zhuyi: warning: %(message)s"))
     log.addHandler(handler)
     try:
-        _import_numpy()
         arguments.run(arguments)
         sys.stdout.flush()
     except KeyboardInterrupt:
@@ -50,14 +48,6 @@ def main(argv: Sequence[str] | None = None) -> int:
     finally:
         log.removeHandler(handler)
     return 0
-
-
-def _import_numpy() -> None:
-    """Without its BLAS threads: Zhuyi never uses them, and they would spin while a model loads."""
-    if "OPENBLAS_NUM_THREADS" not in os.environ:
-        os.environ["OPENBLAS_NUM_THREADS"] = "1"
-        import_module("numpy")
-        del os.environ["OPENBLAS_NUM_THREADS"]  # PyTorch may have an OpenBLAS of its own
 
 
 def _fail(message: str) -> int:

@@ -7,7 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from zhuyi.errors import require
-from zhuyi.search.beam import SpecialTokens
+from zhuyi.search.requests import SpecialTokens
 from zhuyi.search.scheduler import Scheduler
 from zhuyi.store.description import Description
 from zhuyi.store.weights import WeightFile

@@ -1,19 +1,16 @@
-"""Describing a model to the C++ engine, which packs its weights as int8."""
+"""Describing a model to the C++ engine."""
 
 import math
 import os
 from collections.abc import Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from functools import cached_property
 from typing import Literal
 
-import numpy as np
-
 from zhuyi import _native
 from zhuyi.config import ModelConfig
-from zhuyi.engines.looking import look_in_batches
-from zhuyi.engines.screen import Fit, remembered, worth_screening
-from zhuyi.errors import ZhuyiError, require
+from zhuyi.engines.packing import Packer, Vector
+from zhuyi.engines.screen import open_screen, remembered, worth_screening
+from zhuyi.errors import require
 from zhuyi.search.stepper import IdPair, Stepper
 from zhuyi.store.description import MAX_LENGTH, Description
 from zhuyi.store.weights import Floats, WeightFile
@@ -27,26 +24,29 @@ class NativeBackend:
         kernels = os.environ.get("ZHUYI_KERNELS") or supported[0]
         require(kernels in supported, f"ZHUYI_KERNELS must be one of {', '.join(supported)} here.")
         self.name, self._description = f"native int8 ({kernels})", description
-        with ThreadPoolExecutor(min(threads, 4)) as packers:
-            builder = _Builder(description.config, weights, packers)
+        with Packer(weights, threads) as packer:
+            builder = _Builder(description.config, weights, packer)
             model = self._model = builder.build(description.tokenizer.config.banned)
         self.engine = _native.Engine(model, kernels, threads)
         shares = [threads // 2, threads - threads // 2] if threads > 1 else [1]
         self.lanes = [_native.Engine(model, kernels, share) for share in shares]
-        self._fingerprint, self._output_bias = weights.fingerprint(), builder.output_bias
+        self._fingerprint = weights.fingerprint()
 
     def stepper(self) -> Stepper:
         return _native.Stepper(self.engine)
 
     @cached_property
     def screen(self) -> _native.Screen | None:
-        def fit() -> Fit | None:
+        def fit() -> bytes:
             from zhuyi.engines.screening import fit_screen
 
-            return fit_screen(self.engine, self._model, self._output_bias, self._description)
+            return fit_screen(self.engine, self._model, self._description)
 
-        found = worth_screening(self._description) and remembered(self._fingerprint, fit)
-        return found.screen(self._model, self._description) if found else None
+        def opened(content: bytes) -> _native.Screen | None:
+            return open_screen(content, self._model, self._description)
+
+        worth_it = worth_screening(self._description)
+        return remembered(self._fingerprint, fit, opened) if worth_it else None
 
     def spellings(self) -> _native.Spellings:
         return self._spellings
@@ -57,36 +57,29 @@ class NativeBackend:
         return _native.Spellings(vocabulary.spellings(size))
 
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
+        from zhuyi.engines.looking import look_in_batches
+
         return look_in_batches(self._description, _native.Stepper(self.engine).look, pairs)
 
 
-def position_table(config: ModelConfig) -> Floats | None:
-    """zhuyi.model.positions.position_table, without PyTorch."""
+def _sinusoids(config: ModelConfig) -> _native.Sinusoids | None:
+    """Those of zhuyi.model.positions.position_table."""
+    d_model, fairseq = config.d_model, config.positions == "fairseq"
     if config.positions == "relative":
         return None
-    d_model = config.d_model
-    angle = np.arange(MAX_LENGTH)[:, None] / 10000 ** (np.arange(0, d_model, 2) / d_model)
-    if config.positions == "fairseq":
-        angle = np.arange(2, MAX_LENGTH + 2)[:, None] / 10000 ** np.linspace(0, 1, d_model // 2)
-    sines, cosines = np.sin(angle), np.cos(angle[:, : d_model // 2])
-    table = np.concatenate([sines, cosines], axis=1, dtype=np.float32)
-    if config.positions == "sinusoidal":
-        table[:, 0::2], table[:, 1::2] = sines, cosines
-    return table
+    steps = max(1, d_model // 2 - 1) if fairseq else d_model / 2
+    timescales = [10000 ** (i / steps) for i in range(-(-d_model // 2))]
+    return _native.Sinusoids(timescales, 2 * fairseq, config.positions == "sinusoidal")
 
 
 class _Builder:
-    def __init__(
-        self, config: ModelConfig, weights: WeightFile, packers: ThreadPoolExecutor
-    ) -> None:
-        self.config, self.weights, self.packers = config, weights, packers
-        self.packing: list[Future[None]] = []
-        matrices = [shape for shape in weights.shapes.values() if len(shape) == 2]
-        self.arena = _native.Arena(sum(math.prod(-(-n // 16) * 16 for n in m) for m in matrices))
+    def __init__(self, config: ModelConfig, weights: WeightFile, packer: Packer) -> None:
+        self.config, self.weights = config, weights
+        self.vector, self.matrix = packer.vector, packer.matrix
         self.output = "target_embedding" if config.tie_output else "output"
         self.balance = self.find_balance()
 
-    def find_balance(self) -> Floats:
+    def find_balance(self) -> Vector:
         """What each input of the output layer is divided by, and its weights multiplied by.
 
         A few features of T5's last norm have gains near a hundred times the rest. Their size would
@@ -94,25 +87,25 @@ class _Builder:
         Weights that were stored as int8 would lose more from being rounded again.
         """
         if not self.config.norm_first or self.weights.is_int8(f"{self.output}.weight"):
-            return np.ones(self.config.d_model, np.float32)
-        gain = np.abs(self.weights.read("decoder.norm.weight"))
-        typical = max(float(np.sort(gain)[len(gain) // 2]), 1e-3)
-        return np.sqrt(gain.clip(typical, 100 * typical) / typical)
+            return ()
+        gains = [*map(abs, self.vector("decoder.norm.weight"))]
+        typical = max(sorted(gains)[len(gains) // 2], 1e-3)
+        return [math.sqrt(min(max(gain / typical, 1), 100)) for gain in gains]
+
+    def balanced(self, vector: Vector) -> Vector:
+        return [x / by for x, by in zip(vector, self.balance, strict=False)] or vector
 
     def build(self, banned: list[int]) -> _native.Model:
         config = self.config
-        embedding_scales = np.full(config.d_model, config.embedding_scale, np.float32)
-        output = self.matrix(self.output, scale=self.balance)
-        target = output, embedding_scales / self.balance
+        scales = [config.embedding_scale] * config.d_model
+        output = self.matrix(self.output, input_scales=self.balance)
+        target = output, self.balanced(scales)
         if not config.tie_output:
-            target = self.matrix("target_embedding"), embedding_scales
-        source = (
-            target if config.tie_source else (self.matrix("source_embedding"), embedding_scales)
-        )
-        bias = self.optional("output.bias")
-        bias = np.zeros(config.vocab_size, np.float32) if bias is None else bias
-        bias[banned], self.output_bias = BANNED, bias
-        output.set_bias(0, bias)
+            target = self.matrix("target_embedding"), scales
+        source = target if config.tie_source else (self.matrix("source_embedding"), scales)
+        output.set_bias(0, self.vector("output.bias"))
+        for token in banned:
+            output.set_bias(token, [BANNED])
         encoder = self.stack("encoder", source, config.encoder_layers)
         decoder = self.stack("decoder", target, config.decoder_layers)
         shape = _native.Shape(
@@ -125,27 +118,24 @@ class _Builder:
             activation=_native.Activation[config.activation],
             gated=config.gated,
         )
-        model = _native.Model(shape, encoder, decoder, output, position_table(config))
-        for packing in self.packing:
-            packing.result()
-        return model
+        return _native.Model(shape, encoder, decoder, output, _sinusoids(config))
 
     def stack(
         self,
         name: Literal["encoder", "decoder"],
-        embedding: tuple[_native.Matrix, Floats],
+        embedding: tuple[_native.Matrix, Vector],
         depth: int,
     ) -> _native.Stack:
         decodes, config = name == "decoder", self.config
         layers = [self.layer(f"{name}.layers.{i}", decodes) for i in range(depth)]
-        bias = self.optional(f"{name}.position_bias.weight")
-        if bias is not None:
-            reach = config.relative_max_distance
-            distance = np.arange(1 - MAX_LENGTH, MAX_LENGTH).clip(-reach, reach)
-            bias = bias[np.array(config.distance_buckets(decodes))[distance + reach]].T.copy()
-        norm = (
-            self.norm(f"{name}.norm", self.balance if decodes else 1) if config.norm_first else None
-        )
+        if bias := self.vector(f"{name}.position_bias.weight"):
+            reach, heads = config.relative_max_distance, config.heads
+            near = config.distance_buckets(decodes)
+            buckets = [
+                near[reach + max(-reach, min(d, reach))] for d in range(1 - MAX_LENGTH, MAX_LENGTH)
+            ]
+            bias = [bias[bucket * heads + head] for head in range(heads) for bucket in buckets]
+        norm = self.norm(f"{name}.norm", balanced=decodes) if config.norm_first else None
         return _native.Stack(*embedding, layers, norm, bias)
 
     def layer(self, name: str, decodes: bool) -> _native.Layer:
@@ -163,34 +153,8 @@ class _Builder:
             sublayer("feed_forward", ["w_1", "w_3"] if self.config.gated else ["w_1"], ["w_2"]),
         )
 
-    def norm(self, name: str, divisor: Floats | float = 1) -> _native.Norm:
-        gain, bias = self.weights.read(f"{name}.weight"), self.optional(f"{name}.bias")
-        return _native.Norm(
-            gain / divisor, None if bias is None else bias / divisor, self.config.norm_epsilon
-        )
-
-    def matrix(self, *names: str, scale: Floats | None = None) -> _native.Matrix:
-        """Linear maps of one input, side by side. The weights arrive in the background."""
-        shapes = [self.weights.shapes[f"{name}.weight"] for name in names]
-        matrix, first = _native.Matrix(sum(rows for rows, _ in shapes), shapes[0][1], self.arena), 0
-        for name, (rows, _) in zip(names, shapes, strict=True):
-            self.packing.append(
-                self.packers.submit(self.pack, matrix, first, f"{name}.weight", scale)
-            )
-            if (bias := self.optional(f"{name}.bias")) is not None:
-                matrix.set_bias(first, bias)
-            first += rows
-        return matrix
-
-    def pack(self, matrix: _native.Matrix, first: int, name: str, scale: Floats | None) -> None:
-        for row, block in self.weights.blocks(name):
-            if scale is not None:
-                with np.errstate(all="ignore"):  # `fill` refuses what is not finite
-                    block *= scale
-            try:
-                matrix.fill(first + row, block)
-            except ZhuyiError as error:
-                raise self.weights.damaged(f"in {name}, {error}") from error
-
-    def optional(self, name: str) -> Floats | None:
-        return self.weights.read(name) if name in self.weights.shapes else None
+    def norm(self, name: str, balanced: bool = False) -> _native.Norm:
+        gain, bias = self.vector(f"{name}.weight"), self.vector(f"{name}.bias")
+        if balanced:
+            gain, bias = self.balanced(gain), self.balanced(bias)
+        return _native.Norm(gain, bias, self.config.norm_epsilon)

@@ -6,8 +6,7 @@ from dataclasses import dataclass
 
 from zhuyi import _native
 from zhuyi.engines.native import NativeBackend
-from zhuyi.search.beam import SpecialTokens
-from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
+from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.scheduler import TOKENS_A_PLACE, Scheduler, in_turn
 
 # Seconds that a search runs at a time. The caller's notices Ctrl-C between them, and the second
@@ -43,7 +42,7 @@ class NativeSearch:
 
 @dataclass(frozen=True)
 class NativeScheduler(Scheduler):
-    """Many sentences are shared between two searches, in two threads that never wait for each other."""
+    """Many sentences are shared between two searches, whose threads never wait for each other."""
 
     backend: NativeBackend
 

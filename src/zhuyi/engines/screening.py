@@ -6,18 +6,21 @@ come from the model's own translations of random words, which serve nearly as we
 
 from collections.abc import Iterator
 from itertools import cycle, islice
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from zhuyi import _native
-from zhuyi.engines.screen import Fit
+from zhuyi.engines.screen import open_screen
 from zhuyi.search.stepper import Ids, LogProbs
+from zhuyi.store.checksums import Tensors, serialize
 from zhuyi.store.description import Description
-from zhuyi.store.weights import SCALES, Floats, in_int8
+from zhuyi.store.weights import Floats, in_int8
 
 SENTENCES, HELD_OUT, STEPS = 256, 48, 16
 CANDIDATES = 32  # at each step, which count towards being common
+MOST_COMMON = 2048
 LEAST_AGREEMENT = 0.98  # on the best token of held-out steps, or the screen is not used
 PANEL, BLOCK = 16, 256
 LEFT_OUT = -1e30
@@ -31,29 +34,31 @@ class _Walk(NamedTuple):
     states: Floats  # [step, sentence, d_model]
 
 
-def fit_screen(
-    engine: _native.Engine, model: _native.Model, bias: Floats, description: Description
-) -> Fit | None:
-    """`bias` is the output layer's. None if no rank is good enough."""
+def fit_screen(engine: _native.Engine, model: _native.Model, description: Description) -> bytes:
+    """The file for `open_screen`. It has no tensors if no rank is good enough."""
     random, config = np.random.default_rng(0), description.config
     walk, held = (_walk(engine, description, n, random) for n in (SENTENCES, HELD_OUT))
     chances = np.exp(walk.log_probs.ravel() / 2)
     counts = np.bincount(walk.candidates.ravel(), chances, config.vocab_size)
     counts[description.tokenizer.config.end] = np.inf
-    common = np.argsort(-counts, kind="stable")[: min(config.vocab_size // 10, 2048)]
-    states = walk.states.reshape(-1, config.d_model)
-    for fit in _fits(model.output, bias, states, common.astype(np.int32)):
-        best, with_rest = _replay(engine, fit.screen(model, description), held)
+    common = np.argsort(-counts, kind="stable")[: min(config.vocab_size // 10, MOST_COMMON)]
+
+    def content(fit: Tensors, rest_weight: float) -> bytes:
+        rest = np.full(1, rest_weight, np.float32)
+        return serialize({**fit, "common": common.astype(np.float32), "rest_weight": rest})
+
+    def replay(fit: Tensors, rest_weight: float) -> tuple[Ids, LogProbs]:
+        screen = open_screen(content(fit, rest_weight), model, description)
+        return _replay(_native.Stepper(engine, screen), held)
+
+    for fit in _fits(model.output, walk.states.reshape(-1, config.d_model), common):
+        best, with_rest = replay(fit, 1)
         if (same := best == held.candidates[..., 0]).mean() >= LEAST_AGREEMENT:
-            bare = fit._replace(rest_weight=np.float32([0])).screen(model, description)
-            # The parts of the softmax's sum: what the screen makes itself, and what it guesses.
-            real = held.log_probs[..., 0]
-            made, both = (
-                np.exp(real - x)[same] for x in (_replay(engine, bare, held)[1], with_rest)
-            )
-            weight = (1 - made).sum() / max((both - made).sum(), 1e-6)
-            return fit._replace(rest_weight=np.float32([weight]).clip(0, 100))
-    return None
+            # Shares of the softmax's true sum: that of the real logits, and with the guesses'.
+            exact = held.log_probs[..., 0]
+            real, both = (np.exp(exact - x)[same] for x in (replay(fit, 0)[1], with_rest))
+            return content(fit, np.clip((1 - real).sum() / max((both - real).sum(), 1e-6), 0, 100))
+    return serialize({})
 
 
 def _walk(
@@ -80,54 +85,40 @@ def _walk(
     return _Walk(sources, *map(np.array, zip(*steps, strict=True)))
 
 
-def _replay(engine: _native.Engine, screen: _native.Screen, walk: _Walk) -> tuple[Ids, LogProbs]:
+def _replay(stepper: _native.Stepper, walk: _Walk) -> tuple[Ids, LogProbs]:
     """The best token of each step, and its log-probability."""
-    stepper, rows = _native.Stepper(engine, screen), np.arange(len(walk.sources), dtype=np.int32)
     stepper.admit(walk.sources)
+    rows = np.arange(len(walk.sources), dtype=np.int32)
     best, log_probs = zip(*(stepper.step(tokens, rows, 1) for tokens in walk.inputs), strict=True)
     return np.array(best)[..., 0], np.array(log_probs)[..., 0]
 
 
-def _fits(output: _native.Matrix, bias: Floats, states: Floats, common: Ids) -> Iterator[Fit]:
+def _fits(output: _native.Matrix, states: Floats, common: NDArray[Any]) -> Iterator[Tensors]:
     """At a quarter of the full rank, and then at half. The weights are read a block at a time."""
     width, mean, covariance = states.shape[1], states.mean(0), np.cov(states.T)
-    variances = covariance.diagonal()  # a little is added, for what the walk never showed
-    whitening = np.linalg.cholesky(
-        covariance + np.diag(variances / 50 + variances.mean() / 1000 + 1e-12)
-    )
-    guessed, blocks = bias > LEFT_OUT, range(0, len(bias), BLOCK)
-    guessed[common] = False
+    variances = covariance.diagonal()
+    unseen = np.diag(variances / 50 + variances.mean() / 1000 + 1e-12)  # what the walk never showed
+    whitening = np.linalg.cholesky(covariance + unseen)
+    bias = np.array(output.bias, np.float32)
+    bias[common] = LEFT_OUT
+    blocks = [np.s_[first : first + BLOCK] for first in range(0, len(bias), BLOCK)]
     gram = np.zeros((width, width))
-    for first in blocks:
-        weights = output.read(first, BLOCK)[guessed[first : first + BLOCK]]
+    for block in blocks:
+        weights = output.read(block.start, BLOCK)[bias[block] > LEFT_OUT / 2]
         gram += weights.T @ weights
     directions = np.linalg.eigh(whitening.T @ gram @ whitening)[1][:, ::-1]
     for share in 4, 2:
         kept = directions[:, : PANEL * -(-width // (share * PANEL))]
-        down, onward = (
-            np.float32(np.linalg.solve(whitening.T, kept).T),
-            np.float32(whitening @ kept),
-        )
-        parts = [_block(output, first, onward, mean, bias, guessed) for first in blocks]
-        up, scales, biases = map(np.concatenate, zip(*parts, strict=True))
-        yield Fit(down, -down @ mean, up, scales, biases, common, np.float32([1]))
+        down = np.linalg.solve(whitening.T, kept).T.astype(np.float32)
+        onward = (whitening @ kept).astype(np.float32)
+        parts = [_up(output.read(b.start, BLOCK), bias[b], onward, mean) for b in blocks]
+        up = {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+        yield {"down.weight": down, "down.bias": -down @ mean, **up}
 
 
-def _block(
-    output: _native.Matrix,
-    first: int,
-    onward: Floats,
-    mean: Floats,
-    bias: Floats,
-    guessed: np.ndarray,
-) -> tuple[np.ndarray, ...]:
-    weights, own = output.read(first, BLOCK), np.s_[first : first + BLOCK]
-    up, biases = (
-        np.zeros((BLOCK, onward.shape[1]), np.float32),
-        np.full(BLOCK, LEFT_OUT, np.float32),
-    )
-    up[: len(weights)] = weights @ onward
-    biases[: len(weights)] = np.where(guessed[own], weights @ mean + bias[own], LEFT_OUT)
-    order = np.arange(BLOCK).reshape(PANEL, PANEL).T.ravel()
-    rounded = in_int8({"up": up[order]})
-    return rounded["up"], rounded["up" + SCALES], biases[order]
+def _up(weights: Floats, bias: Floats, onward: Floats, mean: Floats) -> Tensors:
+    """One block, filled up and in the order that the engine wants."""
+    missing, order = BLOCK - len(bias), np.arange(BLOCK).reshape(PANEL, PANEL).T.ravel()
+    reduced = np.pad(weights @ onward, ((0, missing), (0, 0)))
+    at_mean = np.pad(weights @ mean + bias, (0, missing), constant_values=LEFT_OUT)
+    return in_int8({"up.weight": reduced[order], "up.bias": at_mean[order]})

@@ -7,7 +7,7 @@ one is ahead of them. Nothing here depends on which other sentences are in the b
 The native engine has a twin of it in native/search/, and tests hold the two equal.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -18,17 +18,10 @@ from numpy.typing import NDArray
 from zhuyi.errors import NotFiniteError
 from zhuyi.search.favour import FAVOUR_CANDIDATES, Favours
 from zhuyi.search.guide import GUIDE_CANDIDATES, Choice, Guide
-from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest
+from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.stepper import Ids, Stepper
 
 Flags = NDArray[np.bool_]
-
-
-class SpecialTokens(NamedTuple):
-    start: int
-    end: int
-    blanks: Sequence[int] = ()  # an output of these alone may not end
-    spelling: Callable[[int], bytes] = lambda _: b""  # for constraints
 
 
 def length_penalty(length: Any, alpha: float) -> Any:

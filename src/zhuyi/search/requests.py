@@ -1,7 +1,7 @@
 """What search is asked, what it answers, and who may do it."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -40,6 +40,13 @@ class SearchOptions:
     @property
     def margin(self) -> float:
         return PRUNING_MARGIN if self.prunes else math.inf
+
+
+class SpecialTokens(NamedTuple):
+    start: int
+    end: int
+    blanks: Sequence[int] = ()  # an output of these alone may not end
+    spelling: Callable[[int], bytes] = lambda _: b""  # for constraints
 
 
 class Phrase(NamedTuple):

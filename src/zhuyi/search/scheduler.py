@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from typing import Protocol
 
 from zhuyi.errors import require
-from zhuyi.search.beam import BeamSearch, SpecialTokens
-from zhuyi.search.requests import Hypothesis, Search, SearchOptions, SearchRequest
+from zhuyi.search.requests import Hypothesis, Search, SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.stepper import Backend
 
 ROWS = 256  # hypotheses in a step, unless a batch size is given
@@ -39,8 +38,10 @@ class Scheduler:
         """How many searches it is best to run at once, each with its share of the threads."""
         return 1
 
-    def begin(self, options: SearchOptions, lane: int | None = None) -> Search:  # noqa: ARG002
+    def begin(self, options: SearchOptions, lane: int | None = None) -> Search:
         """A search on one lane, or with all of the threads."""
+        from zhuyi.search.beam import BeamSearch
+
         return BeamSearch(self.backend.stepper(), self.special, options)
 
     def search(

@@ -1,13 +1,16 @@
 """All that search knows of a model."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Protocol
+from typing import TYPE_CHECKING, Any, Protocol
 
-import numpy as np
-from numpy.typing import NDArray
+if TYPE_CHECKING:  # translating starts without NumPy
+    import numpy as np
+    from numpy.typing import NDArray
 
-Ids = NDArray[np.int32]
-LogProbs = NDArray[np.float32]
+    Ids = NDArray[np.int32]
+    LogProbs = NDArray[np.float32]
+else:
+    Ids = LogProbs = Any
 IdPair = tuple[Sequence[int], Sequence[int]]  # a source and a target, each with its end token
 
 
@@ -39,7 +42,7 @@ class Backend(Protocol):
 
     def stepper(self) -> Stepper: ...
 
-    def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[NDArray[np.float32]]:
+    def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator["NDArray[np.float32]"]:
         """For each pair, [target, source]: where the step that writes each target token looks.
 
         It is the mean of the heads of the layer that aligns best, so a row sums to 1.

@@ -6,13 +6,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, BinaryIO
 
-import numpy as np
-from numpy.typing import NDArray
-from safetensors import SafetensorError, safe_open
-
 from zhuyi.errors import DamagedModelError
 
-Tensors = Mapping[str, NDArray[Any]]
+Tensors = Mapping[str, Any]  # of NumPy's arrays. Only what uses them imports it.
 
 KEY = "sums"
 MODULUS = 1 << 64
@@ -22,9 +18,11 @@ TAIL_ROWS = 256
 ZEROED = "it ends in zeros, as a copy that broke off does"
 
 
-def word_sum(tensor: NDArray[Any]) -> int:
+def word_sum(tensor: Any) -> int:
     """The sum of its bytes, read as 64-bit words. A CRC would make a start noticeably slower."""
-    content = tensor.reshape(-1).view(np.uint8)
+    import numpy as np
+
+    content = np.asarray(tensor).reshape(-1).view(np.uint8)
     whole = len(content) // 8 * 8
     rest = int.from_bytes(content[whole:].tobytes(), "little")
     return (int(content[:whole].view("<u8").sum()) + rest) % MODULUS
@@ -35,6 +33,8 @@ def write_tensors(file: BinaryIO, tensors: Tensors, **metadata: str) -> None:
 
     The library needs them all in memory at once.
     """
+    import numpy as np
+
     room = len(json.dumps(metadata)) + sum(2 * len(name) + ENTRY_ROOM for name in [KEY, *tensors])
     room += -room % 8
     entries, sums, start = dict[str, Any](), {}, 0
@@ -75,8 +75,10 @@ def mismatch(name: str) -> str:
     return f"{name} does not match its checksum"
 
 
-def read_checked(path: Path) -> tuple[dict[str, NDArray[Any]], dict[str, str]]:
+def read_checked(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
     """All the tensors, and the metadata. An error's message gives only the cause."""
+    from safetensors import SafetensorError, safe_open
+
     try:
         with safe_open(path, "np") as file:
             names, metadata = file.keys(), file.metadata() or {}

@@ -21,13 +21,12 @@ from zhuyi.text.marked import Kind
 from zhuyi.text.markup import mark_up
 from zhuyi.text.markup.names import STAND_IN
 from zhuyi.text.masking.matching import match_spans
-from zhuyi.text.masking.skeleton import SLOT, Skeleton, Stretch, skeleton_of
+from zhuyi.text.masking.skeleton import OPEN, SLOT, Skeleton, Stretch, skeleton_of
 from zhuyi.text.masking.spacing import in_script_of, writes_spaces
 from zhuyi.text.masking.stand_ins import STAND_INS, can_name, carried, mask, precedence, unmask
 from zhuyi.text.numbers import lost_numbers, words_with
 from zhuyi.text.punctuation import ended_like
 from zhuyi.text.sentences import has_words, normalize_source
-from zhuyi.translation.alignment import word_weights
 from zhuyi.translation.checks import (
     FAULTS,
     faults,
@@ -36,7 +35,6 @@ from zhuyi.translation.checks import (
     trigrams,
     without_syntax,
 )
-from zhuyi.translation.placing import term_without_pairs, with_pairs, without_pairs
 from zhuyi.translation.planning import Plan, Segment, View, masked_view
 from zhuyi.translation.results import Draft, Warnings, merged, warning
 from zhuyi.translation.rounds import Ask, Asking
@@ -68,12 +66,16 @@ class Attempts:
     def translate(self) -> Asking[list[Draft]]:
         """The drafts with the fewest faults, best first."""
         untaught = not self.description.task.knows_stand_ins
-        if untaught and (drafts := (yield from self._with_pairs_placed())):
+        paired = OPEN in self.segment.view.sentence.text
+        if untaught and paired and (drafts := (yield from self._with_pairs_placed())):
             return drafts
         return (yield from self._until_it_will_do())
 
     def _with_pairs_placed(self) -> Asking[list[Draft]]:
         """None of them if the sentence has no pair, or one cannot be placed."""
+        from zhuyi.translation.alignment import word_weights
+        from zhuyi.translation.placing import term_without_pairs, with_pairs, without_pairs
+
         sentence, syntax = self.segment.view.sentence, self.plan.marked.syntax
         bare, pairs = without_pairs(sentence)
         if not pairs:

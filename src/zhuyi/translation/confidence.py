@@ -3,8 +3,6 @@
 import math
 from collections.abc import Sequence
 
-import numpy as np
-
 MARKED_SHARE = 0.03  # of lines like the validation text
 HIGHEST_THRESHOLD = 0.5  # however easy that text was, a line above this is no cause for a warning
 
@@ -16,4 +14,6 @@ def confidence(log_probs: Sequence[float]) -> float:
 
 def calibrated_threshold(confidences: Sequence[float]) -> float:
     """From those of a model's validation lines, the confidence below which a line is marked."""
+    import numpy as np
+
     return round(min(float(np.quantile(confidences, MARKED_SHARE)), HIGHEST_THRESHOLD), 4)

@@ -8,8 +8,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any, BinaryIO
 
-import numpy as np
-
 from zhuyi.translation.results import WARNINGS, Translation
 
 SHOWN = 10  # warnings of each kind; the rest are counted
@@ -57,6 +55,8 @@ class Review:
                 log.warning("%s: %s", counts, WARNINGS[code])
 
     def write_report(self, report: BinaryIO) -> None:
+        import numpy as np
+
         assert self._records
         for unit in np.argsort(self._confidences, kind="stable"):
             self._records.seek(self._offsets[unit])
