@@ -67,7 +67,7 @@ def busy_share(engine: engines.Engine, lines: list[str]) -> float:
 def main() -> None:
     checks = ["memory", "start", "busy", "scale"]
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
+    parser.add_argument("model")
     parser.add_argument("corpus")
     parser.add_argument("--only", nargs="+", choices=checks, default=checks)
     parser.add_argument("--copies", type=int, default=1, help="of the corpus, in the smaller input")

@@ -2,7 +2,6 @@
 
 import time
 from argparse import ArgumentParser
-from pathlib import Path
 
 import numpy as np
 from harness import engines
@@ -41,7 +40,7 @@ def compare_steps(work: Work) -> None:
 
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("model", type=Path)
+    parser.add_argument("model")
     parser.add_argument("corpus")
     parser.add_argument("--every", type=int, default=1, help="take every n-th line for the steps")
     parser.add_argument("--beams", type=int, nargs="*", default=[4], help="for BLEU")

@@ -22,12 +22,15 @@ class Case(NamedTuple):
 
 
 CASES = [
-    Case("t5-small, beam 4, exact", "t5", {"beam": 4, "exact": True}),
-    Case("t5-small, greedy, exact", "t5", {"beam": 1, "exact": True}),
     Case("t5-small, beam 4", "t5", {"beam": 4}),
+    Case("t5-small, greedy", "t5", {"beam": 1}),
+    Case("t5-small, beam 4, exact", "t5", {"beam": 4, "exact": True}),
     Case("Multi30k, beam 4", "small", {"beam": 4}),
+    Case("en-zh, beam 4", "starter", {"beam": 4}),
+    Case("en-zh, lines without markup", "plain", {"beam": 4}),
     Case("t5-small, one sentence at a time", "t5", {"beam": 4}, single=True),
     Case("Multi30k, one sentence at a time", "small", {"beam": 4}, single=True),
+    Case("en-zh, one sentence at a time", "plain", {"beam": 4}, single=True),
 ]
 
 
@@ -39,8 +42,8 @@ class Benchmark:
         self.best_peer, self.generate = cache(self._best_peer), cache(self._generate)
 
     def work(self, model: str, single: bool) -> Work:
-        """One at a time, the large model gets every fourth line, to keep the run short."""
-        return self.works[model].every(4 if single and model == "t5" else 1)
+        """One at a time, a model gets every fourth line, to keep the run short."""
+        return self.works[model].every(4 if single else 1)
 
     def _best_peer(self, model: str, beam: int, single: bool) -> tuple[str, Engine]:
         """Each setting runs once on the test text itself, which can only favour the peer."""
@@ -51,12 +54,12 @@ class Benchmark:
             )
             name = f"{workers} x {engines.THREADS // workers} threads, batch {size}"
             peers[name] = one_at_a_time(peer) if single else peer
-        timings = race(peers, work.sources, 1 if model == "t5" else 3)
+        timings = race(peers, work.sources, 3 if model == "small" else 1)
         best = min(timings, key=lambda name: timings[name].median)
         return best, peers[best]
 
     def _generate(self, model: str, beam: int, single: bool) -> dict[str, float] | None:
-        """One run: it is far behind. Transformers has no pre-norm model like the small one."""
+        """One run: it is far behind. Transformers has no pre-norm model like the small ones."""
         if model != "t5" or not self.t5_name:
             return None
         work = self.work(model, single)
@@ -72,7 +75,7 @@ class Benchmark:
         work, (setting, peer) = self.work(case.model, case.single), self.best_peer(*key)
         ours = engines.zhuyi(work.model, case.search)
         runners = {"zhuyi": one_at_a_time(ours) if case.single else ours, "ctranslate2": peer}
-        timings = race(runners, work.sources, self.rounds * (1 if case.model == "t5" else 3))
+        timings = race(runners, work.sources, self.rounds * (3 if case.model == "small" else 1))
         row: dict[str, Any] = {"name": case.name, "setting": setting}
         for name, timing in timings.items():
             speed = work.tokens(timing.outputs) / timing.median
@@ -101,16 +104,21 @@ def main() -> None:
     parser.add_argument("--t5", nargs=2, metavar=("MODEL", "CORPUS"), help="t5-small, imported")
     parser.add_argument("--small", nargs=2, metavar=("MODEL", "CORPUS"), help="trained on Multi30k")
     parser.add_argument(
+        "--starter", nargs=2, metavar=("MODEL", "CORPUS"), help="en-zh, and manuals"
+    )
+    parser.add_argument(
         "--t5-name", default="google-t5/t5-small", help="'' leaves Transformers out"
     )
     parser.add_argument("--rounds", type=int, default=3, help="three times as many for --small")
     parser.add_argument("--json", type=Path, help="write every timing here")
     parser.add_argument("--chart", type=Path, help="draw the ratios in this SVG file")
     arguments = parser.parse_args()
-    given = {"t5": arguments.t5, "small": arguments.small}
-    works = {name: Work.load(Path(pair[0]), pair[1]) for name, pair in given.items() if pair}
+    given = {"t5": arguments.t5, "small": arguments.small, "starter": arguments.starter}
+    works = {name: Work.load(*pair) for name, pair in given.items() if pair}
     if not works:
-        parser.error("give --t5, --small or both")
+        parser.error("give any of --t5, --small and --starter")
+    if "starter" in works:  # the peer must spell out the markup that Zhuyi puts behind stand-ins
+        works["plain"] = works["starter"].without_markup()
 
     with TemporaryDirectory() as scratch:
         benchmark, rows = Benchmark(works, arguments.t5_name, Path(scratch), arguments.rounds), []

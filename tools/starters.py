@@ -8,19 +8,35 @@ from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
+from typing import Any, NamedTuple
 
 from starter_corpus import Text, mixed, news, pairs_of
+from starter_graft import graft
 
 from zhuyi import Translator, train
 from zhuyi.base.files import write_whole
+from zhuyi.corpus.pairs import Reading
 from zhuyi.evaluation import corpus_scores, prose_bleu
-from zhuyi.store.folder import CARD, CONFIG, STARTERS, find_model, open_model, save_model
+from zhuyi.store.folder import CARD, CONFIG, STARTERS_FOLDER, open_model, save_model
 from zhuyi.store.weights import in_int8
 from zhuyi.training.folder import RECIPE
 
-EPOCHS = 2.5
-# With these, `auto` chooses 4+3 layers of width 192, and four starters fit in 36 MB.
-SETTINGS = {"vocab_size": 20_000, "sampled_share": 0.92, "save_every_steps": 200}
+
+class Plan(NamedTuple):
+    epochs: float
+    parent: str = ""  # the shipped starter that it begins from, which saves much of the training
+
+
+PLANS = {
+    "en-zh": Plan(2.5),
+    "zh-en": Plan(1.5, "en-zh"),
+    "en-de": Plan(1.5, "en-zh"),
+    "de-en": Plan(1.0, "en-de"),
+}
+SETTINGS = {"sampled_share": 0.92, "save_every_steps": 200}
+# With this, `auto` chooses 4+3 layers of width 192, and four starters fit in 36 MB.
+FROM_NOTHING = {"vocab_size": 20_000}
+FROM_A_PARENT = {"learning_rate": 0.004}
 
 TEXT = """# {name}
 
@@ -31,7 +47,7 @@ text, such as news, it is poor. `zhuyi train --init {name}` adapts it to a field
 |---|---|---|---|
 {scores}
 
-{facts}- The weights were then rounded to 8 bits.
+{facts}{parent}- The weights were then rounded to 8 bits.
 - `python tools/starters.py DATA OUT {name}` makes it again.
 
 The model is under CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/). Keep this credit when
@@ -41,9 +57,10 @@ you pass it on. It learned from:
   and contributors, under CC BY 4.0, some of which the publisher translated by machine;
 - JupyterLab's language packs, by Project Jupyter's contributors, under BSD-3-Clause;
 - sentences by the contributors of Tatoeba (https://tatoeba.org), as selected by
-  https://www.manythings.org/anki, under {tatoeba}.
+  https://www.manythings.org/anki, under {tatoeba};
+- the translation memory of TICO-19, under CC0.
 """
-TATOEBA = {"de": "CC BY 2.0", "zh": "CC BY 2.0 FR;\n- the translation memory of TICO-19, under CC0"}
+TATOEBA = {"de": "CC BY 2.0 and CC BY 2.0 FR", "zh": "CC BY 2.0 FR"}
 
 
 class Starter:
@@ -72,21 +89,35 @@ class Starter:
             self._written("train", mixed(self._data, self._source, self._target, dropped))
             print(f"Dropped: {dict(dropped)}")
         valid = self._written("valid", self._part("docs", "valid") + self._part("tatoeba", "valid"))
-        languages = {"source": self._source, "target": self._target}
-        options = {"epochs": EPOCHS, "settings": SETTINGS, "threads": threads}
-        train(corpus, valid=valid, out=self._trained, **languages, **options)
+        init = self._start(corpus)
+        options: dict[str, Any] = {"source": self._source, "target": self._target, "init": init}
+        options["settings"] = SETTINGS | (FROM_A_PARENT if init else FROM_NOTHING)
+        epochs = PLANS[self.name].epochs
+        train(corpus, valid=valid, out=self._trained, epochs=epochs, threads=threads, **options)
+
+    def _start(self, corpus: Path) -> Path | None:
+        if not (parent := PLANS[self.name].parent):
+            return None
+        if self._language in parent.split("-"):
+            return STARTERS_FOLDER / parent
+        start = self._trained.with_suffix(".start")
+        if not (start / CONFIG).exists():
+            graft(STARTERS_FOLDER / parent, corpus, Reading(self._source, self._target), start)
+        return start
 
     def ship(self) -> None:
-        shipped = find_model(self.name)
+        shipped = STARTERS_FOLDER / self.name
         description, stored = open_model(self._trained)
         weights = {key: stored.read(key) for key in stored.shapes}
         save_model(shipped, description, in_int8(weights), "")
         shutil.copy(self._trained / RECIPE, shipped)
         lines = (self._trained / CARD).read_text(encoding="utf-8").splitlines(keepends=True)
+        parent = PLANS[self.name].parent
         card = TEXT.format(
             name=self.name,
             scores="\n".join(self._scores(Translator(shipped))),
             facts="".join(line for line in lines if line.startswith("- ")),
+            parent=f"- It began from the weights of `{parent}`.\n" if parent else "",
             tatoeba=TATOEBA[self._language],
         )
         (shipped / CARD).write_text(card, encoding="utf-8")
@@ -113,7 +144,7 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds docs/, tatoeba/ and the others")
     parser.add_argument("out", type=Path, help="for the corpora and the runs")
-    parser.add_argument("names", nargs="*", default=STARTERS)
+    parser.add_argument("names", nargs="*", default=PLANS)
     parser.add_argument("--threads", type=int)
     arguments = parser.parse_args()
     arguments.out.mkdir(exist_ok=True)

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 
 def draw(rows: list[dict[str, Any]], machine: str, path: Path) -> None:
-    figure = Figure(figsize=(7.2, 3.1), layout="constrained")
+    figure = Figure(figsize=(7.2, 1.2 + 0.32 * len(rows)), layout="constrained")
     axes = figure.subplots()
     bars = axes.barh([r["name"] for r in rows], [r["ratio"] for r in rows], 0.62, color="#b5402a")
     axes.bar_label(bars, fmt="%.1f×", padding=4)

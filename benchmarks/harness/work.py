@@ -16,7 +16,8 @@ from zhuyi.corpus.readers import read_pairs
 from zhuyi.evaluation import corpus_scores
 from zhuyi.interop.exporting import export_model
 from zhuyi.store.description import Description
-from zhuyi.store.folder import read_description
+from zhuyi.store.folder import find_model, read_description
+from zhuyi.text.markup import mark_up
 
 
 @dataclass(frozen=True)
@@ -27,13 +28,18 @@ class Work:
     references: list[str]
 
     @classmethod
-    def load(cls, model: Path, corpus: str) -> "Work":
-        description = read_description(model)
+    def load(cls, model: str | Path, corpus: str) -> "Work":
+        description = read_description(model := find_model(model))
         pairs = list(read_pairs(corpus, Reading(description.task.source, description.task.target)))
         return cls(model, description, [p.source for p in pairs], [p.target for p in pairs])
 
     def every(self, n: int) -> "Work":
         return replace(self, sources=self.sources[::n], references=self.references[::n])
+
+    def without_markup(self) -> "Work":
+        pairs = zip(self.sources, self.references, strict=True)
+        sources, references = zip(*(p for p in pairs if not mark_up(p[0]).spans), strict=True)
+        return replace(self, sources=[*sources], references=[*references])
 
     def bleu(self, outputs: list[str]) -> float:
         return corpus_scores(outputs, self.references, self.description.task.target).bleu
