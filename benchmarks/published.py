@@ -22,7 +22,9 @@ BLOCK = 1000  # lines between saves
 
 def ours(work: Work, precision: str, threads: int) -> Search:
     description = work.description
-    load = cache(lambda: load_model(work.model, precision=precision, threads=threads))
+    load = cache(
+        lambda: load_model(work.model, precision=precision, threads=threads, screened=False)
+    )
 
     def search(lines: list[str]) -> list[list[int]]:
         sources = map(description.tokenizer.source.encode, lines)

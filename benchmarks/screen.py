@@ -15,10 +15,12 @@ from zhuyi.translation.attempts import make_request
 
 def compare_steps(work: Work) -> None:
     """Both steppers are led along the exact greedy translation of each line."""
+    start = time.perf_counter()
     description, _, scheduler = load_model(work.model, threads=engines.THREADS)
-    start, backend = time.perf_counter(), scheduler.backend
-    screen = backend.screen
-    print(f"{'Screen' if screen else 'No screen'}, after {time.perf_counter() - start:.2f} s")
+    backend, screen = scheduler.backend, scheduler.backend.screen
+    print(
+        f"{'Screen' if screen else 'No screen'}; loading took {time.perf_counter() - start:.2f} s"
+    )
     encode, limit = description.tokenizer.source.encode, description.task.max_source_length
     requests = [
         make_request(description, description.task.target, encode(line)[:limit])

@@ -17,7 +17,14 @@ from zhuyi import Translator, train
 from zhuyi.base.files import write_whole
 from zhuyi.corpus.pairs import Reading
 from zhuyi.evaluation import corpus_scores, prose_bleu
-from zhuyi.store.folder import CARD, CONFIG, STARTERS_FOLDER, open_model, save_model
+from zhuyi.store.folder import (
+    CARD,
+    CONFIG,
+    STARTERS_FOLDER,
+    open_model,
+    read_description,
+    save_model,
+)
 from zhuyi.store.weights import in_int8
 from zhuyi.training.folder import RECIPE
 
@@ -98,6 +105,9 @@ class Starter:
     def _start(self, corpus: Path) -> Path | None:
         if not (parent := PLANS[self.name].parent):
             return None
+        size = read_description(STARTERS_FOLDER / parent).config.vocab_size
+        if size < FROM_NOTHING["vocab_size"]:
+            raise SystemExit(f"{self.name} begins from {parent}. Make that one first.")
         if self._language in parent.split("-"):
             return STARTERS_FOLDER / parent
         start = self._trained.with_suffix(".start")

@@ -21,7 +21,7 @@ Constraints constraints_of(nb::handle given, nb::handle spellings) {
   Constraints constraints{{},
                           field<int>(given, "min_length"),
                           field<std::optional<int>>(given, "max_repeats"),
-                          nb::cast<std::shared_ptr<Spellings>>(spellings())};
+                          nb::cast<Spellings>(spellings())};
   for (nb::handle phrase : given.attr("phrases"))
     constraints.phrases.push_back({field<std::string>(phrase, "text"), field<int>(phrase, "least"),
                                    field<std::optional<int>>(phrase, "most"),
@@ -60,8 +60,9 @@ nb::list as_tuples(const std::vector<Found>& done) {
 
 void bind_search(nb::module_& m) {
   nb::class_<Spellings>(m, "Spellings").def("__init__", [](Spellings* self, const std::vector<nb::bytes>& pieces) {
-    new (self) Spellings;
-    for (const nb::bytes& piece : pieces) self->of.emplace_back(piece.c_str(), piece.size());
+    auto texts = std::make_shared<std::vector<std::string>>();
+    for (const nb::bytes& piece : pieces) texts->emplace_back(piece.c_str(), piece.size());
+    new (self) Spellings{texts};
   });
 
   nb::class_<BeamSearch>(m, "BeamSearch")

@@ -76,26 +76,28 @@ template <class Kind, int Panels>
   for (int c = 0; c < Panels; ++c) finish(p, row, panel + c, sums[c]);
 }
 
+// All rows times `Panels` panels. The next panels come from memory meanwhile, as in avx2.cpp.
+template <class Kind, int Panels>
+void strip(const Product& p, int panel) {
+  if (p.runs) {
+    for (int row = 0; row < p.row_count; ++row) sparse_row<Kind, Panels>(p, row, panel);
+    return;
+  }
+  const uintptr_t next = weights_from(p, panel + Panels);
+  const size_t quarter = size_t(p.depth) * kPanel * Panels / 4;
+  const bool gradual = p.row_count >= 4 * Kind::kRows;
+  in_tiles<Kind::kRows>(p.row_count, [&](auto rows, int row) {
+    constexpr int kRows = decltype(rows)::value;
+    if (gradual && row < 4 * Kind::kRows)
+      return tile<Kind, kRows, Panels, Panels>(p, row, panel, next + row / Kind::kRows * quarter);
+    row ? tile<Kind, kRows, Panels, 0>(p, row, panel, 0) : tile<Kind, kRows, Panels, 4 * Panels>(p, row, panel, next);
+  });
+}
+
 template <class Kind>
 void multiply(const Product& p) {
-  in_tiles<Kind::kPanels>(p.panel_count, [&](auto panels, int panel) {
-    constexpr int kPanels = decltype(panels)::value;
-    if (p.runs) {
-      for (int row = 0; row < p.row_count; ++row) sparse_row<Kind, kPanels>(p, row, panel);
-      return;
-    }
-    // The next panels come from memory meanwhile, as in avx2.cpp.
-    const uintptr_t next = weights_from(p, panel + kPanels);
-    const size_t quarter = size_t(p.depth) * kPanel * kPanels / 4;
-    const bool gradual = p.row_count >= 4 * Kind::kRows;
-    in_tiles<Kind::kRows>(p.row_count, [&](auto rows, int row) {
-      constexpr int kRows = decltype(rows)::value;
-      if (gradual && row < 4 * Kind::kRows)
-        return tile<Kind, kRows, kPanels, kPanels>(p, row, panel, next + row / Kind::kRows * quarter);
-      row ? tile<Kind, kRows, kPanels, 0>(p, row, panel, 0)
-          : tile<Kind, kRows, kPanels, 4 * kPanels>(p, row, panel, next);
-    });
-  });
+  in_tiles<Kind::kPanels>(p.panel_count,
+                          [&](auto panels, int panel) { strip<Kind, decltype(panels)::value>(p, panel); });
 }
 
 }  // namespace

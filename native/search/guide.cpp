@@ -49,7 +49,7 @@ std::vector<Choice> Guide::choose(const std::vector<int>& places, const int32_t*
     const int done = path.progress.done;
     for (int i = 0, ordinary = 0; i < kGuideCandidates; ++i) {
       const int32_t token = tokens[row * stride + i];
-      const std::string& piece = constraints_.spellings->of.at(token);
+      const std::string& piece = constraints_.spellings.of->at(token);
       if (ordinary == kOrdinary && done == goal_) break;
       if (ordinary == kOrdinary && !has_any(piece, required_bytes_)) continue;
       std::optional<Progress> progress = after(path.progress, piece);

@@ -24,7 +24,7 @@ struct SpecialTokens {
 
 // What each token adds to a text.
 struct Spellings {
-  std::vector<std::string> of;
+  std::shared_ptr<const std::vector<std::string>> of;
 };
 
 struct Phrase {
@@ -38,7 +38,7 @@ struct Constraints {
   std::vector<Phrase> phrases;
   int min_length;
   std::optional<int> max_repeats;
-  std::shared_ptr<Spellings> spellings;
+  Spellings spellings;
 };
 
 struct Favoured {

@@ -14,3 +14,7 @@ inline simde__m512 floats_from_integers(simde__m512i x) {
 }
 #undef _mm512_cvtepi32_ps
 #define _mm512_cvtepi32_ps floats_from_integers
+
+// And it gives this alias the wrong arguments.
+#undef _mm512_madd_epi16
+#define _mm512_madd_epi16 simde_mm512_madd_epi16

@@ -1,5 +1,7 @@
 """The screen of the output layer. Nothing here imports PyTorch."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
@@ -11,7 +13,7 @@ from zhuyi.engines import screening
 from zhuyi.engines.loading import load_model
 from zhuyi.search.requests import Favoured, SearchOptions, SearchRequest
 from zhuyi.store.description import Description, Task
-from zhuyi.store.folder import save_model
+from zhuyi.store.folder import read_description, save_description, save_model
 
 SIZE, WIDTH = 4099, 64
 REQUESTS = [SearchRequest(tokenizer().encode_source(line), 6) for line in SOURCES[:20]]
@@ -75,16 +77,29 @@ def test_a_model_that_no_rank_suits_is_not_screened(tmp_path, monkeypatch):
 
 
 def test_it_is_fitted_once_and_again_if_its_file_is_damaged(folder, cache, monkeypatch):
-    assert search(load_model(folder).scheduler, exact=True) and not cache.exists()
+    assert search(load_model(folder, screened=False).scheduler) and not cache.exists()
     first = search(load_model(folder).scheduler)
     [file] = (cache / "screens").iterdir()
     whole = file.read_bytes()
     with monkeypatch.context() as patch:
         patch.delattr(screening, "fit_screen")
         assert search(load_model(folder).scheduler) == first
-    for damaged in b"", whole[:-9], whole[:-999] + bytes(999):
+    for damaged in (
+        b"",
+        whole[:-9],
+        whole[:-999] + bytes(999),
+        whole.replace(b"up.bias", b"up.bios"),
+    ):
         file.write_bytes(damaged)
         assert search(load_model(folder).scheduler) == first and file.read_bytes() == whole
+
+
+def test_the_same_weights_for_another_task_get_another_screen(folder, cache):
+    load_model(folder)
+    description = read_description(folder)
+    save_description(folder, replace(description, task=Task("en", {"zh": [9]}, 64)))
+    load_model(folder)
+    assert len([*(cache / "screens").iterdir()]) == 2
 
 
 def test_without_a_cache_folder_the_result_is_the_same(folder, cache, caplog):

@@ -23,6 +23,7 @@ def load_scheduler(
     precision: str | None,
     device: str | None,
     threads: int,
+    screened: bool = True,
 ) -> Scheduler:
     require(
         precision is None or precision in PRECISIONS,
@@ -38,7 +39,7 @@ def load_scheduler(
             from zhuyi.engines.native import NativeBackend
             from zhuyi.engines.native_search import NativeScheduler
 
-            return NativeScheduler(NativeBackend(description, weights, threads), special)
+            return NativeScheduler(NativeBackend(description, weights, threads, screened), special)
         precision = "float32"
 
     from zhuyi.engines.pytorch import TorchBackend

@@ -29,14 +29,15 @@ def load_model(
     device: str | None = None,
     threads: int | None = None,
     batch_size: int | None = None,
+    screened: bool = True,
 ) -> LoadedModel:
-    """The arguments are `Translator`'s."""
+    """The arguments are `Translator`'s. Weights that are used once are not worth a screen."""
     if batch_size is not None:
         batch_size = check_value("batch_size", batch_size, int)
         require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
     keep_pytorch_forkable()  # whatever the engine: inspecting always uses PyTorch
     description, weights = open_model(fetch_model(model))
     scheduler = load_scheduler(
-        description, weights, precision, device and str(device), thread_count(threads)
+        description, weights, precision, device and str(device), thread_count(threads), screened
     )
     return LoadedModel(description, weights, replace(scheduler, batch_size=batch_size))

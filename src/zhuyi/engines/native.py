@@ -3,7 +3,6 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import Literal
 
 from zhuyi import _native
@@ -19,42 +18,44 @@ BANNED = -1e30  # as an output bias; see native/engine/output_layer.cpp
 
 
 class NativeBackend:
-    def __init__(self, description: Description, weights: WeightFile, threads: int) -> None:
+    def __init__(
+        self, description: Description, weights: WeightFile, threads: int, screened: bool = True
+    ) -> None:
         supported = _native.supported_kernels()
         kernels = os.environ.get("ZHUYI_KERNELS") or supported[0]
         require(kernels in supported, f"ZHUYI_KERNELS must be one of {', '.join(supported)} here.")
         self.name, self._description = f"native int8 ({kernels})", description
         with Packer(weights, threads) as packer:
             builder = _Builder(description.config, weights, packer)
-            model = self._model = builder.build(description.tokenizer.config.banned)
+            model = builder.build(description.tokenizer.config.banned)
         self.engine = _native.Engine(model, kernels, threads)
         shares = [threads // 2, threads - threads // 2] if threads > 1 else [1]
         self.lanes = [_native.Engine(model, kernels, share) for share in shares]
-        self._fingerprint = weights.fingerprint()
+        screened = screened and worth_screening(description)
+        self.screen = self._screen(model, weights) if screened else None
+        self._spellings: _native.Spellings | None = None
 
     def stepper(self) -> Stepper:
         return _native.Stepper(self.engine)
 
-    @cached_property
-    def screen(self) -> _native.Screen | None:
+    def _screen(self, model: _native.Model, weights: WeightFile) -> _native.Screen | None:
+        description = self._description
+
         def fit() -> bytes:
             from zhuyi.engines.screening import fit_screen
 
-            return fit_screen(self.engine, self._model, self._description)
+            return fit_screen(self.engine, model, description)
 
-        def opened(content: bytes) -> _native.Screen | None:
-            return open_screen(content, self._model, self._description)
-
-        worth_it = worth_screening(self._description)
-        return remembered(self._fingerprint, fit, opened) if worth_it else None
+        tokenizer, task = description.tokenizer, description.task
+        inputs = weights.fingerprint, self.name, description.config, tokenizer.config, task.targets
+        return remembered(inputs, fit, lambda content: open_screen(content, model, description))
 
     def spellings(self) -> _native.Spellings:
+        """Made when a search with constraints first needs them."""
+        if self._spellings is None:
+            target, size = self._description.tokenizer.target, self._description.config.vocab_size
+            self._spellings = _native.Spellings(target.spellings(size))
         return self._spellings
-
-    @cached_property
-    def _spellings(self) -> _native.Spellings:
-        vocabulary, size = self._description.tokenizer.target, self._description.config.vocab_size
-        return _native.Spellings(vocabulary.spellings(size))
 
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
         from zhuyi.engines.looking import look_in_batches

@@ -57,7 +57,7 @@ class NativeScheduler(Scheduler):
         self, requests: Sequence[SearchRequest], options: SearchOptions
     ) -> Iterator[list[Hypothesis]]:
         size = self.sentences_at_once(options)
-        shared = self.lanes > 1 and len(requests) >= 2 * size
+        shared = self.lanes > 1 and size > 1 and len(requests) >= 2 * size
         queue = _native.Queue(-(-size // 2) if shared else size, TOKENS_A_PLACE)
         queue.put(in_turn(requests, size), self.backend.spellings)
         mine, done = (

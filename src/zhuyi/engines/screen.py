@@ -4,6 +4,7 @@ The model's commonest tokens, and a sentence's own, always get their real logits
 product of low rank makes guesses. Only the panels of 16 tokens with the best guesses get theirs.
 """
 
+import hashlib
 import logging
 from collections.abc import Callable
 from contextlib import suppress
@@ -12,12 +13,14 @@ from pathlib import Path
 from zhuyi import _native
 from zhuyi.base.files import user_cache, write_whole
 from zhuyi.engines.packing import Packer
-from zhuyi.errors import ZhuyiError
+from zhuyi.errors import ZhuyiError, require
 from zhuyi.store.description import Description
 from zhuyi.store.tensors import TensorFile
 
 VERSION = 1  # raise it when fitting changes, so that no cache serves the old result
 KEPT = 32  # models' screens, the latest made
+PARTS = {"down.weight", "down.bias", "up.weight", "up.weight_scales", "up.bias"}
+PARTS |= {"common", "rest_weight"}
 
 LEAST_VOCABULARY, LEAST_WIDTH = 4000, 64
 LEAST_SHARE = 0.15  # the output layer's, of a decoder step's arithmetic
@@ -44,6 +47,7 @@ def open_screen(
     file = TensorFile(Path("the screen"), content)
     if not file.entries:
         return None
+    require(file.entries.keys() == PARTS, "The screen lacks a part.")
     with Packer(file, 1) as packer:
         down, up = packer.matrix("down"), packer.matrix("up")
     common, [rest_weight] = [*map(int, packer.vector("common"))], packer.vector("rest_weight")
@@ -53,19 +57,22 @@ def open_screen(
 
 
 def remembered(
-    fingerprint: str, fit: Callable[[], bytes], opened: Callable[[bytes], _native.Screen | None]
+    inputs: object, fit: Callable[[], bytes], opened: Callable[[bytes], _native.Screen | None]
 ) -> _native.Screen | None:
-    """From the user's cache folder, or made now and kept there."""
-    path = user_cache("screens") / f"{VERSION}-{fingerprint}.safetensors"
-    with suppress(OSError, KeyError, ValueError):  # absent or damaged
+    """From the user's cache folder, or made now and kept there. `inputs` are the fit's."""
+    key = hashlib.sha256(ascii((VERSION, inputs)).encode()).hexdigest()[:24]
+    path = user_cache("screens") / f"{key}.safetensors"
+    with suppress(OSError, ValueError):  # absent or damaged
         return opened(path.read_bytes())
     content = fit()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
-        with suppress(ZhuyiError):  # another process is writing the same
+        # Another process may be doing the same.
+        with suppress(ZhuyiError, FileExistsError, FileNotFoundError):
             write_whole(path, content)
-        for old in sorted(path.parent.glob("[0-9]*"), key=lambda old: old.stat().st_mtime)[:-KEPT]:
-            old.unlink(missing_ok=True)
+            files = sorted(path.parent.glob("*.safetensors"), key=lambda old: old.stat().st_mtime)
+            for old in files[:-KEPT]:
+                old.unlink()
     except OSError as error:
         logging.getLogger("zhuyi").warning("the screen is fitted anew at each start: %s", error)
     return opened(content)

@@ -1,6 +1,5 @@
 """model.safetensors: which tensors a configuration needs."""
 
-import hashlib
 from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -92,10 +91,10 @@ class WeightFile(TensorFile):
         if self._sums is None and self._ends_in_zeros():
             raise self.damaged(checksums.ZEROED)
 
-    def fingerprint(self) -> str:
-        """It differs between any two sets of weights."""
-        known = self._sums or (str(self._absolute), self._identity)
-        return hashlib.sha256(ascii(known).encode()).hexdigest()[:24]
+    @property
+    def fingerprint(self) -> object:
+        """Its checksums, which a copy shares, or else its place and time."""
+        return self._sums or (str(self._absolute), self._identity)
 
     def _ends_in_zeros(self) -> bool:
         _, (rows, _), start, end = self.entries["target_embedding.weight"]

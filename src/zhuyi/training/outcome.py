@@ -22,7 +22,7 @@ MIN_JUDGED = 50  # with fewer, a difference in chrF is chance
 
 @dataclass(frozen=True)
 class Judge:
-    """Tries weights on validation pairs. Its searches are exact, or each would fit a screen."""
+    """Tries weights on validation pairs."""
 
     folder: Path  # a model folder but for its weights
     pairs: Sequence[Pair]
@@ -30,14 +30,14 @@ class Judge:
     device: str
 
     def scores(self, weights: Mapping[str, Floats]) -> Scores:
-        results, language = self._translated(weights, SearchOptions(beam=1, exact=True))
+        results, language = self._translated(weights, SearchOptions(beam=1))
         return corpus_scores([r.text for r in results], [p.target for p in self.pairs], language)
 
     def low_confidence(self, weights: Mapping[str, Floats]) -> float:
-        """Found with the default beam: greedy output is less sure, and would set it too low."""
+        """Found with the default search: greedy output is less sure, and would set it too low."""
         if len(self.pairs) < MIN_JUDGED:
             return UNCALIBRATED
-        results, _ = self._translated(weights, SearchOptions(exact=True))
+        results, _ = self._translated(weights, SearchOptions())
         return calibrated_threshold([result.confidence for result in results])
 
     def _translated(
@@ -46,7 +46,7 @@ class Judge:
         """With their language."""
         save_weights(self.folder, weights)
         description, _, scheduler = load_model(
-            self.folder, threads=self.threads, device=self.device
+            self.folder, threads=self.threads, device=self.device, screened=False
         )
         (self.folder / WEIGHTS).unlink()
         language = description.task.target
