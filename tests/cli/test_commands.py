@@ -92,7 +92,7 @@ def test_the_demo_says_what_it_is_and_what_to_do_next(command, monkeypatch, tmp_
     status, out, _ = command("demo --out kept")
     assert status == 0
     assert all(word in out for word in ("synthetic", "BLEU", "Reference", "zhuyi train"))
-    assert "网球" in out.partition("synthetic")[0]
+    assert "端口" in out.partition("synthetic")[0] and out.count("`config.yaml`") == 2
     assert (tmp_path / "kept/attention.html").as_uri() in out
     train, test = (
         set((tmp_path / f"kept/{n}.tsv").read_text().splitlines()) for n in ("train", "test")

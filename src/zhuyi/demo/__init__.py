@@ -9,7 +9,12 @@ from zhuyi.training.run import train
 from zhuyi.translator import Translator
 
 TRAIN, VALID, TEST, SHOWN = 10_000, 200, 300, 4
-OPENING = ("en-zh", "I love tennis."), ("en-de", "Where is the station?"), ("zh-en", "我明天很忙。")
+OPENING = {
+    "en-zh": "To change the port, edit `config.yaml` and restart the server. "
+    "For more information, see [the guide](setup.md).",
+    "en-de": "Where is the station?",
+    "zh-en": "我明天很忙。",
+}
 # The grammar has few words. With more subwords, whole Chinese phrases would become single tokens.
 SETTINGS = {
     "steps": 300,
@@ -22,9 +27,9 @@ SETTINGS = {
 
 def demonstrate(folder: Path, page: Path) -> None:
     require_empty(folder)
-    print("Three small starter models come with Zhuyi. They know short everyday sentences.\n")
-    for name, sentence in OPENING:
-        print(f"  {name}  {sentence}  ->  {Translator(name).translate(sentence)}")
+    print("Small starter models come with Zhuyi.\n")
+    for name, text in OPENING.items():
+        print(f"  {name}  {text}\n         {Translator(name).translate(text)}")
     print(
         "\nNow it trains a new one.\n"
         "This corpus is synthetic: a small grammar wrote it, in English and Chinese, which order\n"

@@ -52,7 +52,7 @@ def open_screen(
         down, up = packer.matrix("down"), packer.matrix("up")
     common, [rest_weight] = [*map(int, packer.vector("common"))], packer.vector("rest_weight")
     copies = config.tie_source or tokenizer.source is tokenizer.target
-    panels = 32 if config.d_model > 256 else 16
+    panels = 48 if config.vocab_size > 10_000 else 16
     return _native.Screen(model, down, up, common, copies, panels, rest_weight)
 
 

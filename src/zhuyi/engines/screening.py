@@ -21,7 +21,10 @@ from zhuyi.store.weights import Floats, in_int8
 SENTENCES, HELD_OUT, STEPS = 256, 48, 16
 CANDIDATES = 32  # at each step, which count towards being common
 MOST_COMMON = 2048
-LEAST_AGREEMENT = 0.98  # on the best token of held-out steps, or the screen is not used
+# Or half of the width. At 48 a starter loses the best token in one step of ten on everyday text,
+# which steps on random words do not show.
+LEAST_RANK = 96
+LEAST_AGREEMENT = 0.99  # on the best token of held-out steps, or the screen is not used
 PANEL, BLOCK = 16, 256
 LEFT_OUT = -1e30
 
@@ -72,7 +75,7 @@ def _walk(
     )
     sources = []
     for language in islice(cycle(task.targets), count):
-        ids = 300 * (1 + size / 300) ** random.random(random.integers(4, 16)) - 300
+        ids = 100 * (1 + size / 100) ** random.random(random.integers(4, 16)) - 100
         sources.append([*task.prefix(language), *ids.astype(int).tolist(), special.source_end])
     stepper, rows = _native.Stepper(engine), np.arange(count, dtype=np.int32)
     stepper.admit(sources)
@@ -94,7 +97,7 @@ def _replay(stepper: _native.Stepper, walk: _Walk) -> tuple[Ids, LogProbs]:
 
 
 def _fits(output: _native.Matrix, states: Floats, common: NDArray[Any]) -> Iterator[Tensors]:
-    """At a quarter of the full rank, and then at half. The weights are read a block at a time."""
+    """At rising ranks. The weights are read a block at a time."""
     width, mean, covariance = states.shape[1], states.mean(0), np.cov(states.T)
     variances = covariance.diagonal()
     unseen = np.diag(variances / 50 + variances.mean() / 1000 + 1e-12)  # what the walk never showed
@@ -107,8 +110,8 @@ def _fits(output: _native.Matrix, states: Floats, common: NDArray[Any]) -> Itera
         weights = output.read(block.start, BLOCK)[bias[block] > LEFT_OUT / 2]
         gram += weights.T @ weights
     directions = np.linalg.eigh(whitening.T @ gram @ whitening)[1][:, ::-1]
-    for share in 4, 2:
-        kept = directions[:, : PANEL * -(-width // (share * PANEL))]
+    for rank in sorted({min(max(width // 4, LEAST_RANK), width // 2), width // 2}):
+        kept = directions[:, : PANEL * -(-rank // PANEL)]
         down = np.linalg.solve(whitening.T, kept).T.astype(np.float32)
         onward = (whitening @ kept).astype(np.float32)
         parts = [_up(output.read(b.start, BLOCK), bias[b], onward, mean) for b in blocks]
