@@ -29,6 +29,7 @@ from zhuyi.text.punctuation import ended_like
 from zhuyi.text.sentences import has_words, normalize_source
 from zhuyi.translation.checks import (
     FAULTS,
+    empties_a_pair,
     faults,
     has_syntax,
     same_markup,
@@ -193,6 +194,8 @@ class Attempts:
             return None
         output = unmask(text, view.names)
         if view.raw and _repeats_a_span(view, output):
+            return None
+        if empties_a_pair(view.sentence, output):
             return None
         if not same_markup(view.sentence, output, syntax, language):
             return None

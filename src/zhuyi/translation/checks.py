@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from zhuyi.corpus.cleaning import letters
 from zhuyi.text.marked import Kind, Syntax
 from zhuyi.text.markup import mark_up
-from zhuyi.text.masking.skeleton import SLOT, Skeleton
+from zhuyi.text.masking.skeleton import CLOSE, OPEN, SLOT, Skeleton
 from zhuyi.text.masking.spacing import restore
 from zhuyi.text.numbers import lost_numbers
 from zhuyi.translation.results import Warnings, warning
@@ -19,6 +19,7 @@ SHORT = 0.4  # of the source's letters, for a source of at least
 LONG_ENOUGH = 30
 
 _SYNTAX = re.compile(r"[$%&*<>@\[\\\]_`{|}~\u2300-\u2bff\ufe0f\U0001f000-\U0001faff]|://|www\.")
+_EMPTY_PAIR = re.compile(rf"{OPEN}\s*{CLOSE}")
 _FOUND_BY_CHANCE = Kind.NAME, Kind.LAYOUT, Kind.LETTER, Kind.ACCELERATOR
 
 
@@ -44,6 +45,10 @@ def trigrams(tokens: Sequence[int]) -> Counter[tuple[int, int, int]]:
 def _repeated(tokens: Sequence[int]) -> int:
     counts = trigrams(tokens)
     return counts.total() - len(counts)
+
+
+def empties_a_pair(source: Skeleton, output: Skeleton) -> bool:
+    return len(_EMPTY_PAIR.findall(output.text)) > len(_EMPTY_PAIR.findall(source.text))
 
 
 def has_syntax(prose: str) -> bool:
