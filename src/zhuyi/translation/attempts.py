@@ -29,9 +29,9 @@ from zhuyi.text.punctuation import ended_like
 from zhuyi.text.sentences import has_words, normalize_source
 from zhuyi.translation.checks import (
     FAULTS,
-    empties_a_pair,
     faults,
     has_syntax,
+    only_spans,
     same_markup,
     trigrams,
     without_syntax,
@@ -195,7 +195,7 @@ class Attempts:
         output = unmask(text, view.names)
         if view.raw and _repeats_a_span(view, output):
             return None
-        if empties_a_pair(view.sentence, output):
+        if only_spans(view.sentence, output):
             return None
         if not same_markup(view.sentence, output, syntax, language):
             return None

@@ -10,6 +10,7 @@ from zhuyi.text.markup import mark_up
 from zhuyi.text.masking.skeleton import CLOSE, OPEN, SLOT, Skeleton
 from zhuyi.text.masking.spacing import restore
 from zhuyi.text.numbers import lost_numbers
+from zhuyi.text.sentences import has_words
 from zhuyi.translation.results import Warnings, warning
 
 # The warnings that another search may mend.
@@ -47,7 +48,10 @@ def _repeated(tokens: Sequence[int]) -> int:
     return counts.total() - len(counts)
 
 
-def empties_a_pair(source: Skeleton, output: Skeleton) -> bool:
+def only_spans(source: Skeleton, output: Skeleton) -> bool:
+    """Whether the model kept the spans but left out the words: all of them, or those of a pair."""
+    if source.hidden and has_words(source.text) and not any(map(str.isalnum, output.text)):
+        return True
     return len(_EMPTY_PAIR.findall(output.text)) > len(_EMPTY_PAIR.findall(source.text))
 
 
