@@ -17,7 +17,8 @@ from zhuyi.errors import DamagedModelError
 from zhuyi.store import checksums
 
 if TYPE_CHECKING:
-    from zhuyi.store.weights import Floats
+    import numpy as np
+    from numpy.typing import NDArray
 
 FORMATS = {"F32": "f", "F16": "e", "I8": "b"}  # as `struct` and NumPy name them
 SCALES = "_scales"  # after the name of an int8 matrix: what each of its rows is multiplied by
@@ -97,7 +98,7 @@ class TensorFile:
         self._require_finite(name, math.isfinite(sum(values)))
         return values
 
-    def read(self, name: str) -> "Floats":
+    def read(self, name: str) -> "NDArray[np.float32]":
         import numpy as np
 
         dtype, shape, *_ = self.entries[name]
