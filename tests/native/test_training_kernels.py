@@ -31,7 +31,8 @@ def softmax(x):
 @pytest.mark.parametrize("coarse", [False, True], ids=["int16", "int8"])
 def test_the_integer_products(kernels, sizes, coarse):
     rows, depth, columns = sizes
-    error = 8e-8 * depth**0.5 if coarse else 2e-10 * depth
+    bytes_error = 6e-8 if "vnni" in kernels.name else 8e-8
+    error = bytes_error * depth**0.5 if coarse else 2e-10 * depth
     for left, right, beta in product("CF", "CF", [0, 0.5]):
         a, b = normal(rows, depth).copy(left), (1e-6 * normal(depth, columns, seed=1)).copy(right)
         start, bias = 1e-6 * normal(rows, columns + 3), 1e-6 * normal(columns)
@@ -52,7 +53,8 @@ def test_a_product_cannot_overflow_and_passes_on_what_is_not_finite(kernels, dep
     a[1, 1:], a[2, 5], a[3] = 0, bad, 0
     for order, coarse in product("CF", [False, True]):
         kernels.multiply(a.copy(order), a.T, out, coarse=coarse)
-        assert_allclose(out[:2, :2], [[depth, 1], [1, 1]], rtol=4e-2 if coarse else 1e-2)
+        narrow = coarse and "vnni" not in kernels.name  # equal values then get only 31 levels
+        assert_allclose(out[:2, :2], [[depth, 1], [1, 1]], rtol=4e-2 if narrow else 1e-2)
         assert not np.isfinite(out[2]).any() and not out[3, :2].any()
 
 

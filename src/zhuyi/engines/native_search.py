@@ -9,8 +9,8 @@ from zhuyi.engines.native import NativeBackend
 from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.scheduler import TOKENS_A_PLACE, Scheduler, in_turn
 
-# Seconds that a search runs at a time. The caller's notices Ctrl-C between them, and the second
-# thread's soon stops if no one reads on.
+# Seconds that a search runs at a time. Between them the caller notices Ctrl-C, and the second
+# thread ends if no one reads on.
 TURN, STINT = 0.1, 1.0
 
 Done = list[tuple[int, list[Hypothesis]]]
@@ -60,10 +60,8 @@ class NativeScheduler(Scheduler):
         shared = self.lanes > 1 and size > 1 and len(requests) >= 2 * size
         queue = _native.Queue(-(-size // 2) if shared else size, TOKENS_A_PLACE)
         queue.put(in_turn(requests, size), self.backend.spellings)
-        mine, done = (
-            self.begin(options, 0 if shared else None).native,
-            dict[int, list[Hypothesis]](),
-        )
+        mine = self.begin(options, 0 if shared else None).native
+        done: dict[int, list[Hypothesis]] = {}
         if not shared:
             for number in range(len(requests)):
                 while number not in done:
