@@ -67,7 +67,7 @@ Result<float> attend(const Kernels& kernels, Input<float, 2> query, Input<float,
     kernels.to_bfloat16(entries.data() + size_t(i) * width, width, rounded[i].data());
     view.push_back(rounded[i].data());
   }
-  std::vector<float> scores(padded(count));
+  std::vector<float> scores(size_t(heads) * padded(count));
   auto out = zeros<float>({size_t(heads), size_t(d_v)});
   kernels.attend({query.data(), view.data(), 0, count, heads, d_k, d_v, bias ? bias->data() : nullptr, size_t(count),
                   scores.data(), out.data()});

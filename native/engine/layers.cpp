@@ -99,21 +99,25 @@ void Pass::cross_attention(const Sublayer& sublayer, size_t offset) {
   close(sublayer, attend(sublayer, &Token::source, offset, {}), model_.shape.value_width());
 }
 
-const float* Pass::attend(const Sublayer& sublayer, View Token::*view, size_t offset,
+const float* Pass::attend(const Sublayer& sublayer, View Token::* view, size_t offset,
                           const std::vector<float>& distance_bias, bool keep_weights) {
   const Shape& shape = model_.shape;
   const size_t query_stride = padded(sublayer.in->columns()), out_stride = padded(shape.value_width());
   float* out = attended_.reserve(count_ * out_stride);
   const int parts = pool_.parts(count_, kAttentionCost * (tokens_[0].*view).count * shape.entry_width());
-  float* scores = scores_.reserve(size_t(parts) * padded(shape.max_length));
+  const size_t score_count = size_t(shape.heads) * padded(shape.max_length);
+  float* scores = scores_.reserve(parts * score_count);
   pool_.split(count_, parts, [&](int part, int first, int last) {
     for (int row = first; row < last; ++row) {
       const Token& token = tokens_[row];
       const float* bias = distance_bias.empty() ? nullptr : &distance_bias[shape.max_length - 1 - token.position];
+      // A sentence's beams lie together, and read much the same entries.
+      const bool cold =
+          token.source.entries && (row == first || token.source.entries != tokens_[row - 1].source.entries);
       kernels_.attend({hidden_.data() + row * query_stride, (token.*view).entries, offset, (token.*view).count,
                        shape.heads, shape.d_k, shape.d_v, bias, size_t(2 * shape.max_length - 1),
-                       scores + size_t(part) * padded(shape.max_length), out + row * out_stride,
-                       keep_weights ? token.weights : nullptr});
+                       scores + part * score_count, out + row * out_stride, keep_weights ? token.weights : nullptr,
+                       cold});
     }
   });
   return out;

@@ -73,10 +73,11 @@ struct Attention {
   int heads, d_k, d_v;
   const float* bias;  // null, or bias[head * bias_stride + position]
   size_t bias_stride;
-  float* scores;  // scratch, padded(count) floats
+  float* scores;  // scratch, [heads, padded(count)]
   float* out;     // [heads, d_v]
   // Null, or [count]: the mean of the heads' weights is added to it.
   float* weights = nullptr;
+  bool cold = false;  // a hint that the entries are not in the CPU's cache
 };
 
 struct ExpSum {

@@ -1,8 +1,7 @@
 // The engine's float kernels, written once for all instruction sets. The rules of lanes.h hold here too.
 #pragma once
 
-#include "kernels.h"
-#include "lanes.h"
+#include "attention.h"
 
 namespace zhuyi {
 namespace {
@@ -75,111 +74,6 @@ void to_bfloat16(const float* __restrict x, int n, uint16_t* __restrict out) {
     uint32_t bits;
     memcpy(&bits, x + i, sizeof bits);
     out[i] = uint16_t((bits + 0x8000) >> 16);
-  }
-}
-
-inline Floats widen_up_to(const uint16_t* x, int i, int n) {
-  uint16_t tail[8] = {};
-  memcpy(tail, x + i, (n - i) * sizeof *x);
-  return widen(tail);
-}
-
-// Q K^T for one head and eight positions.
-inline Floats score_eight(const float* query, const uint16_t* const* entries, size_t offset, int d_k) {
-  Floats dots[8];
-#pragma GCC unroll 8
-  for (int j = 0; j < 8; ++j) dots[j] = splat(0);
-  for (int d = 0; d + 8 <= d_k; d += 8) {
-    const Floats q = load(query + d);
-#pragma GCC unroll 8
-    for (int j = 0; j < 8; ++j) dots[j] = fused(q, widen(entries[j] + offset + d), dots[j]);
-  }
-  return totals(dots);
-}
-
-// The same for what is left when d_k is no multiple of eight.
-[[gnu::noinline]] Floats score_tails(const float* query, const uint16_t* const* entries, size_t offset, int d_k) {
-  const int d = d_k / 8 * 8;
-  Floats dots[8];
-  for (int j = 0; j < 8; ++j) dots[j] = load_up_to(query, d, d_k, 0) * widen_up_to(entries[j] + offset, d, d_k);
-  return totals(dots);
-}
-
-inline void prefetch(const uint16_t* const* entries, size_t offset, int count) {
-  for (int d = 0; d < count; d += 32)
-#pragma GCC unroll 8
-    for (int j = 0; j < 8; ++j) ZHUYI_PREFETCH(entries[j] + offset + d, 1);
-}
-
-// Vectors * 8 columns of the weighted sum of values.
-template <int Vectors>
-inline void mix_values(const Attention& a, size_t offset, Floats factor, float* out) {
-  Floats sums[Vectors];
-#pragma GCC unroll 8
-  for (int v = 0; v < Vectors; ++v) sums[v] = splat(0);
-  for (int j = 0; j < a.count; ++j) {
-    const Floats weight = splat(a.scores[j]);
-    const uint16_t* value = a.entries[j] + offset;
-#pragma GCC unroll 8
-    for (int v = 0; v < Vectors; ++v) sums[v] = fused(weight, widen(value + 8 * v), sums[v]);
-  }
-#pragma GCC unroll 8
-  for (int v = 0; v < Vectors; ++v) store(out + 8 * v, sums[v] * factor);
-}
-
-[[gnu::flatten]] void attend(const Attention& given) {
-  const Attention a = given;  // a copy, which stores cannot alias, stays in registers
-  static const float kPastTheEnd[16] = {0,       0,       0,       0,       0,       0,       0,       0,
-                                        kLowest, kLowest, kLowest, kLowest, kLowest, kLowest, kLowest, kLowest};
-  const Floats scale = splat(1 / sqrtf(float(a.d_k)));
-  const bool wide = a.heads * a.d_k >= 256;
-  // The last position stands in past the end.
-  const int whole = a.count / 8 * 8;
-  const uint16_t* last_entries[8];
-  for (int j = 0; j < 8; ++j) last_entries[j] = a.entries[whole + j < a.count ? whole + j : a.count - 1];
-  // A narrow model's entries are few lines each, so all are asked for at once.
-  for (int j = 0; !wide && j < a.count; ++j)
-    for (int d = 0; d < a.heads * (a.d_k + a.d_v); d += 32) ZHUYI_PREFETCH(a.entries[j] + a.offset + d, 1);
-  for (int head = 0; head < a.heads; ++head) {
-    const float* query = a.query + head * a.d_k;
-    const size_t keys = a.offset + head * a.d_k, values = a.offset + a.heads * a.d_k + head * a.d_v;
-    Floats top = splat(kLowest), sum = splat(0);
-    for (int j = 0; j < a.count; j += 8) {
-      const uint16_t* const* entries = j < whole ? a.entries + j : last_entries;
-      // A wide model's weights have pushed the entries out of the cache, and they lie too far apart for the CPU to
-      // foresee.
-      if (wide) prefetch(entries, values, a.d_v);
-      if (wide && head + 1 < a.heads) prefetch(entries, keys + a.d_k, a.d_k);
-      Floats scores = score_eight(query, entries, keys, a.d_k);
-      if (a.d_k % 8) scores = scores + score_tails(query, entries, keys, a.d_k);
-      scores = scores * scale;
-      if (a.bias) scores = scores + load_up_to(a.bias + head * a.bias_stride, j, a.count, 0);
-      if (j + 8 > a.count) scores = scores + load(kPastTheEnd + 8 - (a.count - j));
-      top = max(top, scores);
-      store(a.scores + j, scores);
-    }
-    top = splat(largest(top));
-    for (int j = 0; j < a.count; j += 8) {
-      const Floats weights = exponential(load(a.scores + j) - top);
-      sum = sum + weights;
-      store(a.scores + j, weights);
-    }
-    const Floats factor = splat(1 / total(sum));
-    if (a.weights)
-      for (int j = 0; j < a.count; j += 8) {
-        const Floats share = load(a.scores + j) * factor / splat(float(a.heads));
-        store_up_to(a.weights, j, a.count, load_up_to(a.weights, j, a.count, 0) + share);
-      }
-    float* out = a.out + head * a.d_v;
-    in_tiles<8>(a.d_v / 8, [&](auto vectors, int first) {
-      mix_values<decltype(vectors)::value>(a, values + 8 * first, factor, out + 8 * first);
-    });
-    if (const int d = a.d_v / 8 * 8; d < a.d_v) {
-      Floats tail = splat(0);
-      for (int j = 0; j < a.count; ++j)
-        tail = fused(splat(a.scores[j]), widen_up_to(a.entries[j] + values, d, a.d_v), tail);
-      store_up_to(out, d, a.d_v, tail * factor);
-    }
   }
 }
 

@@ -89,7 +89,10 @@ def test_normalize(kernels, rms):
         )
 
 
-@pytest.mark.parametrize(("heads", "d_k", "d_v"), [(1, 1, 1), (3, 5, 19), (2, 17, 8), (2, 64, 107)])
+@pytest.mark.parametrize(
+    ("heads", "d_k", "d_v"),
+    [(1, 1, 1), (3, 5, 19), (2, 17, 8), (2, 64, 107), (3, 48, 80), (4, 16, 48)],
+)
 @pytest.mark.parametrize("biased", [False, True])
 def test_attend(kernels, heads, d_k, d_v, biased):
     for count in SIZES:

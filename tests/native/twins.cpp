@@ -78,16 +78,16 @@ void check_multiply(const Kernels& kernels, int columns, int depth) {
 }
 
 void check_attend(const Kernels& kernels, int count, int d_k, int d_v) {
-  const int heads = 2, width = heads * (d_k + d_v);
+  const int heads = 3, width = heads * (d_k + d_v);
   const Values query = normal(heads * d_k, 3), entries = normal(count * width), bias = normal(heads * count);
   check(kernels, "attend", count, 3e-5f, [&](const Kernels& k) {
     std::vector<uint16_t> rounded(entries.size());
     k.to_bfloat16(entries.data(), count * width, rounded.data());
     std::vector<const uint16_t*> view;
     for (int i = 0; i < count; ++i) view.push_back(&rounded[i * width]);
-    Values scores(padded(count)), out(heads * d_v + count);  // the output, then the weights
+    Values scores(heads * padded(count)), out(heads * d_v + count);  // the output, then the weights
     k.attend({query.data(), view.data(), 0, count, heads, d_k, d_v, bias.data(), size_t(count), scores.data(),
-              out.data(), &out[heads * d_v]});
+              out.data(), &out[heads * d_v], count % 2 == 0});
     return out;
   });
 }
@@ -109,6 +109,7 @@ int main(int count, char** arguments) {
         check_multiply(*kernels, n, other);
         check_attend(*kernels, n, other, 112 - other);
       }
+      check_attend(*kernels, n, 48, 80);
     }
     report(kernels->name);
   }
