@@ -86,16 +86,17 @@ class Benchmark:
             }
         row["transformers"] = self.generate(*key)
         row["ratio"] = timings["ctranslate2"].median / timings["zhuyi"].median
-        row["peak_share"] = (
-            arithmetic.operations(work, case.search) / timings["zhuyi"].median / self.peak
-        )
+        if case.search.get("exact"):  # otherwise the screen leaves out part of what is counted
+            rate = arithmetic.operations(work, case.search) / timings["zhuyi"].median
+            row["peak_share"] = rate / self.peak
         return row
 
 
 def table_row(row: dict[str, Any]) -> str:
     results = [row[name] for name in ("zhuyi", "ctranslate2", "transformers")]
     cells = [f"{r['speed']:,.0f} ({r['bleu']:.2f})" if r else "" for r in results]
-    cells += [f"{row['ratio']:.2f}x", f"{row['peak_share']:.0%}", row["setting"]]
+    share = f"{row['peak_share']:.0%}" if "peak_share" in row else ""
+    cells += [f"{row['ratio']:.2f}x", share, row["setting"]]
     return f"| {' | '.join([row['name'], *cells])} |"
 
 

@@ -131,8 +131,8 @@ class Scripted:
 
     def search(self, requests, options):
         self.searches += 1
-        self.requests = requests
-        for request in requests:
+        self.requests = list(requests)
+        for request in self.requests:
             self.asked.append(tokenizer().source.decode(request.source[:-1]))
             tokens = tokenizer().encode_target(self.model(self.asked[-1]))
             yield [Hypothesis(-1.0, tokens, [-0.1] * len(tokens))]

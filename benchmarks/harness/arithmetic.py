@@ -45,6 +45,7 @@ def operations(work: Work, search: dict[str, Any]) -> int:
             return searches[-1]
 
         def search(self, requests: Any, options: SearchOptions) -> Any:
+            requests = list(requests)
             sources.extend(request.source for request in requests)
             return super().search(requests, options)
 

@@ -102,3 +102,23 @@ def test_the_second_thread_stops_when_its_reader_does(native):
     assert threading.active_count() == threads + 1
     found.close()
     assert threading.active_count() == threads
+
+
+def test_search_begins_before_the_last_request_is_made(native):
+    searches, stepped = [], []
+
+    class Watched(type(native)):
+        def begin(self, *arguments):
+            searches.append(super().begin(*arguments))
+            return searches[-1]
+
+    def requests():
+        yield from map(plain, range(50))
+        while threading.active_count() > threads and not stepped:
+            stepped.extend(s for s in searches if s.native.rows_stepped)
+        yield plain(50)
+
+    threads = threading.active_count()
+    found = list(Watched(native.backend, native.special, 6).search(requests(), SearchOptions()))
+    assert stepped
+    assert found == list(native.search([*map(plain, range(51))], SearchOptions()))

@@ -1,6 +1,6 @@
 """Search without Python between the steps. zhuyi.search is its readable twin."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -54,16 +54,23 @@ class NativeScheduler(Scheduler):
         return NativeSearch(self.backend, self.special, options, lane)
 
     def search(
-        self, requests: Sequence[SearchRequest], options: SearchOptions
+        self, requests: Iterable[SearchRequest], options: SearchOptions
     ) -> Iterator[list[Hypothesis]]:
         size = self.sentences_at_once(options)
-        shared = self.lanes > 1 and size > 1 and len(requests) >= 2 * size
+        parts = in_turn(requests, size)
+        first = next(parts)
+        shared = self.lanes > 1 and size > 1 and len(first) >= 2 * size
         queue = _native.Queue(-(-size // 2) if shared else size, TOKENS_A_PLACE)
-        queue.put(in_turn(requests, size), self.backend.spellings)
         mine = self.begin(options, 0 if shared else None).native
         done: dict[int, list[Hypothesis]] = {}
+
+        def put(part: list[tuple[int, SearchRequest]]) -> int:
+            queue.put(part, self.backend.spellings)
+            return len(part)
+
+        count = put(first)
         if not shared:
-            for number in range(len(requests)):
+            for number in range(count + sum(map(put, parts))):
                 while number not in done:
                     queue.serve(mine, TURN, until_any_is_done=True)
                     done.update(_hypotheses(queue.take()))
@@ -73,8 +80,9 @@ class NativeScheduler(Scheduler):
         other = self.begin(options, 1).native
         with ThreadPoolExecutor(1) as thread:
             try:
+                # It searches while this thread is still making the other requests.
                 stint = thread.submit(queue.serve, other, STINT, False)
-                for number in range(len(requests)):
+                for number in range(count + sum(map(put, parts))):
                     while number not in done:
                         if not queue.serve(mine, TURN, until_any_is_done=True) or stint.done():
                             stint.result()

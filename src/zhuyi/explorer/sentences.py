@@ -1,6 +1,6 @@
 """A text's sentences as translating sees them, and the search that each answer came from."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
@@ -38,8 +38,9 @@ class _Listener:
         return self.searcher.backend
 
     def search(
-        self, requests: Sequence[SearchRequest], options: SearchOptions
+        self, requests: Iterable[SearchRequest], options: SearchOptions
     ) -> Iterator[list[Hypothesis]]:
+        requests = list(requests)
         found = list(self.searcher.search(requests, options))
         self.searches.append(
             [(r, h) for r, best in zip(requests, found, strict=True) for h in best]

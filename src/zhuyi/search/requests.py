@@ -1,7 +1,7 @@
 """What search is asked, what it answers, and who may do it."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -97,6 +97,6 @@ class Searcher(Protocol):
     def backend(self) -> Backend: ...
 
     def search(
-        self, requests: Sequence[SearchRequest], options: SearchOptions
+        self, requests: Iterable[SearchRequest], options: SearchOptions
     ) -> Iterator[list[Hypothesis]]:
         """Each request's hypotheses, best first. Another search may begin while this one waits."""

@@ -1,9 +1,10 @@
 """Keeping batches full: as sentences finish, waiting ones take their places."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import chain
 from typing import Protocol
 
 from zhuyi.errors import require
@@ -45,7 +46,7 @@ class Scheduler:
         return BeamSearch(self.backend.stepper(), self.special, options)
 
     def search(
-        self, requests: Sequence[SearchRequest], options: SearchOptions
+        self, requests: Iterable[SearchRequest], options: SearchOptions
     ) -> Iterator[list[Hypothesis]]:
         return search_in_order(self.begin(options), requests, self.sentences_at_once(options))
 
@@ -90,21 +91,32 @@ class ContinuousBatch:
             self._search.admit(new)
 
 
-def in_turn(requests: Sequence[SearchRequest], batch_size: int) -> list[tuple[int, SearchRequest]]:
-    """Each after its number. The last go longest first, so that they end together."""
-    numbered, last = list(enumerate(requests)), slice(-4 * batch_size, None)
-    if len(requests) > batch_size:
-        numbered[last] = sorted(numbered[last], key=lambda item: -len(item[1].source))
-    return numbered
+def in_turn(
+    requests: Iterable[SearchRequest], batch_size: int
+) -> Iterator[list[tuple[int, SearchRequest]]]:
+    """Each after its number, in parts of two batches or, at the end, up to five.
+
+    Those of the last part go longest first, so that they end together.
+    """
+    held: list[tuple[int, SearchRequest]] = []
+    for numbered in enumerate(requests):
+        held.append(numbered)
+        if len(held) == 5 * batch_size:
+            yield held[: 2 * batch_size]
+            del held[: 2 * batch_size]
+    if len(held) > batch_size:
+        held.sort(key=lambda item: -len(item[1].source))
+    yield held
 
 
 def search_in_order(
-    search: Search, requests: Sequence[SearchRequest], batch_size: int
+    search: Search, requests: Iterable[SearchRequest], batch_size: int
 ) -> Iterator[list[Hypothesis]]:
     """The best hypotheses for each request, as soon as all before it are done."""
     done = dict[int, list[Hypothesis]]()
-    batch = ContinuousBatch(search, batch_size, deque(in_turn(requests, batch_size)), done)
-    for number in range(len(requests)):
+    waiting = deque(chain.from_iterable(in_turn(requests, batch_size)))
+    batch = ContinuousBatch(search, batch_size, waiting, done)
+    for number in range(len(waiting)):
         while number not in done:
             batch.step()
         yield done.pop(number)

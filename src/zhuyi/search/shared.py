@@ -1,7 +1,7 @@
 """One continuous batch for the sentences of many threads."""
 
 from collections import ChainMap, defaultdict, deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future
 from dataclasses import dataclass, field
 from itertools import count
@@ -164,6 +164,6 @@ class SharingSearcher:
         return self.batch.backend
 
     def search(
-        self, requests: Sequence[SearchRequest], options: SearchOptions
+        self, requests: Iterable[SearchRequest], options: SearchOptions
     ) -> Iterator[list[Hypothesis]]:
-        return iter(self.batch.wait_for(requests, options, self.abandoned))
+        return iter(self.batch.wait_for([*requests], options, self.abandoned))

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, tee
 
 from zhuyi.search.requests import Searcher, SearchOptions
 from zhuyi.store.description import Description
@@ -37,14 +37,15 @@ class Pipeline:
             yield from self._block(block)
 
     def _block(self, lines: list[str | MarkedText]) -> Iterator[Translation]:
-        description, options, plans = self.description, self.options, [*map(self._plan, lines)]
-        backend = self.searcher.backend
-        askings = [
+        description, options, backend = self.description, self.options, self.searcher.backend
+        # Lines are planned as the searcher takes their requests, so that it can begin meanwhile.
+        asked, plans = tee(map(self._plan, lines))
+        askings = (
             Attempts(description, backend, options, plan, segment, self.guided).translate()
-            for plan in plans
+            for plan in asked
             for segment in plan.segments
-        ]
-        drafts = answer_all(askings, self.searcher)
+        )
+        drafts = answer_all(askings, self.searcher, options)
         for plan in plans:
             choices = list(islice(drafts, len(plan.segments)))
             yield assemble(description, plan, choices, options.n_best)

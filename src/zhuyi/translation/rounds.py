@@ -1,7 +1,7 @@
 """Searching for many sentences at once, each of which may ask again after it sees the answer."""
 
-from collections.abc import Generator, Iterator, Sequence
-from itertools import islice
+from collections.abc import Generator, Iterable, Iterator
+from itertools import islice, tee
 from typing import Generic, NamedTuple, TypeVar
 
 from zhuyi.search.requests import Hypothesis, Searcher, SearchOptions, SearchRequest
@@ -36,28 +36,30 @@ class _Asker(Generic[T]):
             self.result, self.done = stop.value, True
 
 
-def answer_all(askings: Sequence[Asking[T]], searcher: Searcher) -> Iterator[T]:
-    """Their results, in order. Each asks at least once, all with the same first options."""
+def answer_all(
+    askings: Iterable[Asking[T]], searcher: Searcher, first_options: SearchOptions
+) -> Iterator[T]:
+    """Their results, in order. Each asks at least once, and first with `first_options`."""
 
-    def search(askers: list[_Asker[T]]) -> Iterator[list[Hypothesis]]:
-        requests = [request for asker in askers for request in asker.ask.requests]
-        return searcher.search(requests, askers[0].ask.options)
+    def search(askers: Iterable[_Asker[T]], options: SearchOptions) -> Iterator[list[Hypothesis]]:
+        return searcher.search((r for asker in askers for r in asker.ask.requests), options)
 
-    def finish(askers: list[_Asker[T]]) -> None:
+    def finished(askers: list[_Asker[T]]) -> list[T]:
         while waiting := [asker for asker in askers if not asker.done]:
             # Narrow searches go first, as those that fail will join the wide one.
             options = min((asker.ask.options for asker in waiting), key=lambda o: (o.beam, o.exact))
             group = [asker for asker in waiting if asker.ask.options == options]
-            found = search(group)
+            found = search(group, options)
             for asker in group:
                 asker.take_answers(found)
+        return [asker.result for asker in askers]
 
-    askers, held = [*map(_Asker, askings)], list[_Asker[T]]()
-    found = search(askers) if askers else iter(())
-    for asker in askers:
+    asking, answered = tee(map(_Asker, askings))
+    found, held = search(asking, first_options), list[_Asker[T]]()
+    for asker in answered:
         asker.take_answers(found)
         held.append(asker)
-        if held[0].done or len(held) == MAX_HELD or asker is askers[-1]:
-            finish(held)
-            yield from (each.result for each in held)
+        if held[0].done or len(held) == MAX_HELD:
+            yield from finished(held)
             held.clear()
+    yield from finished(held)
