@@ -36,9 +36,9 @@ class Plan(NamedTuple):
 
 PLANS = {
     "en-zh": Plan(2.5),
-    "zh-en": Plan(1.5, "en-zh"),
-    "en-de": Plan(1.5, "en-zh"),
-    "de-en": Plan(1.0, "en-de"),
+    "zh-en": Plan(2.5, "en-zh"),
+    "en-de": Plan(1.75, "en-zh"),
+    "de-en": Plan(1.75, "en-de"),
 }
 SETTINGS = {"sampled_share": 0.92, "save_every_steps": 200}
 # With this, `auto` chooses 4+3 layers of width 192, and four starters fit in 36 MB.
