@@ -6,6 +6,7 @@
 #pragma once
 
 #include <math.h>
+#include <stdint.h>
 #include <string.h>
 
 #include "compilers.h"
@@ -14,6 +15,13 @@ namespace zhuyi {
 namespace {
 
 constexpr float kLowest = -3e38f;
+
+// 32 bits of small integers, to be broadcast.
+inline int32_t run_at(const void* x) {
+  int32_t run;
+  memcpy(&run, x, sizeof run);
+  return run;
+}
 
 // Eight values from x[i], with `fill` past the end.
 inline Floats load_up_to(const float* x, int i, int n, float fill) {

@@ -6,12 +6,6 @@
 namespace zhuyi {
 namespace {
 
-inline int32_t run_at(const int8_t* x) {
-  int32_t run;
-  memcpy(&run, x, sizeof run);
-  return run;
-}
-
 inline const uint8_t* panel_at(const Product& p, int panel) { return p.panels + size_t(panel) * kPanel * p.depth; }
 
 // Where the weights are of `panel`, or of what follows the last.

@@ -47,12 +47,6 @@ struct NarrowBytes {
   }
 };
 
-inline int32_t run_at(const int16_t* x) {
-  int32_t run;
-  memcpy(&run, x, sizeof run);
-  return run;
-}
-
 // A patch that overhangs the result is worked on a copy.
 template <class Tiles>
 void edge(Patch s, int rows, int columns) {
