@@ -42,7 +42,8 @@ float* sized(const Vector& x, size_t size) {
 Factor with_scratch(const Rows& x, bool by_column, int side) {
   thread_local Buffer<int16_t> rounded[2];
   thread_local Buffer<float> scales[2];
-  const size_t count = padded(by_column ? x.width : x.count) + 16, length = padded(by_column ? x.count : x.width);
+  const size_t count = padded(by_column ? x.width : x.count) + 16;
+  const size_t length = ((by_column ? x.count : x.width) + 31) / 32 * 32;
   return {x, by_column, rounded[side].reserve(count * length), scales[side].reserve(count)};
 }
 
@@ -51,20 +52,27 @@ Factor factor(const Strided& x, int side) {
   return with_scratch(rows_of(x, turned), turned != bool(side), side);
 }
 
+// The fastest first.
+std::vector<const char*> precisions(Self self) {
+  if (self.multiply_bytes) return {"int8", "int16", "float32"};
+  if (self.multiply) return {"bfloat16", "float32"};
+  return {"float32"};
+}
+
 void multiply(Self self, Strided left, Strided right, Strided out, std::optional<Vector> bias, float beta, bool relu,
               bool coarse) {
-  require(self.multiply, "this CPU has no int16 product");
+  require(self.multiply, "this CPU has no rounded product");
   fit(left.shape(1) == right.shape(0) && out.shape(0) == left.shape(0) && out.shape(1) == right.shape(1));
   fit(left.shape(1) <= 1 << 20);  // or rounding could lengthen a vector past 32,767
   const RoundedProduct product = {
       factor(left, 0), factor(right, 1), rows_of(out), bias ? sized(*bias, out.shape(1)) : nullptr, beta, relu};
   nb::gil_scoped_release unlocked;
-  (coarse && left.shape(1) <= kMaxBytes ? self.multiply_bytes : self.multiply)(product);
+  (coarse && self.multiply_bytes && left.shape(1) <= kMaxBytes ? self.multiply_bytes : self.multiply)(product);
 }
 
 void muon(Self self, Dense weights, Dense gradient, Dense momentum, float gradient_factor, float momentum_factor,
           float rate, float kept, int steps) {
-  require(self.multiply, "this CPU has no int16 product");
+  require(self.multiply, "this CPU has no rounded product");
   const Rows w = rows_of(weights);
   fit(w.count <= 1 << 20 && w.width <= 1 << 20);
   nb::gil_scoped_release unlocked;
@@ -161,7 +169,7 @@ auto own(const char* name) { return nb::arg(name).noconvert(); }
 void bind_training(nb::module_& module) {
   nb::class_<TrainingKernels>(module, "TrainingKernels")
       .def_ro("name", &TrainingKernels::name)
-      .def_prop_ro("has_integers", [](Self self) { return self.multiply != nullptr; })
+      .def_prop_ro("precisions", precisions)
       .def("multiply", multiply, "left"_a, "right"_a, own("out"), "bias"_a = nb::none(), "beta"_a = 0.0f,
            "relu"_a = false, "coarse"_a = false)
       .def("muon", muon, own("weights"), "gradient"_a, own("momentum"), "gradient_factor"_a, "momentum_factor"_a,

@@ -7,6 +7,10 @@
 #elif defined(ZHUYI_X86) && defined(_WIN32)
 #include <immintrin.h>
 #include <intrin.h>
+#elif defined(ZHUYI_AMX)
+#include <cpuid.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 #endif
 
 namespace zhuyi {
@@ -45,6 +49,17 @@ const Features& features() {
 }
 #endif
 
+#if defined(ZHUYI_AMX)
+// Linux lets a process use the tiles only once it has asked.
+bool has_amx() {
+  constexpr unsigned kBfloat16AndTiles = 1 << 22 | 1 << 24;
+  constexpr int kRequestPermission = 0x1023, kTileData = 18;
+  unsigned eax, ebx, ecx, edx;
+  return __builtin_cpu_supports("avx512bf16") && __get_cpuid_count(7, 0, &eax, &ebx, &ecx, &edx) &&
+         (edx & kBfloat16AndTiles) == kBfloat16AndTiles && syscall(SYS_arch_prctl, kRequestPermission, kTileData) == 0;
+}
+#endif
+
 }  // namespace
 
 std::vector<const Kernels*> supported_kernels() {
@@ -66,6 +81,9 @@ std::vector<const Kernels*> supported_kernels() {
 
 std::vector<const TrainingKernels*> training_kernels() {
   std::vector<const TrainingKernels*> found;
+#if defined(ZHUYI_AMX)
+  if (has_amx()) found.push_back(&kAmxTraining);
+#endif
 #if defined(ZHUYI_X86)
   if (features().avx2) {
     if (features().avx512 && features().vnni) found.push_back(&kAvx512Training);

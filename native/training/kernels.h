@@ -21,7 +21,7 @@ struct Rows {
 struct Factor {
   Rows stored;
   bool by_column;    // whether the vectors are the columns of `stored`
-  int16_t* rounded;  // scratch, for a number and length of vectors both rounded up to 16, and 16 more vectors
+  int16_t* rounded;  // scratch, for the vectors rounded up to 16 and 16 more, of a length rounded up to 32
   float* scales;     // scratch, for that many vectors
 };
 
@@ -54,8 +54,9 @@ struct Loss {
 
 struct TrainingKernels {
   const char* name;
-  Multiply multiply;        // in 16 bits; null where float32 is as fast
-  Multiply multiply_bytes;  // in 8, for vectors of up to kMaxBytes values; null likewise
+  // A table has int16 and int8, or bfloat16 alone, or neither where float32 is as fast.
+  Multiply multiply;        // in 16 bits
+  Multiply multiply_bytes;  // in 8, for vectors of up to kMaxBytes values
   // `moments` is [rows, 2]: the mean, and one over the deviation.
   void (*normalize)(Rows x, const float* gain, const float* bias, float epsilon, Rows out, float* moments);
   // Adds to dx, d_gain and d_bias.
@@ -71,6 +72,7 @@ struct TrainingKernels {
   double (*cross_entropy)(const Loss&);  // the sum over rows
 };
 
+extern const TrainingKernels kAmxTraining;
 extern const TrainingKernels kAvx2Training;
 extern const TrainingKernels kAvx512BwTraining;
 extern const TrainingKernels kAvx512Training;

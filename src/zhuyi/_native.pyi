@@ -145,7 +145,7 @@ class Queue:
 class TrainingKernels:
     name: str
     @property
-    def has_integers(self) -> bool: ...
+    def precisions(self) -> list[str]: ...
     def multiply(
         self,
         left: _Floats,

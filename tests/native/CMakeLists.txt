@@ -2,7 +2,7 @@ cmake_minimum_required(VERSION 3.18...3.31)
 project(twins LANGUAGES CXX)
 set(CMAKE_CXX_STANDARD 17)
 
-option(ZHUYI_SIMDE "Emulate AVX-512 with SIMDe, on a CPU with AVX2" OFF)
+option(ZHUYI_SIMDE "Emulate AVX-512 with SIMDe, and AMX, on a CPU with AVX2" OFF)
 option(ZHUYI_AS_MSVC "Build the x86 kernels as MSVC sees them, with GCC's extensions forbidden" OFF)
 
 set(native ${CMAKE_CURRENT_SOURCE_DIR}/../../native)
@@ -17,6 +17,9 @@ file(GLOB x86 ${native}/*/avx*.cpp)
 if(ZHUYI_SIMDE)
   set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS
     "-mavx2;-mfma;-Wno-psabi;-DZHUYI_GNU=0;-include${CMAKE_CURRENT_SOURCE_DIR}/emulated_avx512.h")
+  set_source_files_properties(${native}/training/amx.cpp PROPERTIES COMPILE_OPTIONS
+    "-mavx2;-mfma;-Wno-psabi;-include${CMAKE_CURRENT_SOURCE_DIR}/emulated_amx.h")
+  target_compile_definitions(twins PRIVATE EMULATED_AMX)
   set_source_files_properties(${native}/kernels/select.cpp PROPERTIES COMPILE_OPTIONS
     "-D__builtin_cpu_supports(feature)=true")
 endif()

@@ -12,9 +12,11 @@ from zhuyi import ZhuyiError, _native
 TABLES = _native.training_kernels()
 kernels = next(iter(TABLES), None)
 pytestmark = pytest.mark.skipif(kernels is None, reason="this CPU has no training kernels")
-with_integers = pytest.mark.parametrize(
-    "kernels", [table for table in TABLES if table.has_integers], ids=lambda table: table.name
-)
+
+
+def with_tables(*precisions):
+    tables = [table for table in TABLES if table.precisions[0] in precisions]
+    return pytest.mark.parametrize("kernels", tables, ids=lambda table: table.name)
 
 
 def normal(*shape, seed=0):
@@ -26,7 +28,7 @@ def softmax(x):
     return powers / powers.sum(-1, keepdims=True)
 
 
-@with_integers
+@with_tables("int8")
 @pytest.mark.parametrize("sizes", [(1, 1, 1), (1, 9, 1), (7, 1, 5), (16, 32, 48), (37, 4099, 45)])
 @pytest.mark.parametrize("coarse", [False, True], ids=["int16", "int8"])
 def test_the_integer_products(kernels, sizes, coarse):
@@ -45,7 +47,25 @@ def test_the_integer_products(kernels, sizes, coarse):
         )
 
 
-@with_integers
+@with_tables("bfloat16")
+@pytest.mark.parametrize(
+    "sizes", [(1, 1, 1), (1, 9, 1), (7, 1, 5), (64, 32, 48), (37, 4099, 45), (33, 513, 600)]
+)
+def test_the_bfloat16_product_is_exact_on_small_integers(kernels, sizes):
+    rows, depth, columns = sizes
+    for left, right, beta, relu in product("CF", "CF", [0, 0.5], [False, True]):
+        a, b = (9 * normal(rows, depth)).round(), (9 * normal(depth, columns, seed=1)).round()
+        start, bias = (9 * normal(rows + 1, columns + 3)).round(), (9 * normal(columns)).round()
+        out, expected = start.copy(), start.copy()
+        if not beta:
+            out[:rows, :columns] = np.nan
+        kernels.multiply(a.copy(left), b.copy(right), out[:rows, :columns], bias, beta, relu)
+        exact = a @ b + beta * start[:rows, :columns] + bias
+        expected[:rows, :columns] = exact.clip(min=0) if relu else exact
+        assert np.array_equal(out, expected)
+
+
+@with_tables("int8", "bfloat16")
 @pytest.mark.parametrize("depth", [50_001, 150_001])
 @pytest.mark.parametrize("bad", [np.inf, np.nan])
 def test_a_product_cannot_overflow_and_passes_on_what_is_not_finite(kernels, depth, bad):
@@ -53,12 +73,12 @@ def test_a_product_cannot_overflow_and_passes_on_what_is_not_finite(kernels, dep
     a[1, 1:], a[2, 5], a[3] = 0, bad, 0
     for order, coarse in product("CF", [False, True]):
         kernels.multiply(a.copy(order), a.T, out, coarse=coarse)
-        narrow = coarse and "vnni" not in kernels.name  # equal values then get only 31 levels
+        narrow = coarse and kernels.name in ("avx2", "avx512")  # equal values get only 31 levels
         assert_allclose(out[:2, :2], [[depth, 1], [1, 1]], rtol=4e-2 if narrow else 1e-2)
         assert not np.isfinite(out[2]).any() and not out[3, :2].any()
 
 
-@with_integers
+@with_tables("int8")
 @pytest.mark.parametrize("count", [1, 2, 3, 4, 5, 9, 31, 32])
 @pytest.mark.parametrize("order", "CF")
 def test_sums_of_bytes_hold_the_worst_case(kernels, count, order):

@@ -165,15 +165,15 @@ struct Side {
   Side(int count, int depth, bool by_column)
       : values(normal(count * depth)),
         scales(padded(count) + 16),
-        rounded(scales.size() * padded(depth) / 16),
+        rounded(scales.size() * ((depth + 31) / 32)),
         factor{rows(values, by_column ? count : depth), by_column, rounded[0].values, scales.data()} {}
 
   double at(int vector, int i) const {
     return values[factor.by_column ? i * factor.stored.stride + vector : vector * factor.stored.stride + i];
   }
 
-  struct alignas(32) Line {
-    int16_t values[16];
+  struct alignas(64) Line {
+    int16_t values[32];
   };
   Values values, scales;
   std::vector<Line> rounded;
@@ -196,7 +196,7 @@ void check_product(const TrainingKernels& kernels, int depth, bool left_by_colum
     expect_near("the int8 product", depth, 0.07 * std::sqrt(depth), coarse, twin);
   }
   kernels.multiply({left.factor, right.factor, rows(out, kColumns), bias.data(), beta, true});
-  expect_near("the int16 product", depth, 2e-4 * depth, out, twin);
+  expect_near("the 16-bit product", depth, kernels.multiply_bytes ? 2e-4 * depth : 0.03 * std::sqrt(depth), out, twin);
 }
 
 }  // namespace
@@ -211,6 +211,7 @@ void check_training(const TrainingKernels& kernels) {
       for (bool right : {false, true})
         for (float beta : {0.0f, 0.5f}) check_product(kernels, n, left, right, beta);
   }
+  if (kernels.multiply) check_product(kernels, 1100, true, false, 0.5f);  // summed in several parts
   check_drop(kernels);
   check_attention(kernels, {{1, 3}, {8, 11}, 2, 16, 8, false});
   check_attention(kernels, {{9, 1}, {9, 1}, 1, 8, 40, true});

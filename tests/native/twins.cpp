@@ -117,4 +117,8 @@ int main(int count, char** arguments) {
     check_training(*kernels);
     report("training");
   }
+#if defined(EMULATED_AMX)
+  check_training(kAmxTraining);
+  report("amx");
+#endif
 }

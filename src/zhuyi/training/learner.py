@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import torch
 
+from zhuyi.config import ModelConfig
 from zhuyi.corpus.tokens import TokenStore
 from zhuyi.model import Transformer
 from zhuyi.text.tokenizer import Tokenizer
@@ -46,7 +47,8 @@ class Learner:
         self.model, self.recipe, self.team, (train, valid) = model, recipe, team, stores
         self.step = make_step(model, recipe, threads, team.size)
         self.optimizer = Optimizer(self.step, recipe)
-        by_length = team.from_leader(lambda: self.step.pads)  # machines may differ in their step
+        pads = team.from_leader(lambda: self.step.pads)  # machines may differ in their step
+        by_length = pads or _may_have_padded(model.config, recipe)
         self.batches = Batches(train, recipe.batch_tokens, recipe.seed, by_length)
         self.valid_tokens = len(valid.target.ids)
         mine = Batch.of(valid, tokenizer.config.start).share(team.rank, team.size)
@@ -81,3 +83,8 @@ class Learner:
     def validation_loss(self) -> float:
         """Nats for each target token, without dropout or smoothing."""
         return self.team.totals([self.step.loss(self._valid)])[0] / self.valid_tokens
+
+
+def _may_have_padded(config: ModelConfig, recipe: Recipe) -> bool:
+    """These get the batches of a step that pads, or a stored run would go on in another order."""
+    return config.activation != "relu" or config.output_bias or recipe.precision == "bfloat16"

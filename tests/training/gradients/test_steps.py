@@ -18,7 +18,9 @@ from zhuyi.training.gradients.batches import Batch, Batches
 from zhuyi.training.gradients.loss import Objective, sampling_chances, summed_loss
 from zhuyi.training.gradients.optimizers import Optimizer, orthogonalize
 from zhuyi.training.gradients.steps import PackedStep, PlainStep, make_step
+from zhuyi.training.learner import Learner
 from zhuyi.training.recipes.recipe import Recipe
+from zhuyi.training.team import Team
 
 STORE = tokenize([Pair(*pair, "", 0) for pair in TRAINING_PAIRS[:200]], tokenizer())
 BATCH = Batch.of(STORE, 2).take(np.arange(37))
@@ -91,13 +93,14 @@ def test_label_smoothing_spreads_a_tenth_over_the_vocabulary():
 
 @pytest.mark.parametrize("settings", SHAPES.values(), ids=SHAPES)
 @pytest.mark.parametrize(
-    ("precision", "tolerance"), [("float32", 1e-4), ("int16", 3e-2), ("int8", 0.25)]
+    ("precision", "tolerance"),
+    [("float32", 1e-4), ("int16", 3e-2), ("bfloat16", 0.12), ("int8", 0.25)],
 )
 def test_the_fast_step_equals_the_plain_one(monkeypatch, settings, precision, tolerance):
-    """In integers most of the gap is from the few ReLUs that rounding switches."""
-    if precision != "float32" and not packed_kernels().has_integers:
+    """Most of the gap is from the few ReLUs that rounding switches."""
+    if not packed_kernels(precision):
         pytest.skip(f"this CPU has no {precision} product")
-    closeness = 2e-3 if precision == "int8" else 1e-4
+    closeness = {"int8": 2e-3, "bfloat16": 5e-4}.get(precision, 1e-4)
     monkeypatch.setattr(packed, "MIN_CHUNK", 20)
     monkeypatch.setattr(packed, "LOGITS_AT_A_TIME", 1)
     fast = make_step(model(**settings), Recipe(precision=precision, micro_batch_tokens=90), 3)
@@ -111,8 +114,8 @@ def test_the_fast_step_equals_the_plain_one(monkeypatch, settings, precision, to
         assert (found[name] - wanted).norm() < tolerance * (wanted.norm() + 0.01), name
 
 
-def packed_kernels():
-    return steps.native_kernels(model().config, Recipe(), torch.device("cpu"))
+def packed_kernels(precision="auto"):
+    return steps.native_kernels(model().config, Recipe(precision=precision), torch.device("cpu"))
 
 
 @pytest.mark.parametrize("settings", [TINY, SHAPES["marian"]])
@@ -208,11 +211,12 @@ def test_the_optimizers_follow_pytorchs(monkeypatch, kind):
     assert (mine - other).norm() < (0.05 if kind == "muon" else 1e-4) * (mine - start).norm()
 
 
-def test_the_native_muon_equals_the_plain_one():
-    if not packed_kernels().has_integers:
-        pytest.skip("this CPU has no int16 product")
+@pytest.mark.parametrize(("rounded", "tolerance"), [("int16", 2e-3), ("bfloat16", 3e-2)])
+def test_the_native_muon_equals_the_plain_one(rounded, tolerance):
+    if not packed_kernels(rounded):
+        pytest.skip(f"this CPU has no {rounded} product")
     changes = []
-    for precision in "int16", "float32":
+    for precision in rounded, "float32":
         recipe = Recipe(optimizer="muon", weight_decay=0.1, clip_norm=0.5, precision=precision)
         optimizer = Optimizer(step := make_step(model(d_ff=75), recipe, 2), recipe)
         start, random = step.flat.weights.clone(), torch.Generator().manual_seed(0)
@@ -220,7 +224,7 @@ def test_the_native_muon_equals_the_plain_one():
             step.flat.gradient.normal_(generator=random)
             optimizer.step(0.01)
         changes.append(step.flat.weights - start)
-    assert 0 < (changes[0] - changes[1]).norm() < 2e-3 * changes[1].norm()
+    assert 0 < (changes[0] - changes[1]).norm() < tolerance * changes[1].norm()
 
 
 @pytest.mark.parametrize("bad", [np.nan, np.inf])
@@ -245,3 +249,14 @@ def test_a_field_that_the_packed_step_does_not_know_rules_it_out():
     if steps.native_kernels(ModelConfig(100), Recipe(), cpu) is None:
         pytest.skip("this CPU has no packed step")
     assert steps.native_kernels(Newer(100), Recipe(), cpu) is None
+
+
+@pytest.mark.parametrize(("shape", "sorted_by_length"), [("untied", False), ("marian", True)])
+def test_a_model_keeps_the_batches_that_stored_runs_of_it_had(shape, sorted_by_length):
+    if not packed_kernels():
+        pytest.skip("this CPU has no training kernels")
+    recipe = Recipe(batch_tokens=300)
+    learner = Learner(model(**SHAPES[shape]), recipe, tokenizer(), (STORE, STORE), Team(), 1)
+    expected = Batches(STORE, 300, recipe.seed, sorted_by_length)
+    assert isinstance(learner.step, PackedStep)
+    assert pairs_of(learner.batches.pairs(3)) == pairs_of(expected.pairs(3))

@@ -94,7 +94,7 @@ class Optimizer:
         finite = norm.isfinite()
         clipped = (self._recipe.clip_norm / norm).clamp(max=1) if self._recipe.clip_norm else 1.0
         factor = torch.where(finite, clipped, 0.0)
-        muon = self._native_muon if self._step.integer_kernels else self._muon
+        muon = self._native_muon if self._step.rounding_kernels else self._muon
         tasks = [partial(muon, *stack, rate * finite, factor) for stack in self._stacks]
         self._step.run([partial(self._adam_step, rate, factor), *tasks])
         return finite
@@ -145,7 +145,7 @@ class Optimizer:
         pace, kept = float(rate) * _like_adam(momentum), 1 - float(rate) * recipe.weight_decay
         for name, gradient, own in zip(names, self._gradients(names), momentum, strict=True):
             arrays = parameters[name].detach().numpy(), gradient.numpy(), own.numpy()
-            self._step.integer_kernels.muon(*arrays, *factors, pace, kept, NEWTON_SCHULZ_STEPS)
+            self._step.rounding_kernels.muon(*arrays, *factors, pace, kept, NEWTON_SCHULZ_STEPS)
 
     def _gradients(self, names: list[str]) -> list[Tensor]:
         return [cast(Tensor, self._step.flat.parameters[name].grad) for name in names]

@@ -56,7 +56,7 @@ class Step(Protocol):
     flat: Flat
     pads: bool
     workers: int
-    integer_kernels: Any  # None unless products are rounded
+    rounding_kernels: Any  # None unless products are rounded
 
     def gradient(
         self, batch: Batch, objective: Objective, scale: float, seed: Sequence[int], stop: Event
@@ -74,7 +74,7 @@ def make_step(model: Transformer, recipe: Recipe, threads: int, processes: int =
     device = model.output.weight.device
     kernels = native_kernels(model.config, recipe, device) if type(model) is Transformer else None
     require(
-        recipe.precision not in ("int16", "int8") or (kernels and kernels.has_integers),
+        recipe.precision not in ("int16", "int8") or kernels,
         f"precision={recipe.precision} needs the native training step on a CPU with AVX2. "
         "Leave it at auto.",
     )
@@ -91,21 +91,18 @@ def native_kernels(config: ModelConfig, recipe: Recipe, device: torch.device) ->
         name in PACKED_ANY_VALUE or value in PACKED_VALUES.get(name, ())
         for name, value in vars(config).items()
     )
-    if (
-        not supported
-        or device.type != "cpu"
-        or recipe.precision == "bfloat16"
-        or recipe.compile
-        or find_spec("zhuyi._native") is None
-    ):
+    if not supported or device.type != "cpu" or recipe.compile or not find_spec("zhuyi._native"):
         return None
     from zhuyi._native import training_kernels
 
-    return next(iter(training_kernels()), None)
+    return next(
+        (each for each in training_kernels() if recipe.precision in ("auto", *each.precisions)),
+        None,
+    )
 
 
 class PlainStep:
-    pads, workers, integer_kernels = True, 1, None
+    pads, workers, rounding_kernels = True, 1, None
 
     def __init__(self, model: Transformer, recipe: Recipe) -> None:
         self._model, self.flat = model, Flat(model)
@@ -191,8 +188,8 @@ class PackedStep:
         self.workers = max(1, min(threads, most))
         precision: str = recipe.precision
         if precision == "auto":  # PyTorch's float32 can use the threads that are left
-            precision = "int8" if kernels.has_integers and threads < 2 * self.workers else "float32"
-        self.integer_kernels = None if precision == "float32" else kernels
+            precision = kernels.precisions[0] if threads < 2 * self.workers else "float32"
+        self.rounding_kernels = None if precision == "float32" else kernels
         self.name = f"native {precision}"
         gradients = [flat.gradient, *(flat.gradient.clone() for _ in range(self.workers - 1))]
         self._models = [PackedModel(model.config, flat, g, kernels, precision) for g in gradients]
