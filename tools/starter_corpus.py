@@ -96,11 +96,15 @@ def _noise(english: str, other: str, language: str, by_machine: bool) -> str | N
     return None
 
 
-def mixed(data: Path, source: str, target: str, dropped: Counter[str]) -> Iterator[Text]:
+def mixed(
+    data: Path, source: str, target: str, dropped: Counter[str], machine_made: bool = True
+) -> Iterator[Text]:
     """Pairs in the starter's direction. `dropped` counts the others by reason."""
     language = target if source == "en" else source
     tested, seen, chance = _tested(data, language), set[str](), random.Random(0).random
     for file, copies, by_machine in MIXES[language]:
+        if by_machine and not machine_made:
+            continue
         manual = file.startswith("docs/")
         for pair in pairs_of(data / file, language):
             english, other = (_INVISIBLE.sub("", side) for side in pair)
@@ -120,3 +124,17 @@ def mixed(data: Path, source: str, target: str, dropped: Counter[str]) -> Iterat
                     blank = "" if source == "zh" and chance() < 0.4 else " "
                     other = _BESIDE_LATIN.sub(blank, _BETWEEN_WIDE.sub("", other))
                 yield (english, other) if source == "en" else (other, english)
+
+
+def finishing(data: Path, source: str, target: str) -> Iterator[Text]:
+    """A short last course, against two habits that the manuals teach.
+
+    The publisher's engine splits German compounds, so only people's translations are here. And a
+    button's name is nearly always bold, so here it mostly is not.
+    """
+    chance = random.Random(0).random
+    for first, second in mixed(data, source, target, Counter(), machine_made=False):
+        if "**" in first and chance() < 0.8:
+            yield first.replace("**", ""), second.replace("**", "")
+        elif chance() < 0.18:
+            yield first, second

@@ -7,10 +7,11 @@ import shutil
 from argparse import ArgumentParser
 from collections import Counter
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from starter_corpus import Text, mixed, news, pairs_of
+from starter_corpus import Text, finishing, mixed, news, pairs_of
 from starter_graft import graft
 
 from zhuyi import Translator, train
@@ -32,18 +33,20 @@ from zhuyi.training.folder import RECIPE
 class Plan(NamedTuple):
     epochs: float
     parent: str = ""  # the shipped starter that it begins from, which saves much of the training
+    finished: bool = False  # by a pass over `finishing`
 
 
 PLANS = {
     "en-zh": Plan(2.5),
     "zh-en": Plan(2.5, "en-zh"),
-    "en-de": Plan(1.75, "en-zh"),
+    "en-de": Plan(1.75, "en-zh", finished=True),
     "de-en": Plan(1.75, "en-de"),
 }
 SETTINGS = {"sampled_share": 0.92, "save_every_steps": 200}
 # With this, `auto` chooses 4+3 layers of width 192, and four starters fit in 36 MB.
 FROM_NOTHING = {"vocab_size": 20_000}
 FROM_A_PARENT = {"learning_rate": 0.004}
+FINISHING = {"learning_rate": 0.001, "keep_share": 0.5}  # without that share it loses 3 BLEU
 
 TEXT = """# {name}
 
@@ -54,7 +57,7 @@ text, such as news, it is poor. `zhuyi train --init {name}` adapts it to a field
 |---|---|---|---|
 {scores}
 
-{facts}{parent}- The weights were then rounded to 8 bits.
+{facts}- The weights were then rounded to 8 bits.
 - `python tools/starters.py DATA OUT {name}` makes it again.
 
 The model is under CC BY 4.0 (https://creativecommons.org/licenses/by/4.0/). Keep this credit when
@@ -73,6 +76,8 @@ TATOEBA = {"de": "CC BY 2.0 and CC BY 2.0 FR", "zh": "CC BY 2.0 FR"}
 class Starter:
     def __init__(self, name: str, data: Path, out: Path) -> None:
         self.name, self._data, self._trained = name, data, out / name
+        self._plan = PLANS[name]
+        self._last = out / f"{name}-finished" if self._plan.finished else self._trained
         self._source, self._target = name.split("-")
         self._language = self._target if self._source == "en" else self._source
 
@@ -89,21 +94,22 @@ class Starter:
         return path
 
     def train(self, threads: int | None) -> None:
-        if (self._trained / CONFIG).exists():
-            return
-        corpus, dropped = self._trained.with_suffix(".train.tsv"), Counter[str]()
-        if not corpus.exists():
-            self._written("train", mixed(self._data, self._source, self._target, dropped))
-            print(f"Dropped: {dict(dropped)}")
         valid = self._written("valid", self._part("docs", "valid") + self._part("tatoeba", "valid"))
-        init = self._start(corpus)
-        options: dict[str, Any] = {"source": self._source, "target": self._target, "init": init}
-        options["settings"] = SETTINGS | (FROM_A_PARENT if init else FROM_NOTHING)
-        epochs = PLANS[self.name].epochs
-        train(corpus, valid=valid, out=self._trained, epochs=epochs, threads=threads, **options)
+        run = partial(train, source=self._source, target=self._target, valid=valid, threads=threads)
+        if not (self._trained / CONFIG).exists():
+            corpus, dropped = self._trained.with_suffix(".train.tsv"), Counter[str]()
+            if not corpus.exists():
+                self._written("train", mixed(self._data, self._source, self._target, dropped))
+                print(f"Dropped: {dict(dropped)}")
+            init = self._start(corpus)
+            settings = SETTINGS | (FROM_A_PARENT if init else FROM_NOTHING)
+            run(corpus, init=init, out=self._trained, epochs=self._plan.epochs, settings=settings)
+        if not (self._last / CONFIG).exists():
+            corpus = self._written("finishing", finishing(self._data, self._source, self._target))
+            run(corpus, init=self._trained, out=self._last, epochs=1, settings=SETTINGS | FINISHING)
 
     def _start(self, corpus: Path) -> Path | None:
-        if not (parent := PLANS[self.name].parent):
+        if not (parent := self._plan.parent):
             return None
         size = read_description(STARTERS_FOLDER / parent).config.vocab_size
         if size < FROM_NOTHING["vocab_size"]:
@@ -117,21 +123,32 @@ class Starter:
 
     def ship(self) -> None:
         shipped = STARTERS_FOLDER / self.name
-        description, stored = open_model(self._trained)
+        description, stored = open_model(self._last)
         weights = {key: stored.read(key) for key in stored.shapes}
         save_model(shipped, description, in_int8(weights), "")
         shutil.copy(self._trained / RECIPE, shipped)
-        lines = (self._trained / CARD).read_text(encoding="utf-8").splitlines(keepends=True)
-        parent = PLANS[self.name].parent
         card = TEXT.format(
             name=self.name,
             scores="\n".join(self._scores(Translator(shipped))),
-            facts="".join(line for line in lines if line.startswith("- ")),
-            parent=f"- It began from the weights of `{parent}`.\n" if parent else "",
+            facts="".join(f"{line}\n" for line in self._facts()),
             tatoeba=TATOEBA[self._language],
         )
         (shipped / CARD).write_text(card, encoding="utf-8")
         print(card)
+
+    def _facts(self) -> Iterable[str]:
+        """The trainer's own lines on the model, its training and its last validation."""
+        first, last = (
+            [line for line in (run / CARD).read_text("utf-8").splitlines() if line.startswith("- ")]
+            for run in (self._trained, self._last)
+        )
+        yield from first[:3]
+        if self._plan.finished:
+            course = last[1].replace("Training", "Then, on people's translations").split(";")[0]
+            yield f"{course}; the weights are half way between those before and after"
+        yield from last[3:]
+        if self._plan.parent:
+            yield f"- It began from the weights of `{self._plan.parent}`."
 
     def _scores(self, translator: Translator) -> Iterable[str]:
         tests = {
