@@ -13,6 +13,7 @@ class Kind(Enum):
     PLACEHOLDER = auto()
     POSITIONAL = auto()  # a placeholder that is filled in by its order
     TERM = auto()  # a glossary's translation
+    AMOUNT = auto()  # 3 million, for 300万
     # These stand alone, and are no part of the sentence's grammar.
     MARK = auto()  # a tag without a partner, or a heading's id
     EMOJI = auto()

@@ -3,8 +3,8 @@
 1. A model that was never taught stand-ins gets the sentence as it is, but without pairs of tags,
    which are placed afterwards by its attention.
 2. Then, or first, the sentence with stand-ins for its spans.
-3. If a number or a glossary's term was lost, with a stand-in for that too. Before that, a model
-   that was never taught them gets the term's translation written into the source.
+3. If a number or a glossary's term was lost, with a stand-in for that too. Before that, its
+   translation is written into the source, if it is an amount or the model was never taught them.
 4. A search that must write each stand-in once, may not loop, and may not stop short.
 5. If a span or number is still lost, the text between them, piece by piece.
 """
@@ -44,6 +44,7 @@ from zhuyi.translation.wording.glossary import Term, missed
 
 EXTRA_LENGTH = 50  # an output is at most this many tokens longer than its source (§6.1)
 GUIDED_BEAM = 6
+LENT = Kind.TERM, Kind.AMOUNT
 
 
 def make_request(description: Description, language: str, ids: list[int]) -> SearchRequest:
@@ -61,7 +62,7 @@ class Attempts:
     segment: Segment
     may_guide: bool = True
     _hidden: list[Stretch] = field(default_factory=list)  # numbers and terms that were lost
-    _lent_terms: bool = False
+    _lent: bool = False
     _asked: bool = False
 
     def translate(self) -> Asking[list[Draft]]:
@@ -126,26 +127,24 @@ class Attempts:
         """One that leaves the model less to get wrong."""
         sentence, vocabulary = self.segment.view.sentence, self.description.tokenizer.source
         lost = self._lost(view, drafts[0].text) if drafts else []
-        terms = [stretch for stretch in lost if stretch.kind is Kind.TERM]
-        if terms and terms == lost and self._may_lend(terms):
-            self._lent_terms, shown = True, sentence.hiding(terms)
-            lent = shown.unwrapped([hidden.kind is Kind.TERM for hidden in shown.hidden])
+        tried = self._lent or self._hidden
+        if not tried and all(map(self._may_lend, lost)) and (apart := _in_order(lost)):
+            self._lent, shown = True, sentence.hiding(apart)
+            lent = shown.unwrapped([hidden.kind in LENT for hidden in shown.hidden])
             return masked_view(lent, vocabulary)
         safer = self.segment.view if view.raw else None
         for stretch in lost:
-            more = sorted([*self._hidden, stretch], key=lambda stretch: stretch.start)
-            apart = all(one.end <= other.start for one, other in pairwise(more))
-            if apart and can_name((hiding := sentence.hiding(more)).text):
+            more = _in_order([*self._hidden, stretch])
+            if more and can_name((hiding := sentence.hiding(more)).text):
                 self._hidden, safer = more, masked_view(hiding, vocabulary)
         return safer
 
-    def _may_lend(self, terms: list[Stretch]) -> bool:
-        """A published model copies a foreign word and inflects it, which reads better."""
-        tried = self._lent_terms or self._hidden
-        spelled = all(
-            writes_spaces(self.plan.target) and not STAND_IN.search(t.text) for t in terms
-        )
-        return spelled and not tried and not self.description.task.knows_stand_ins
+    def _may_lend(self, stretch: Stretch) -> bool:
+        """Any model copies an amount, and a published one inflects a foreign word."""
+        if stretch.kind is not Kind.TERM:
+            return stretch.kind is Kind.AMOUNT
+        spelled = writes_spaces(self.plan.target) and not STAND_IN.search(stretch.text)
+        return spelled and not self.description.task.knows_stand_ins
 
     def _lost(self, view: View, output: Skeleton) -> list[Stretch]:
         source = self.segment.view.sentence.text
@@ -153,8 +152,11 @@ class Attempts:
         for start, end, text in self._missed_terms(output):
             first = start == 0 and source[0].isupper() and text.islower()
             lost.append(Stretch(start, end, text.capitalize() if first else text, Kind.TERM))
-        numbers = words_with(lost_numbers(view.sentence.text, output.text), source)
-        return lost + [Stretch(*word.span(), word[0], Kind.NAME) for word in numbers]
+        numbers = lost_numbers(view.sentence.text, output.text)
+        for start, end, text in words_with(numbers, source, self.plan.target):
+            kind = Kind.NAME if text == source[start:end] else Kind.AMOUNT
+            lost.append(Stretch(start, end, text, kind))
+        return lost
 
     def _missed_terms(self, output: Skeleton) -> list[Term]:
         if not self.segment.terms:
@@ -231,6 +233,12 @@ class Attempts:
         warnings = warning("cut") | draft.warnings if segment.cut else draft.warnings
         text = text.upper() if segment.capitals else text
         return Draft(Skeleton(text, hidden), draft.hypothesis, warnings)
+
+
+def _in_order(stretches: list[Stretch]) -> list[Stretch]:
+    """None of them if any overlap."""
+    ordered = sorted(stretches, key=lambda stretch: stretch.start)
+    return ordered if all(one.end <= other.start for one, other in pairwise(ordered)) else []
 
 
 def _flaws(draft: Draft) -> int:

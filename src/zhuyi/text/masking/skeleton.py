@@ -99,7 +99,7 @@ def skeleton_of(marked: MarkedText) -> Skeleton:
         elif span.kind is not Kind.ACCELERATOR:
             pair = None if span.partner is None else min(span.start, span.partner)
             parts.append(slot := _slot(span))
-            sides = _neighbours(text, span.start, span.end)
+            sides = _neighbours(text, span.start, span.end, slot)
             hidden.append(Hidden(own, span.kind, slot, pair, *sides, span.start))
     return Skeleton("".join(parts) + text[end:], hidden)
 
@@ -112,10 +112,13 @@ def _slot(span: Span) -> str:
     return WORD if span.kind in _WORDS else DECORATION
 
 
-def _neighbours(text: str, start: int, end: int) -> tuple[str, str]:
-    """In Chinese everything touches, so there it says nothing."""
+def _neighbours(text: str, start: int, end: int, slot: str = WORD) -> tuple[str, str]:
+    """In Chinese everything touches, so there it says nothing, except inside a pair."""
     before, after = text[start - 1] if start else " ", text[end : end + 1] or " "
-    return " " if UNSPACED.match(before) else before, " " if UNSPACED.match(after) else after
+    return (
+        " " if slot != CLOSE and UNSPACED.match(before) else before,
+        " " if slot != OPEN and UNSPACED.match(after) else after,
+    )
 
 
 def _as_words(marked: MarkedText) -> list[Span]:
