@@ -29,7 +29,11 @@ def main() -> None:
         page.screenshot(path=PICTURES / "explorer.png", full_page=True, clip=top)
         page = browser.new_page(viewport={"width": 1060, "height": 900})
         page.set_content(german.html())
-        page.select_option("#query", index=german.target_tokens.index("▁gekauft"))
+        query, key = german.target_tokens.index("▁gekauft"), german.source_tokens.index("▁bought")
+        finding = german.cross.weights[:, :, query, key]
+        layer, head = divmod(int(finding.argmax()), finding.shape[1])
+        for control, index in ("#layer", layer), ("#head", head), ("#query", query):
+            page.select_option(control, index=index)
         for name, part in {
             "tokens": ".pair",
             "equation": "#equation",

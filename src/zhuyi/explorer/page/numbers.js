@@ -39,9 +39,10 @@ function weights(name, layer, head) {
 }
 
 // The cross-attention head that most clearly looks at a different source token at each step.
+// Not one of the first layer, which tends to look at the source of the token just written.
 function clearestHead() {
   const { layers, heads, keys } = views.cross;
-  const all = range(layers).flatMap((layer) => range(heads).map((head) => {
+  const all = range(layers).slice(layers > 1 ? 1 : 0).flatMap((layer) => range(heads).map((head) => {
     const rows = weights("cross", layer, head);
     return { layer, head, clarity: keys.reduce((sum, _, j) => sum + Math.max(...rows.map((row) => row[j])), 0) };
   }));
