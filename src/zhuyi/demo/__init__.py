@@ -12,8 +12,9 @@ TRAIN, VALID, TEST, SHOWN = 10_000, 200, 300, 4
 OPENING = {
     "en-zh": "To change the port, edit `config.yaml` and restart the server. "
     "For more information, see [the guide](setup.md).",
-    "en-de": "Where is the station?",
-    "zh-en": "我明天很忙。",
+    "zh-en": "如果找不到该键，函数返回 `None`。",
+    "en-de": "This option is **not** available on Windows 10.",
+    "de-en": "Wo ist der Bahnhof?",
 }
 # The grammar has few words. With more subwords, whole Chinese phrases would become single tokens.
 SETTINGS = {

@@ -18,7 +18,7 @@ from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
 
 FORMAT = 2  # format 1 is the same, without the keys that have defaults in Task
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
-STARTERS = "en-de", "en-zh", "zh-en"
+STARTERS = "de-en", "en-de", "en-zh", "zh-en"
 STARTERS_FOLDER = Path(__file__).parents[1] / "starters"
 
 
