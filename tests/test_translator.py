@@ -20,6 +20,7 @@ def admitted(monkeypatch):
     sources, search = [], NativeScheduler.search
 
     def spy(scheduler, requests, options):
+        requests = list(requests)
         sources.extend(request.source for request in requests)
         return search(scheduler, requests, options)
 

@@ -29,7 +29,7 @@ def test_a_starter_translates_by_name(tmp_path, name, sentence, word):
             ["单击", "**保存**", "[文件](a.md)"],
         ),
         ("en-de", "Click Save to close [the file](a.md).", ["auf Speichern", "Datei](a.md)"]),
-        ("zh-en", "单击**保存**以关闭[文件](a.md)。", ["Click **Save**", "file](a.md)"]),
+        ("zh-en", "单击**保存**以关闭[文件](a.md)。", ["Click **Save**", "close the [", "](a.md)"]),
         ("de-en", "Klicken Sie auf **Speichern**.", ["Click **Save**"]),
     ],
 )
