@@ -32,21 +32,23 @@ from zhuyi.training.folder import RECIPE
 
 class Plan(NamedTuple):
     epochs: float
+    batch_tokens: int
     parent: str = ""  # the shipped starter that it begins from, which saves much of the training
     finished: bool = False  # by a pass over `finishing`
 
 
 PLANS = {
-    "en-zh": Plan(2.5),
-    "zh-en": Plan(2.5, "en-zh"),
-    "en-de": Plan(1.75, "en-zh", finished=True),
-    "de-en": Plan(1.75, "en-de"),
+    "en-zh": Plan(2.5, 2944),
+    "zh-en": Plan(2.5, 3136, "en-zh"),
+    "en-de": Plan(1.75, 2944, "en-zh", finished=True),
+    "de-en": Plan(1.75, 2752, "en-de"),
 }
 SETTINGS = {"sampled_share": 0.92, "save_every_steps": 200}
 # With this, `auto` chooses 4+3 layers of width 192, and four starters fit in 36 MB.
 FROM_NOTHING = {"vocab_size": 20_000}
-FROM_A_PARENT = {"learning_rate": 0.004}
-FINISHING = {"learning_rate": 0.001, "keep_share": 0.5}  # without that share it loses 3 BLEU
+FROM_A_PARENT = {"learning_rate": 0.004, "keep_share": 0.0}
+# With none of the first weights kept, it loses 3 BLEU.
+FINISHING = {"learning_rate": 0.001, "batch_tokens": 1152, "keep_share": 0.5}
 
 TEXT = """# {name}
 
@@ -103,6 +105,7 @@ class Starter:
                 print(f"Dropped: {dict(dropped)}")
             init = self._start(corpus)
             settings = SETTINGS | (FROM_A_PARENT if init else FROM_NOTHING)
+            settings["batch_tokens"] = self._plan.batch_tokens
             run(corpus, init=init, out=self._trained, epochs=self._plan.epochs, settings=settings)
         if not (self._last / CONFIG).exists():
             corpus = self._written("finishing", finishing(self._data, self._source, self._target))

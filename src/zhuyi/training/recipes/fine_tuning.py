@@ -39,9 +39,12 @@ def _like_auto(given: Settings, corpus: CorpusSize, machine: Machine) -> Setting
     size = clamp(math.log(corpus.tokens / UPDATE) / math.log(FIELD / UPDATE), 0, 1)
     anew = auto(given, corpus, machine)
     return anew | {
-        "learning_rate": round(anew["learning_rate"] * (0.1 + 0.3 * size), 5),
+        # On a manual, twice this rate with half these batches is 1 BLEU worse.
+        "learning_rate": round(anew["learning_rate"] * (0.12 + 0.08 * size), 5),
+        "batch_tokens": 64 * round(anew["batch_tokens"] * (1 + size) / 64),
         "weight_decay": round(anew["weight_decay"] * size, 3),
-        "keep_share": round(0.5 * (1 - size), 2),
+        # Even with a whole manual, keeping some gains 0.5 BLEU on it, and more on the old field.
+        "keep_share": round(0.6 - 0.45 * size, 2),
     }
 
 
