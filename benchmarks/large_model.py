@@ -37,7 +37,8 @@ def write_checkpoint(folder: Path, layers: int) -> int:
     with (folder / "model.safetensors").open("wb") as file:
         write_tensors(file, views)
     (folder / "config.json").write_text(json.dumps(config))
-    options = {"hard_vocab_limit": False, "user_defined_symbols": ["<2de>"], "minloglevel": 2}
+    tags = ["<2de>", "<2en>"]
+    options = {"hard_vocab_limit": False, "user_defined_symbols": tags, "minloglevel": 2}
     pieces = io.BytesIO()
     SentencePieceTrainer.train(sentence_iterator=iter([LINE]), model_writer=pieces, **options)
     (folder / "spiece.model").write_bytes(pieces.getvalue())
@@ -53,7 +54,7 @@ def main() -> None:
         # Scoring does a translation's arithmetic for one hypothesis, and ends with random weights.
         (pairs := Path(scratch, "pairs.tsv")).write_text(f"{LINE}\t{LINE}\n")
         command = ["env", f"XDG_CACHE_HOME={scratch}/cache", sys.executable, "-m", "zhuyi", "score"]
-        command += [scratch, str(pairs), "--from=en", "--device=cpu", "--threads=1"]
+        command += [scratch, str(pairs), "--from=en", "--to=de", "--device=cpu", "--threads=1"]
         for name in "The first use, which converts", "A later use":
             result = run(command, [LINE])
             print(f"{name}: {result.megabytes:,.0f} MB, {result.seconds:.0f} s", flush=True)
