@@ -16,9 +16,9 @@ from zhuyi.cli import main
 from zhuyi.demo.grammar import generate
 from zhuyi.engines.loading import load_model
 from zhuyi.server.app import create_app
-from zhuyi.server.asking import Limits
 from zhuyi.server.listening import listen
 from zhuyi.server.models import ServedModels
+from zhuyi.server.schemas import Limits
 
 SENTENCE, WORD = "I love tennis.", "网球"
 

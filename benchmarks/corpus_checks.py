@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from zhuyi.corpus.cleaning import MAX_LETTERS, Report, clean
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import READERS, find_corpora, read_pairs
 from zhuyi.corpus.shifts import ShiftFinder
 from zhuyi.corpus.spool import spool
@@ -24,11 +24,11 @@ TARGETS |= {"test-level2": "be", "toSegmentAndOrder": "fr", "withCDataSections":
 WITHIN, EXCERPT, PLACES = 200, 2000, 200  # lines; lines on each side of a shift; random places
 
 
-def reading_of(corpus: Path) -> Reading:
-    return Reading("en", TARGETS.get(corpus.stem, "zh" if "zh" in corpus.name else "de"))
+def reading_of(corpus: Path) -> CorpusOptions:
+    return CorpusOptions("en", TARGETS.get(corpus.stem, "zh" if "zh" in corpus.name else "de"))
 
 
-def warnings(pairs: Iterable[Pair], reading: Reading) -> list[str]:
+def warnings(pairs: Iterable[Pair], reading: CorpusOptions) -> list[str]:
     survey = Survey(reading)
     for pair in clean(survey.watching(pairs), Report("Corpus")):
         survey.add(pair)
@@ -43,7 +43,7 @@ def without_line(pairs: list[Pair], side: int, lost: int) -> Iterator[Pair]:
         yield Pair(source, target, pair.file, pair.line)
 
 
-def miss_in_whole(pairs: list[Pair], reading: Reading, side: int, lost: int) -> float:
+def miss_in_whole(pairs: list[Pair], reading: CorpusOptions, side: int, lost: int) -> float:
     said = " ".join(warnings(without_line(pairs, side, lost), reading))
     found = re.search(rf"shifted from about line (\d+).* 1 line {['below', 'above'][side]}", said)
     return abs(int(found[1]) - pairs[lost].line) if found else float("inf")

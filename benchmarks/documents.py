@@ -17,8 +17,8 @@ from harness.work import machine
 from markdown_it import MarkdownIt
 
 from zhuyi import Translator, ZhuyiError
-from zhuyi.documents.contents import translate_document
 from zhuyi.documents.formats import format_named
+from zhuyi.jobs.contents import translate_document
 from zhuyi.text.marked import MarkedText, Placed
 from zhuyi.translation.results import Candidate, Translation
 

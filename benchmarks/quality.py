@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 from training import THREADS, TUNED, Shape, sockeye, write_pieces
 
 from zhuyi import Translator
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.evaluation import corpus_scores
 
@@ -71,7 +71,9 @@ def main() -> None:
     parser.add_argument("--json", type=Path, help="write the results here, for quality_chart.py")
     arguments, flags = parser.parse_known_args()
     data = arguments.data.absolute()
-    valid, test = ([*read_pairs(data / n, Reading("en", "de"))] for n in ("valid", "test2016"))
+    valid, test = (
+        [*read_pairs(data / n, CorpusOptions("en", "de"))] for n in ("valid", "test2016")
+    )
     sources = [pair.source for pair in valid + test]
 
     results: dict[str, list[dict[str, float]]] = {"Zhuyi": [], "Sockeye": []}

@@ -14,10 +14,10 @@ from markdown_it.token import Token
 from sacrebleu.metrics import CHRF
 
 from zhuyi import Translator
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.evaluation import corpus_scores, keeps_spans, prose_bleu, spans_kept
-from zhuyi.text.numbers import lost_numbers
+from zhuyi.facts.numbers import lost_numbers
 
 STANDARD_GFLOPS = 130
 PARSER = MarkdownIt("commonmark").enable("strikethrough")
@@ -35,7 +35,7 @@ def elements(line: str) -> Counter[tuple[str, ...]]:
 
 
 def sides(path: Path) -> tuple[list[str], list[str]]:
-    pairs = list(read_pairs(path, Reading("en", "zh")))
+    pairs = list(read_pairs(path, CorpusOptions("en", "zh")))
     return [pair.source for pair in pairs], [pair.target for pair in pairs]
 
 

@@ -11,8 +11,8 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from zhuyi.text.learning import learn_tokenizer
-from zhuyi.text.tokenizer import Vocabulary
+from zhuyi.subwords.learning import learn_tokenizer
+from zhuyi.subwords.tokenizer import Vocabulary
 
 CHILD = str(Path(__file__).parent / "harness" / "training_child.py")
 PIECES, BATCH, THREADS = 8000, 2048, 2

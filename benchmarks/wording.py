@@ -15,7 +15,7 @@ from tempfile import TemporaryDirectory
 from harness.work import Work, machine, race
 
 from zhuyi import Translator
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.evaluation import prose_bleu
 
@@ -45,7 +45,7 @@ def terms(model: Path, data: Path) -> None:
         Work.load(model, str(data / "terms/news.en-de.tsv")),
         data / "terms/glossary.en-de.tsv",
     )
-    pairs = sorted(read_pairs(file, Reading("en", "de")), key=lambda pair: -len(pair.source))
+    pairs = sorted(read_pairs(file, CorpusOptions("en", "de")), key=lambda pair: -len(pair.source))
     glossary = {pair.source: pair.target for pair in pairs}
     pattern = re.compile(rf"\b(?:{'|'.join(map(re.escape, glossary))})\b")
     runners = {
@@ -86,7 +86,7 @@ def bands(model: Path, data: Path, part: str) -> None:
 def scale(model: Path, data: Path, sizes: list[int]) -> None:
     """The memory is real text, and past its end the same again with a made-up word in each pair."""
     files = [data / f"docs/en-zh.{kind}.tsv.gz" for kind in ("human", "machine")]
-    real = [pair[:2] for pair in read_pairs(files, Reading("en", "zh"))]
+    real = [pair[:2] for pair in read_pairs(files, CorpusOptions("en", "zh"))]
     lines = Work.load(model, str(data / "docs/en-zh.test.tsv")).sources
     for size in sizes:
         with TemporaryDirectory() as scratch:

@@ -15,13 +15,13 @@ from variants import VARIANTS, Model
 from zhuyi.base.files import write_whole
 from zhuyi.base.hardware import thread_count
 from zhuyi.corpus.cleaning import Report, clean
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.corpus.tokens import tokenize
 from zhuyi.evaluation import corpus_scores
 from zhuyi.model import ModelConfig
-from zhuyi.text.learning import learn_tokenizer
-from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.subwords.learning import learn_tokenizer
+from zhuyi.subwords.tokenizer import Tokenizer
 from zhuyi.training.gradients.optimizers import learning_rate
 from zhuyi.training.learner import Learner, scale_start
 from zhuyi.training.process import keeping_freed_memory
@@ -69,7 +69,7 @@ def perform(run: Run) -> Run:
     torch.set_num_threads(1)
     torch.manual_seed(run.seed)
     train, valid, test = (
-        list(clean(read_pairs(run.data / part, Reading("en", "de")), Report(part)))
+        list(clean(read_pairs(run.data / part, CorpusOptions("en", "de")), Report(part)))
         for part in ("train", "valid", "test2016")
     )
     tokenizer = learn_tokenizer([side for pair in train for side in pair[:2]], PIECES, 1)

@@ -7,8 +7,8 @@ from zipfile import ZipFile
 
 from support import Scripted
 
-from zhuyi.documents.contents import translate_document
 from zhuyi.documents.formats import format_named
+from zhuyi.jobs.contents import translate_document
 from zhuyi.translation.results import Candidate, Translation
 
 SYNTAX = [*"<>&\"'*_`[]|#\\~!-=$", "</p>", "&lt;", "]]>", "-->", "1.", "{{", "}}", "门", "（", "。"]

@@ -10,17 +10,17 @@ import numpy as np
 from zhuyi.cli import main
 from zhuyi.config import ModelConfig
 from zhuyi.corpus.cleaning import Report, clean
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.demo.grammar import generate
 from zhuyi.search.requests import Hypothesis, SearchOptions
 from zhuyi.store.description import Description, Task
 from zhuyi.store.folder import open_model, save_model
 from zhuyi.store.weights import weight_shapes
-from zhuyi.text.learning import learn_tokenizer
+from zhuyi.subwords.learning import learn_tokenizer
 from zhuyi.training.progress import read_log
 from zhuyi.translation.pipeline import Pipeline
-from zhuyi.translation.wording import Wordings
+from zhuyi.translation.resources import GivenResources
 
 FIXTURES = Path(__file__).parent / "fixtures"
 ZHUYI = [sys.executable, "-m", "zhuyi"]
@@ -55,7 +55,7 @@ def write_pairs(path, pairs):
 
 
 def kept_pairs(corpus, target="de", source="en", **options):
-    pairs = clean(read_pairs(corpus, Reading(source, target, **options)), Report("Corpus"))
+    pairs = clean(read_pairs(corpus, CorpusOptions(source, target, **options)), Report("Corpus"))
     return [pair[:2] for pair in pairs]
 
 
@@ -111,7 +111,7 @@ class Scripted:
     """A translator whose model is a function of text. It lists what it was asked, and how often."""
 
     def __init__(self, model, target="de", taught=("stand-ins",), source="en", protect=(), **words):
-        wording = partial(Wordings(**words).read, source)
+        wording = partial(GivenResources(**words).read, source)
         self.model, self.asked, self.searches = model, [], 0
         config = ModelConfig(len(tokenizer().target), **TINY)
         description = Description(config, tokenizer(), Task(source, {target: []}, 500, [*taught]))

@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from lxml import etree
 
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
-from zhuyi.text.languages import HAN
-from zhuyi.text.numbers import lost_numbers
+from zhuyi.facts.numbers import lost_numbers
+from zhuyi.languages import HAN
 
 Text = tuple[str, str]  # English, and the other language
 
@@ -54,7 +54,7 @@ _ENGINE_MARKS = re.compile(r'^\\?\[(in|out)\b|[`>*] -\w|[`>*] [.,]( |$)|" \*|\* 
 
 
 def pairs_of(path: Path, language: str) -> list[Text]:
-    return [pair[:2] for pair in read_pairs(path, Reading("en", language)) if not pair.skip]
+    return [pair[:2] for pair in read_pairs(path, CorpusOptions("en", language)) if not pair.skip]
 
 
 def news(data: Path, language: str) -> list[Text]:

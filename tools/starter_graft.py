@@ -6,18 +6,18 @@ from pathlib import Path
 
 import numpy as np
 
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.store.description import Description
 from zhuyi.store.folder import open_model, save_model
-from zhuyi.text.learning import learn_tokenizer
-from zhuyi.training.lessons import taught
+from zhuyi.subwords.learning import learn_tokenizer
+from zhuyi.training.preprocessing import taught
 
 SAMPLE = 120_000  # pairs that the vocabulary is learned from
 EMBEDDING = "target_embedding.weight"
 
 
-def graft(parent: Path, corpus: Path, reading: Reading, out: Path) -> None:
+def graft(parent: Path, corpus: Path, reading: CorpusOptions, out: Path) -> None:
     """The layers stay. A new piece begins between the old ones that spell it."""
     description, stored = open_model(parent)
     weights, old = {name: stored.read(name) for name in stored.shapes}, description.tokenizer.target

@@ -16,7 +16,7 @@ from starter_graft import graft
 
 from zhuyi import Translator, train
 from zhuyi.base.files import write_whole
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.evaluation import corpus_scores, prose_bleu
 from zhuyi.store.folder import (
     CARD,
@@ -121,7 +121,9 @@ class Starter:
             return STARTERS_FOLDER / parent
         start = self._trained.with_suffix(".start")
         if not (start / CONFIG).exists():
-            graft(STARTERS_FOLDER / parent, corpus, Reading(self._source, self._target), start)
+            graft(
+                STARTERS_FOLDER / parent, corpus, CorpusOptions(self._source, self._target), start
+            )
         return start
 
     def ship(self) -> None:

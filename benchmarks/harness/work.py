@@ -11,7 +11,7 @@ from pathlib import Path
 from harness import engines
 from harness.engines import Engine
 from zhuyi import _native
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.evaluation import corpus_scores
 from zhuyi.interop.exporting import export_model
@@ -30,7 +30,9 @@ class Work:
     @classmethod
     def load(cls, model: str | Path, corpus: str) -> "Work":
         description = read_description(model := find_model(model))
-        pairs = list(read_pairs(corpus, Reading(description.task.source, description.task.target)))
+        pairs = list(
+            read_pairs(corpus, CorpusOptions(description.task.source, description.task.target))
+        )
         return cls(model, description, [p.source for p in pairs], [p.target for p in pairs])
 
     def every(self, n: int) -> "Work":

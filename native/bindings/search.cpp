@@ -40,8 +40,8 @@ std::vector<Request> requests_of(nb::iterable numbered, nb::callable spellings) 
     request.max_length = field<int>(given, "max_length");
     request.opening = field<Tokens>(given, "opening");
     if (!constraints.is_none()) request.constraints = constraints_of(constraints, spellings);
-    for (nb::handle text : given.attr("favoured"))
-      request.favoured.push_back({field<Tokens>(text, "tokens"), field<float>(text, "weight")});
+    for (nb::handle text : given.attr("biases"))
+      request.biases.push_back({field<Tokens>(text, "tokens"), field<float>(text, "weight")});
   }
   return requests;
 }

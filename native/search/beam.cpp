@@ -22,12 +22,12 @@ Beam::Beam(Request request, int32_t row, const SpecialTokens& special, const Sea
       opening_(std::move(request.opening)),
       length_(-int(opening_.size())),
       cap_(request.max_length),
-      favours_(!request.favoured.empty()),
+      favours_(!request.biases.empty()),
       hopeless_(kNever),
       to_beat_(kNever) {
   require(opening_.size() <= 1, "an output opens with at most one token");
   if (request.constraints) guide_.emplace(std::move(*request.constraints), cap_, special.end);
-  live_.push_back({special.start, row, 0, -1, 0, true, Favours(request.favoured)});
+  live_.push_back({special.start, row, 0, -1, 0, true, Favours(request.biases)});
 }
 
 double Beam::penalty(int length) const { return std::pow((5 + length) / 6.0, options_->length_penalty); }
@@ -139,7 +139,7 @@ void BeamSearch::admit(std::vector<Request> requests) {
   for (Request& request : requests) {
     sources.push_back(request.source);
     Tokens& tokens = wanted.emplace_back();
-    for (const Favoured& text : request.favoured) tokens.insert(tokens.end(), text.tokens.begin(), text.tokens.end());
+    for (const MemoryBias& text : request.biases) tokens.insert(tokens.end(), text.tokens.begin(), text.tokens.end());
     beams.emplace_back(std::move(request), int32_t(rows_ + beams.size()), special_, options_);
   }
   stepper_.admit(sources, wanted);

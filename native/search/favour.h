@@ -11,8 +11,8 @@ constexpr int kFavourCandidates = 12;
 
 class Favours {
  public:
-  explicit Favours(const std::vector<Favoured>& texts) {
-    for (const Favoured& text : texts) {
+  explicit Favours(const std::vector<MemoryBias>& texts) {
+    for (const MemoryBias& text : texts) {
       for (int32_t token : text.tokens) places_.push_back({token, text.weight, 0});
       places_.push_back({kNothing, 0, 0});
     }

@@ -41,7 +41,7 @@ struct Constraints {
   Spellings spellings;
 };
 
-struct Favoured {
+struct MemoryBias {
   Tokens tokens;
   float weight;
 };
@@ -51,7 +51,7 @@ struct Request {
   Tokens source;
   int max_length;
   std::optional<Constraints> constraints;
-  std::vector<Favoured> favoured;
+  std::vector<MemoryBias> biases;
   Tokens opening;
 };
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from zhuyi.text.languages import CHINESE, HAN, KANA, NO_WORD_SPACES, base_language
+from zhuyi.languages import CHINESE, HAN, KANA, NO_WORD_SPACES, base_language
 from zhuyi.text.marked import Kind
 from zhuyi.text.markup import mark_up
 

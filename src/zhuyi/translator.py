@@ -7,20 +7,20 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from zhuyi.base.checks import check_value
-from zhuyi.documents.contents import open_document, translate_documents
-from zhuyi.documents.files import InputFile, note_all, translate_file
+from zhuyi.base.lines import checked_text, split_lines
 from zhuyi.documents.formats import TEXT, choose_format, format_named
 from zhuyi.engines.loading import LoadedModel, load_model
 from zhuyi.errors import require
 from zhuyi.interop.fetching import fetch_model
+from zhuyi.jobs.contents import open_document, translate_documents
+from zhuyi.jobs.files import InputFile, note_all, translate_file
 from zhuyi.search.requests import SearchOptions
-from zhuyi.text.lines import checked_text, split_lines
 from zhuyi.text.marked import MarkedText
 from zhuyi.text.markup import Patterns, compile_patterns
 from zhuyi.translation.pipeline import Pipeline
+from zhuyi.translation.resources import GivenResources, GlossaryArgument, MemoryArgument
 from zhuyi.translation.results import Translation
 from zhuyi.translation.review import reviewing
-from zhuyi.translation.wording import GlossaryArgument, MemoryArgument, Wordings
 
 if TYPE_CHECKING:
     from zhuyi.explorer.inspection import Inspection
@@ -62,14 +62,14 @@ class Translator:
             "batch_size": batch_size,
         }
         self._protected = compile_patterns(protect)
-        self._wordings = Wordings(glossary, memory)
+        self._resources = GivenResources(glossary, memory)
         folder = fetch_model(model)
         self._load = partial(load_model, folder.absolute(), **options)
         self._model = load_model(folder, **options)
         self._task = self._model.description.task
         # With several languages on either side, the files may be for any of them.
         if len(self.targets) == 1 and not self._task.sources:
-            self._wordings.read(self.source, self.targets[0])
+            self._resources.read(self.source, self.targets[0])
 
     def __getstate__(self) -> dict[str, Any]:
         return {k: v for k, v in vars(self).items() if k not in ("_model", "_inspector")}
@@ -161,7 +161,7 @@ class Translator:
         path, target = os.fspath(input), options.get("to") or self.targets[0]
         translate = partial(self.stream, **options)
         if path != "-" and Path(path).is_dir():
-            from zhuyi.documents.folders import FolderJob
+            from zhuyi.jobs.folders import FolderJob
 
             FolderJob(Path(path), Path(output), format, encoding).run(translate, target)
         else:
@@ -197,7 +197,7 @@ class Translator:
         scheduler = self._model.scheduler
         scheduler.check(options)
         description, language = self._model.description.choose(source, to)
-        wording = partial(self._wordings.read, description.task.source)
+        wording = partial(self._resources.read, description.task.source)
         wording(language)  # a fault in its files shows now
         pipeline = Pipeline(
             description, scheduler, language, options, split, self._protected, wording

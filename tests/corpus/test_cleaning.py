@@ -2,7 +2,7 @@ import pytest
 
 from zhuyi import ZhuyiError
 from zhuyi.corpus.cleaning import Report, clean
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import read_pairs
 
 
@@ -31,5 +31,5 @@ def test_nothing_left_is_an_error_that_says_why():
 
 def test_a_real_chinese_corpus_loses_almost_nothing(data):
     report = Report("Corpus")
-    list(clean(read_pairs(data / "tatoeba/en-zh.train.tsv", Reading("en", "zh")), report))
+    list(clean(read_pairs(data / "tatoeba/en-zh.train.tsv", CorpusOptions("en", "zh")), report))
     assert report.read == 26_980 and report.skipped.total() < 10

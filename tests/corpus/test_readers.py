@@ -3,12 +3,12 @@ import gzip
 import pytest
 
 from zhuyi import ZhuyiError
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 
 
 def pairs(corpus):
-    return [pair[:2] for pair in read_pairs(corpus, Reading("en", "de"))]
+    return [pair[:2] for pair in read_pairs(corpus, CorpusOptions("en", "de"))]
 
 
 def test_every_way_to_name_a_corpus(tmp_path):
@@ -26,7 +26,7 @@ def test_sides_of_different_lengths_are_refused_before_any_pair(tmp_path):
     (tmp_path / "a.en").write_text("x\n" * 1000)
     (tmp_path / "a.de").write_text("y\n" * 999)
     with pytest.raises(ZhuyiError, match=r"a\.en has 1000 lines but .*a\.de has 999"):
-        read_pairs(tmp_path / "a", Reading("en", "de"))
+        read_pairs(tmp_path / "a", CorpusOptions("en", "de"))
 
 
 def test_a_missing_side_is_named(tmp_path):

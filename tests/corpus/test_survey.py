@@ -8,7 +8,7 @@ from support import TRAINING_PAIRS, write_pairs
 
 from zhuyi.corpus import cache, spool, survey
 from zhuyi.corpus.cleaning import Report, clean
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import find_corpora, read_pairs
 from zhuyi.corpus.shifts import ShiftFinder
 
@@ -25,7 +25,7 @@ def numbered(pairs, file="a.tsv"):
 
 
 def warnings(pairs, target="zh", source="en", valid=()):
-    found = survey.Survey(Reading(source, target), valid)
+    found = survey.Survey(CorpusOptions(source, target), valid)
     for pair in clean(found.watching(pairs), Report("Corpus")):
         found.add(pair)
     return [*found.warnings()]
@@ -126,11 +126,15 @@ def test_many_files_with_one_fault_are_counted():
 
 
 def test_languages_of_one_script_are_told_apart():
-    how = survey.swapped(numbered(GERMAN), Reading("de-AT", "en"))
+    how = survey.swapped(numbered(GERMAN), CorpusOptions("de-AT", "en"))
     assert how == "'de-AT' reads as English and 'en' as German"
-    for reading in Reading("en", "de"), Reading("en", "en-GB"), Reading("old", "new"):
+    for reading in (
+        CorpusOptions("en", "de"),
+        CorpusOptions("en", "en-GB"),
+        CorpusOptions("old", "new"),
+    ):
         assert not survey.swapped(numbered(GERMAN), reading)
-    assert not survey.swapped([], Reading("en", "de"))
+    assert not survey.swapped([], CorpusOptions("en", "de"))
 
 
 def test_within_one_language_only_a_complete_copy_is_a_fault():
@@ -154,14 +158,14 @@ def test_validation_text_is_checked_but_may_be_small():
 @pytest.mark.parametrize("name", ["multi30k/train", "tatoeba/en-zh.train.tsv"])
 def test_a_shift_in_real_text_even_when_it_is_sorted_by_length(data, name):
     target = "zh" if "zh" in name else "de"
-    pairs = [*read_pairs(data / name, Reading("en", target))][:12_000]
+    pairs = [*read_pairs(data / name, CorpusOptions("en", target))][:12_000]
     assert not warnings(pairs, target)
     [warning] = warnings(numbered(losing(pairs, (1, 9000, 1))), target)
     assert shift_in(warning)[1] == pytest.approx(9000, abs=200)
 
 
 def test_a_stopped_run_keeps_the_text_that_an_earlier_reader_gave_it(tmp_path, monkeypatch):
-    path, reading = write_pairs(tmp_path / "a.tsv", PAIRS[:5]), Reading("en", "zh")
+    path, reading = write_pairs(tmp_path / "a.tsv", PAIRS[:5]), CorpusOptions("en", "zh")
 
     def read(**options):
         files = find_corpora(path, reading)
@@ -179,7 +183,7 @@ def test_a_stopped_run_keeps_the_text_that_an_earlier_reader_gave_it(tmp_path, m
 
 
 def test_text_that_is_not_surveyed_is_the_same_and_has_no_warnings(tmp_path):
-    reading = Reading("en", "zh")
+    reading = CorpusOptions("en", "zh")
     files = find_corpora(write_pairs(tmp_path / "a.tsv", PAIRS[:5]), reading)
     plain, surveyed = (
         spool.spool(tmp_path / "cache", "Corpus", files, reading, 1000, surveyed=surveyed)

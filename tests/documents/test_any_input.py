@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 from pretend import through, unchanged, word_file
 
 from zhuyi import ZhuyiError
-from zhuyi.documents.contents import open_document
 from zhuyi.documents.document import MAX_DEPTH, Translated
 from zhuyi.documents.formats import XML, format_named
+from zhuyi.jobs.contents import open_document
 
 COMMON = [
     "Tea",

@@ -5,7 +5,7 @@ from lxml import etree
 from pretend import backwards, through, unchanged, unruly
 
 from zhuyi import Translator, ZhuyiError
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 
 OLD = """<?xml version="1.0" encoding="UTF-8"?>
@@ -92,9 +92,9 @@ def test_entities_are_never_expanded():
 def test_training_does_not_take_the_result_for_a_translation(tmp_path):
     for text in old("<source>Tea</source>"), NEW.format("<segment><source>Tea</source></segment>"):
         (tmp_path / "a.xlf").write_text(through("xliff", text)[0])
-        assert [pair.skip for pair in read_pairs(tmp_path / "a.xlf", Reading("en", "de"))] == [
-            "fuzzy"
-        ]
+        assert [
+            pair.skip for pair in read_pairs(tmp_path / "a.xlf", CorpusOptions("en", "de"))
+        ] == ["fuzzy"]
 
 
 def test_real_files_only_gain_targets(data):

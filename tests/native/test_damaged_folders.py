@@ -10,7 +10,7 @@ from safetensors.numpy import load_file, save_file
 from support import TRAINING_PAIRS, random_model
 
 from zhuyi import Translator, ZhuyiError
-from zhuyi.text.learning import learn_tokenizer
+from zhuyi.subwords.learning import learn_tokenizer
 
 FILES = ["config.json", "model.safetensors", "tokenizer.model"]
 

@@ -11,7 +11,7 @@ from zhuyi import ZhuyiError, _native
 from zhuyi.config import ModelConfig
 from zhuyi.engines import screening
 from zhuyi.engines.loading import load_model
-from zhuyi.search.requests import Favoured, SearchOptions, SearchRequest
+from zhuyi.search.requests import MemoryBias, SearchOptions, SearchRequest
 from zhuyi.store.description import Description, Task
 from zhuyi.store.folder import read_description, save_description, save_model
 
@@ -118,6 +118,6 @@ def test_a_screen_serves_only_its_own_model(folder):
 
 
 def test_a_favoured_token_outside_the_vocabulary_is_refused(folder):
-    request = REQUESTS[0]._replace(favoured=[Favoured([SIZE], 1.0)])
+    request = REQUESTS[0]._replace(biases=[MemoryBias([SIZE], 1.0)])
     with pytest.raises(ZhuyiError, match="outside the vocabulary"):
         search(load_model(folder).scheduler, [request])

@@ -9,7 +9,7 @@ from support import SOURCES, random_model, tokenizer
 
 from zhuyi import ZhuyiError
 from zhuyi.engines.loading import load_model
-from zhuyi.search.requests import Constraints, Favoured, Phrase, SearchOptions, SearchRequest
+from zhuyi.search.requests import Constraints, MemoryBias, Phrase, SearchOptions, SearchRequest
 from zhuyi.search.scheduler import Scheduler
 
 WORDS = ["▁the", "▁is", "X1", "X2", "B1", "E1", "▁", "a", "e"]
@@ -33,8 +33,8 @@ def varied(number):
     if random.random() < 0.3:
         request = request._replace(opening=[500])
     if random.random() < 0.4:
-        texts = [Favoured(random.choice(likely, n).tolist(), random.random()) for n in (2, 7)]
-        request = request._replace(favoured=texts)
+        texts = [MemoryBias(random.choice(likely, n).tolist(), random.random()) for n in (2, 7)]
+        request = request._replace(biases=texts)
     if random.random() < 0.4:
         phrases = [Phrase("B1", 1, 1), Phrase("E1", 1, 1, [0]), Phrase("X2", 0, 0)]
         phrases += [Phrase(random.choice(["the is", "ae", "aa", "X1"]).item(), 1 + number % 2)]

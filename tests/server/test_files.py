@@ -8,8 +8,8 @@ from zhuyi import Translator
 from zhuyi.engines.loading import load_model
 from zhuyi.server import downloads
 from zhuyi.server.app import create_app
-from zhuyi.server.asking import Limits
 from zhuyi.server.models import ServedModels
+from zhuyi.server.schemas import Limits
 
 PAIR = {"source": "en", "target": "zh"}
 FILES = {

@@ -15,7 +15,7 @@ from support import SOURCES, random_model
 from zhuyi.engines.loading import load_model
 from zhuyi.engines.native_search import NativeSearch
 from zhuyi.errors import NotFiniteError, ZhuyiError
-from zhuyi.server import asking
+from zhuyi.server import schemas
 from zhuyi.server.app import create_app
 from zhuyi.server.models import Leg, ServedModel, ServedModels
 
@@ -118,13 +118,13 @@ def test_a_body_that_stalls_gives_up_its_place(trained, translator, monkeypatch)
         await asyncio.Event().wait()
 
     async def ask():
-        app = create_app(ServedModels([load_model(trained)]), asking.Limits(max_queue=1), None, [])
+        app = create_app(ServedModels([load_model(trained)]), schemas.Limits(max_queue=1), None, [])
         client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
         async with client, asyncio.timeout(60):
             first = await client.post("/translate", content=stalling())
             return first, await client.post("/translate", json=PAIR | {"q": SOURCES[0]})
 
-    monkeypatch.setattr(asking, "READING_SECONDS", 0.1)
+    monkeypatch.setattr(schemas, "READING_SECONDS", 0.1)
     stalled, following = asyncio.run(ask())
     assert stalled.status_code == 400 and "did not arrive" in stalled.json()["error"]
     assert following.json()["translatedText"] == translator.translate(SOURCES[0])
@@ -135,7 +135,7 @@ def test_a_body_that_stalls_gives_up_its_place(trained, translator, monkeypatch)
 )
 def test_an_errors_type_says_whose_fault_it_is(trained, monkeypatch, error, status):
     monkeypatch.setattr(NativeSearch, "step", Mock(side_effect=error))
-    app = create_app(ServedModels([load_model(trained)]), asking.Limits(), None, [])
+    app = create_app(ServedModels([load_model(trained)]), schemas.Limits(), None, [])
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1")
     answer = asyncio.run(client.post("/translate", json=PAIR | {"q": SOURCES[0]}))
     assert answer.status_code == status and "not finite" in answer.json()["error"]

@@ -8,7 +8,7 @@ from support import TINY, TRAINING_PAIRS, tokenizer, write_pairs
 
 from zhuyi import train
 from zhuyi.corpus import spool, tokens
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.tokens import TokenStore, write_tokens
 from zhuyi.store.folder import read_description
 from zhuyi.training import preparation
@@ -82,7 +82,7 @@ def test_no_held_out_source_stays_in_training(tmp_path):
     path = write_pairs(
         tmp_path / "c.tsv", [(f"source {n // 3}", f"target {n}") for n in range(600)]
     )
-    text = spool.spool(tmp_path / "cache", "Corpus", [[(path,)]], Reading("en", "de"), 1000)
+    text = spool.spool(tmp_path / "cache", "Corpus", [[(path,)]], CorpusOptions("en", "de"), 1000)
     rest, held = (list(text.pairs(part.chosen)) for part in preparation.hold_out(text, Recipe()))
     assert (len(rest), len(held)) == (570, 30)
     assert not {pair.source for pair in rest} & {pair.source for pair in held}

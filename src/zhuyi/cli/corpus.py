@@ -7,14 +7,16 @@ from pathlib import Path
 
 from zhuyi.base.streams import open_output
 from zhuyi.corpus.cleaning import Report, clean
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import corpus_files, means_folder, read_pairs
 from zhuyi.corpus.survey import Survey
-from zhuyi.text.languages import check_code
+from zhuyi.languages import check_code
 
 
 def run_corpus(arguments: Namespace) -> None:
-    reading = Reading(arguments.source, arguments.target, arguments.encoding, arguments.columns)
+    reading = CorpusOptions(
+        arguments.source, arguments.target, arguments.encoding, arguments.columns
+    )
     check_code(reading.source)
     check_code(reading.target)
     report, valid_report, valid = Report("Corpus"), Report("Validation"), arguments.valid or []

@@ -8,7 +8,7 @@ from itertools import chain, islice
 
 from zhuyi.cli.translating import load_translator, search_options
 from zhuyi.corpus.cleaning import Report, translations
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.corpus.survey import SAMPLE, swapped
 from zhuyi.errors import require
@@ -25,7 +25,10 @@ def _pairs(arguments: Namespace, translator: Translator) -> Iterator[Pair]:
         [], source=arguments.source, to=arguments.to
     )  # refuses a language that the model lacks
     languages = arguments.source or translator.source, arguments.to or translator.targets[0]
-    reading, report = Reading(*languages, arguments.encoding, arguments.columns), Report("Corpus")
+    reading, report = (
+        CorpusOptions(*languages, arguments.encoding, arguments.columns),
+        Report("Corpus"),
+    )
     pairs = translations(read_pairs(arguments.corpus, reading), report)
     first = [*islice(pairs, SAMPLE)]
     if how := swapped(first, reading):

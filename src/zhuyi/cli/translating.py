@@ -6,9 +6,9 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from zhuyi.documents.files import InputFile, translate_file
 from zhuyi.documents.formats import TEXT, choose_format
 from zhuyi.errors import require
+from zhuyi.jobs.files import InputFile, translate_file
 from zhuyi.translation.results import Translation
 from zhuyi.translation.review import json_line
 from zhuyi.translator import Translator
@@ -62,7 +62,7 @@ def run_translate(arguments: Namespace) -> None:
 
 
 def _translate_folder(arguments: Namespace, options: dict[str, Any]) -> None:
-    from zhuyi.documents.folders import FolderJob
+    from zhuyi.jobs.folders import FolderJob
 
     def progress(number: int, total: int, name: Path) -> None:
         print(f"[{number:{len(str(total))}}/{total}] {name}", file=sys.stderr)

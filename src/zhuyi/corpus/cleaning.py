@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from zhuyi.corpus.pairs import Pair
 from zhuyi.errors import require
-from zhuyi.text.languages import DENSE
+from zhuyi.languages import DENSE
 from zhuyi.text.sentences import normalize
 
 BLANK, TOO_LONG, LOPSIDED = "with a blank side", "too long", "with an extreme length ratio"

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.text.languages import same_language
+from zhuyi.languages import same_language
 
 CorpusName = str | os.PathLike[str]
 Corpora = CorpusName | Iterable[CorpusName]
@@ -24,7 +24,7 @@ class Pair(NamedTuple):
     skip: str | None = None  # one of the reasons above
 
 
-class Reading(NamedTuple):
+class CorpusOptions(NamedTuple):
     source: str
     target: str
     encoding: str = "utf-8"
@@ -32,14 +32,16 @@ class Reading(NamedTuple):
 
 
 class MissingLanguageError(ZhuyiError):
-    def __init__(self, file: object, reading: Reading, has: Iterable[str], cure: str = "") -> None:
+    def __init__(
+        self, file: object, reading: CorpusOptions, has: Iterable[str], cure: str = ""
+    ) -> None:
         super().__init__(
             f"{file} has nothing from {reading.source} to {reading.target}. It has: "
             f"{', '.join(has) or 'no language'}. {cure or 'Check --from and --to.'}"
         )
 
 
-def direction(has: tuple[str | None, str | None], reading: Reading) -> int:
+def direction(has: tuple[str | None, str | None], reading: CorpusOptions) -> int:
     """1 if a bilingual file's sides are those asked for, -1 if the other way round, or else 0.
 
     A side whose language the file does not give can be either.

@@ -8,13 +8,13 @@ from itertools import chain
 from pathlib import Path
 
 from zhuyi.base.files import extension
+from zhuyi.base.lines import read_lines
 from zhuyi.corpus.formats import catalogs, memories, records, tables, workbooks, xliff
-from zhuyi.corpus.pairs import Corpora, CorpusName, MissingLanguageError, Pair, Reading
+from zhuyi.corpus.pairs import Corpora, CorpusName, CorpusOptions, MissingLanguageError, Pair
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.text.languages import same_language
-from zhuyi.text.lines import read_lines
+from zhuyi.languages import same_language
 
-READERS: dict[str, Callable[[Path, Reading], Iterator[Pair]]] = {
+READERS: dict[str, Callable[[Path, CorpusOptions], Iterator[Pair]]] = {
     "tsv": tables.read_tsv,
     "csv": tables.read_csv,
     "xlsx": workbooks.read_xlsx,
@@ -32,22 +32,22 @@ Files = tuple[Path, ...]  # one file of pairs, or a file for each language
 log = logging.getLogger("zhuyi")
 
 
-def read_pairs(corpora: Corpora, reading: Reading) -> Iterator[Pair]:
+def read_pairs(corpora: Corpora, reading: CorpusOptions) -> Iterator[Pair]:
     """Every file is found, and line-aligned ones are counted, before the first pair is given."""
     return read_found(find_corpora(corpora, reading), reading)
 
 
-def find_corpora(corpora: Corpora, reading: Reading) -> list[list[Files]]:
+def find_corpora(corpora: Corpora, reading: CorpusOptions) -> list[list[Files]]:
     names = [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora)
     require(names, "Name at least one corpus.")
     return [corpus_files(name, reading) for name in names]
 
 
-def read_found(corpora: list[list[Files]], reading: Reading) -> Iterator[Pair]:
+def read_found(corpora: list[list[Files]], reading: CorpusOptions) -> Iterator[Pair]:
     return chain(*[_corpus(found, reading) for found in corpora])
 
 
-def corpus_files(corpus: CorpusName, reading: Reading) -> list[Files]:
+def corpus_files(corpus: CorpusName, reading: CorpusOptions) -> list[Files]:
     name = os.fspath(corpus)
     if Path(name).is_file():
         return [(Path(name),)]
@@ -70,7 +70,7 @@ def corpus_files(corpus: CorpusName, reading: Reading) -> list[Files]:
     return [found]
 
 
-def means_folder(name: str, reading: Reading) -> bool:
+def means_folder(name: str, reading: CorpusOptions) -> bool:
     """Where data/train is both a folder and a prefix, it means the prefix."""
     return Path(name).is_dir() and not _side(f"{name}.{reading.source}")
 
@@ -89,7 +89,7 @@ def _side(name: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def _folder(folder: Path, reading: Reading) -> list[Files]:
+def _folder(folder: Path, reading: CorpusOptions) -> list[Files]:
     # Office marks a file that is open with one named ~$...
     paths = [
         path
@@ -110,7 +110,7 @@ def _folder(folder: Path, reading: Reading) -> list[Files]:
     return found
 
 
-def _corpus(found: list[Files], reading: Reading) -> Iterator[Pair]:
+def _corpus(found: list[Files], reading: CorpusOptions) -> Iterator[Pair]:
     readers = [_read(files, reading) for files in found]
     return readers[0] if len(found) == 1 else _those_with_the_languages(readers)
 
@@ -129,7 +129,7 @@ def _those_with_the_languages(readers: list[Iterator[Pair]]) -> Iterator[Pair]:
         log.warning("%s", passed_over)
 
 
-def _read(files: Files, reading: Reading) -> Iterator[Pair]:
+def _read(files: Files, reading: CorpusOptions) -> Iterator[Pair]:
     if len(files) == 2:
         return _aligned(*files, reading.encoding)
     kind = extension(files[0])

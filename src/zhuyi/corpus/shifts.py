@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhuyi.corpus.pairs import Pair
-from zhuyi.text.languages import DENSE
+from zhuyi.languages import DENSE
 
 REACH = 3  # lines, either way
 OFFSETS = [offset for offset in range(-REACH, REACH + 1) if offset]

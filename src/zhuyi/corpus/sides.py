@@ -8,9 +8,9 @@ from typing import Any
 
 from babel import Locale
 
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.shifts import Shift, ShiftFinder
-from zhuyi.text.languages import base_language, main_script, usual_script
+from zhuyi.languages import base_language, main_script, usual_script
 
 SPREAD = 50  # pairs, from all over a block, that show its languages
 IDENTIFIED, SURE = 3000, 0.5  # characters that the identifier reads, and how sure it must be
@@ -20,7 +20,7 @@ NAMED = 3  # files with one kind of fault
 class SwapJudge:
     """Its language identifier takes a second and 100 MB, and is loaded only for a shared script."""
 
-    def __init__(self, reading: Reading) -> None:
+    def __init__(self, reading: CorpusOptions) -> None:
         self._asked = reading.source, reading.target
 
     @cached_property
@@ -60,7 +60,7 @@ class _File:
 class SideChecks:
     """Takes pairs a block at a time, and judges each file by itself."""
 
-    def __init__(self, reading: Reading, judge: SwapJudge, sides: str = "sides") -> None:
+    def __init__(self, reading: CorpusOptions, judge: SwapJudge, sides: str = "sides") -> None:
         self._judge, self._sides = judge, sides
         # From en-US to en-GB, most sentences rightly stay as they are.
         self._one_language = base_language(reading.source) == base_language(reading.target)

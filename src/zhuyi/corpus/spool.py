@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from zhuyi.base.files import replacing, write_whole
 from zhuyi.corpus.cache import Entry, cached, existing, file_digest
 from zhuyi.corpus.cleaning import Report, clean, letters
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import Files, read_found
 from zhuyi.corpus.survey import Survey
 
@@ -48,7 +48,7 @@ def spool(
     cache: Path,
     name: str,
     corpora: list[list[Files]],
-    reading: Reading,
+    reading: CorpusOptions,
     max_letters: int,
     valid: Spool | None = None,
     *,

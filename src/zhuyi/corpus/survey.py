@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.sides import SideChecks, SwapJudge
 
 SAMPLE, SHOWN = 500, 5
@@ -18,13 +18,13 @@ ENOUGH = 100  # different sources
 log = logging.getLogger("zhuyi")
 
 
-def swapped(sample: Sequence[Pair], reading: Reading) -> str | None:
+def swapped(sample: Sequence[Pair], reading: CorpusOptions) -> str | None:
     """What shows it, if each side is written in the other's language."""
     return SwapJudge(reading).swapped(sample)
 
 
 class Survey:
-    def __init__(self, reading: Reading, valid: Iterable[Pair] = ()) -> None:
+    def __init__(self, reading: CorpusOptions, valid: Iterable[Pair] = ()) -> None:
         self._reading, self._random = reading, random.Random(0)
         self._lengths, self._hashes = (array("i"), array("i")), (array("q"), array("q"))
         self._sample: list[Pair] = []

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from zhuyi.base.files import replacing
 from zhuyi.corpus.pairs import Pair
-from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.subwords.tokenizer import Tokenizer
 
 Ids = NDArray[np.int32]
 Rows = NDArray[np.int64]

@@ -37,7 +37,7 @@ class Format(NamedTuple):
 FORMATS = {
     "srt": Format(("srt",), "subtitles", "read_srt"),
     "vtt": Format(("vtt",), "subtitles", "read_webvtt"),
-    "po": Format(("po", "pot"), "catalogs", "read_catalog", fills_gaps=True),
+    "po": Format(("po", "pot"), "po", "read_catalog", fills_gaps=True),
     "markdown": Format(("md", "markdown", "mdown"), "markdown", "read_markdown"),
     "html": Format(("html", "htm", "xhtml"), "html", "read_html"),
     "docx": Format(("docx", "docm", "dotx"), "word", "read_docx", binary=True),

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from zhuyi.base.lines import split_lines
 from zhuyi.documents.document import Document, Passage, Translated
-from zhuyi.text.lines import split_lines
 from zhuyi.text.markup import mark_up
 
 

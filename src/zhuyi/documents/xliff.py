@@ -16,7 +16,7 @@ from zhuyi.documents.editing.tree import (
 )
 from zhuyi.documents.editing.tree import xml_charset as declared_charset
 from zhuyi.errors import require
-from zhuyi.text.languages import same_language
+from zhuyi.languages import same_language
 from zhuyi.text.marked import MESSAGE, Kind
 
 __all__ = ["declared_charset", "read_xliff"]

@@ -58,7 +58,7 @@ class NativeBackend:
         return self._spellings
 
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
-        from zhuyi.engines.looking import look_in_batches
+        from zhuyi.engines.attention_weights import look_in_batches
 
         return look_in_batches(self._description, _native.Stepper(self.engine).look, pairs)
 

@@ -11,9 +11,9 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
+from zhuyi.engines.attention_weights import Sentences, look_in_batches
 from zhuyi.engines.devices import find_device, torch_threads
 from zhuyi.engines.fixed import FixedStepper, Workspace
-from zhuyi.engines.looking import Sentences, look_in_batches
 from zhuyi.errors import NotFiniteError
 from zhuyi.model import Transformer
 from zhuyi.model.attention import Cache, causal_mask

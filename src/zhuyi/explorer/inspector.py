@@ -3,6 +3,7 @@
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from zhuyi.base.lines import checked_text
 from zhuyi.engines.loading import LoadedModel
 from zhuyi.errors import require
 from zhuyi.explorer.inspection import Inspection
@@ -10,9 +11,8 @@ from zhuyi.explorer.sentences import Followed
 from zhuyi.explorer.trace import check_size
 from zhuyi.search.requests import SearchOptions, SearchRequest
 from zhuyi.store.description import Description
-from zhuyi.text.lines import checked_text
 from zhuyi.text.sentences import normalize, normalize_source
-from zhuyi.translation.attempts import make_request
+from zhuyi.translation.fallbacks import make_request
 from zhuyi.translation.planning import choose_target
 from zhuyi.translation.spelling import spell
 

@@ -4,11 +4,11 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields, replace
 from typing import NamedTuple
 
+from zhuyi.base.lines import split_lines
 from zhuyi.errors import require
 from zhuyi.search.requests import Hypothesis, Searcher, SearchOptions, SearchRequest
 from zhuyi.search.stepper import Backend
 from zhuyi.store.description import Description
-from zhuyi.text.lines import split_lines
 from zhuyi.text.marked import MarkedText
 from zhuyi.translation.pipeline import Pipeline
 from zhuyi.translation.planning import Plan

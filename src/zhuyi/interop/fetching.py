@@ -10,8 +10,8 @@ from pathlib import Path
 from zhuyi.base.files import user_cache
 from zhuyi.errors import ZhuyiError
 from zhuyi.interop.hub import may_name_a_model
+from zhuyi.languages import is_language
 from zhuyi.store.folder import CONFIG, FORMAT, STARTERS, find_model
-from zhuyi.text.languages import is_language
 
 CACHE = f"models-{FORMAT}"
 MANY_TO_MANY = "facebook/m2m100_418M"

@@ -11,11 +11,11 @@ from zhuyi.errors import ZhuyiError, require
 from zhuyi.interop import m2m100, marian, t5
 from zhuyi.interop.checkpoint import Checkpoint
 from zhuyi.interop.tensors import Stored
+from zhuyi.languages import check_code
 from zhuyi.store.cards import model_card
 from zhuyi.store.description import Description, Task
 from zhuyi.store.folder import save_model
 from zhuyi.store.weights import Floats, weight_shapes
-from zhuyi.text.languages import check_code
 
 READERS = {"marian": marian.read, "t5": t5.read, "mt5": t5.read, "m2m_100": m2m100.read}
 

@@ -14,9 +14,9 @@ from zhuyi.interop.checkpoint import Checkpoint
 from zhuyi.interop.pieces import sentencepiece_model
 from zhuyi.interop.plain import source_limit
 from zhuyi.interop.tensors import Stored
+from zhuyi.languages import match_language
 from zhuyi.store.description import SEVERAL, Description, Task
-from zhuyi.text.languages import match_language
-from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
+from zhuyi.subwords.tokenizer import Tokenizer, TokenizerConfig
 
 # What Transformers assumes for a key that config.json leaves out.
 DEFAULTS: dict[str, Any] = {

@@ -22,10 +22,10 @@ from zhuyi.interop.bart import (
 from zhuyi.interop.checkpoint import Checkpoint
 from zhuyi.interop.plain import plain_weights, source_limit
 from zhuyi.interop.tensors import Stored
+from zhuyi.languages import base_language, is_language, match_language, ordinary_code
 from zhuyi.store.description import MAX_LENGTH, UNNAMED, Description, Task
 from zhuyi.store.weights import Floats, WeightFile
-from zhuyi.text.languages import base_language, is_language, match_language, ordinary_code
-from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
+from zhuyi.subwords.tokenizer import Tokenizer, TokenizerConfig
 
 # What Transformers assumes for a key that config.json leaves out.
 DEFAULTS: dict[str, Any] = {

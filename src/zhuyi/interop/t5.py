@@ -11,7 +11,7 @@ from zhuyi.interop.pieces import sentencepiece_model
 from zhuyi.interop.plain import activation_named, source_limit
 from zhuyi.interop.tensors import Stored
 from zhuyi.store.description import SEVERAL, UNNAMED, Description, Task
-from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig, Vocabulary
+from zhuyi.subwords.tokenizer import Tokenizer, TokenizerConfig, Vocabulary
 
 # What Transformers assumes for a key that config.json leaves out.
 DEFAULTS: dict[str, Any] = {

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhuyi.errors import NotFiniteError
-from zhuyi.search.favour import FAVOUR_CANDIDATES, Favours
-from zhuyi.search.guide import GUIDE_CANDIDATES, Choice, Guide
+from zhuyi.search.constrained import GUIDE_CANDIDATES, Choice, Guide
+from zhuyi.search.memory_bias import FAVOUR_CANDIDATES, Favours
 from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.stepper import Ids, Stepper
 
@@ -96,12 +96,12 @@ class BeamSearch:
         self._openings |= {i: t for i, r in enumerate(requests.values(), rows) for t in r.opening}
         self._blanks = self._blanks.union(self._openings.values())
         for key, request in requests.items():
-            self._sentences.append(_Sentence(key, self._guide_for(request), bool(request.favoured)))
+            self._sentences.append(_Sentence(key, self._guide_for(request), bool(request.biases)))
             self._guided += request.constraints is not None
-            self._favouring += bool(request.favoured)
+            self._favouring += bool(request.biases)
         if self._favouring:
             self._favours = self._favours or Favours(rows)
-            self._favours.admit([request.favoured for request in requests.values()])
+            self._favours.admit([request.biases for request in requests.values()])
         self._stepper_rows += count
 
     def _guide_for(self, request: SearchRequest) -> Guide | None:

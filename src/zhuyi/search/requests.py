@@ -62,7 +62,7 @@ class Constraints(NamedTuple):
     max_repeats: int | None = None  # of any three tokens in a row
 
 
-class Favoured(NamedTuple):
+class MemoryBias(NamedTuple):
     tokens: Sequence[int]
     weight: float  # nats; see favour.py
 
@@ -73,7 +73,7 @@ class SearchRequest(NamedTuple):
     source: Sequence[int]  # with its prefix and end token
     max_length: int  # output tokens, counting the end token
     constraints: Constraints | None = None  # search these with `exact`; there may be no result
-    favoured: Sequence[Favoured] = ()
+    biases: Sequence[MemoryBias] = ()
     opening: Sequence[int] = ()  # at most one token that the decoder reads first; no output has it
 
 

@@ -12,10 +12,10 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 
 from zhuyi.errors import DamagedModelError, ZhuyiError
-from zhuyi.server.asking import Limits
 from zhuyi.server.metrics import Measured
 from zhuyi.server.models import DetectedError, ServedModels
 from zhuyi.server.routes import deepl, files, libretranslate, page
+from zhuyi.server.schemas import Limits
 from zhuyi.server.service import Service
 
 

@@ -5,8 +5,8 @@ from typing import NamedTuple
 
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from zhuyi.text.chinese import TRADITIONAL
-from zhuyi.text.languages import CHINESE, HAN, base_language, match_language
+from zhuyi.languages import CHINESE, HAN, base_language, match_language
+from zhuyi.languages.chinese import TRADITIONAL
 from zhuyi.text.marked import MarkedText
 
 SAMPLE = 1000  # characters of prose, from the start of a text

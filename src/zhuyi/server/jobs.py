@@ -7,17 +7,17 @@ from functools import partial
 from threading import Event
 from typing import Any, NamedTuple
 
-from zhuyi.documents.contents import (
+from zhuyi.documents.document import Document, Translated
+from zhuyi.documents.formats import LINES, Format
+from zhuyi.jobs.contents import (
     Translate,
     TranslatedDocument,
     open_document,
     translate_documents,
 )
-from zhuyi.documents.document import Document, Translated
-from zhuyi.documents.formats import LINES, Format
+from zhuyi.languages.chinese import conversion
 from zhuyi.server.detection import Guess
 from zhuyi.server.models import Leg, ServedModels
-from zhuyi.text.chinese import conversion
 from zhuyi.text.marked import Kind, MarkedText, Placed, Span
 from zhuyi.text.markup import mark_up
 from zhuyi.translation.results import Candidate, Translation

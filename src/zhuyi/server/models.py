@@ -11,14 +11,14 @@ from babel import Locale
 from zhuyi.engines.loading import LoadedModel
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.explorer.inspector import Inspector
+from zhuyi.languages import base_language, match_language, same_language
+from zhuyi.languages.chinese import TRADITIONAL, conversion
 from zhuyi.search.requests import SearchOptions
 from zhuyi.search.shared import SharedBatch, SharingSearcher
 from zhuyi.server.detection import Detector, Guess
-from zhuyi.text.chinese import TRADITIONAL, conversion
-from zhuyi.text.languages import base_language, match_language, same_language
 from zhuyi.text.marked import MarkedText
 from zhuyi.translation.pipeline import Pipeline
-from zhuyi.translation.wording import Wording, Wordings
+from zhuyi.translation.resources import GivenResources, Resources
 
 PIVOT = "en"
 SURE = 50  # that a text is in a language which cannot be translated, before it is refused
@@ -38,14 +38,14 @@ class DetectedError(ZhuyiError):
 
 class ServedModel:
     def __init__(
-        self, model: LoadedModel, wordings: Mapping[Direction, Wording] | None = None
+        self, model: LoadedModel, resources: Mapping[Direction, Resources] | None = None
     ) -> None:
-        self.description, self._wordings = model.description, wordings or {}
+        self.description, self._resources = model.description, resources or {}
         self.batch, self.inspector = SharedBatch(model.scheduler), Inspector(model)
 
-    def wording(self, source: str, target: str) -> Wording:
-        own = self._wordings.get((source, target))
-        return own or self._wordings.get((_script(source), _script(target)), Wording())
+    def wording(self, source: str, target: str) -> Resources:
+        own = self._resources.get((source, target))
+        return own or self._resources.get((_script(source), _script(target)), Resources())
 
 
 class Leg(NamedTuple):
@@ -118,10 +118,12 @@ def _choose_models(models: Sequence[LoadedModel]) -> dict[Direction, int]:
 
 
 class ServedModels:
-    def __init__(self, models: Sequence[LoadedModel], wordings: Wordings | None = None) -> None:
+    def __init__(
+        self, models: Sequence[LoadedModel], resources: GivenResources | None = None
+    ) -> None:
         chosen = _choose_models(models)
         directions = list(chosen)
-        shared = (wordings or Wordings()).shared_out(directions)
+        shared = (resources or GivenResources()).shared_out(directions)
         served = [ServedModel(model, shared) for model in models]
         self._legs: dict[str, dict[str, Leg]] = {}  # by source, then target
         for (source, target), place in chosen.items():

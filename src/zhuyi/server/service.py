@@ -10,9 +10,9 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from zhuyi.server.admission import Admission
-from zhuyi.server.asking import Asked, Limits, checked, read_parameters
 from zhuyi.server.metrics import Metrics
 from zhuyi.server.models import ServedModels
+from zhuyi.server.schemas import Asked, Limits, checked, read_parameters
 
 
 class Service:

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from zhuyi.base.checks import check_range, check_types
 from zhuyi.config import ModelConfig
 from zhuyi.errors import ZhuyiError, require
+from zhuyi.languages import check_code, is_language, match_language, ordinary_codes
+from zhuyi.languages.chinese import Conversion, conversion
 from zhuyi.store.weights import weight_shapes
-from zhuyi.text.chinese import Conversion, conversion
-from zhuyi.text.languages import check_code, is_language, match_language, ordinary_codes
-from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.subwords.tokenizer import Tokenizer
 
 MAX_LENGTH = 1024  # tokens on either side, for any model
 STAND_INS = "stand-ins"

@@ -14,7 +14,7 @@ from zhuyi.errors import ZhuyiError, require
 from zhuyi.store.checksums import Tensors, write_tensors
 from zhuyi.store.description import Description, Task
 from zhuyi.store.weights import WeightFile
-from zhuyi.text.tokenizer import Tokenizer, TokenizerConfig
+from zhuyi.subwords.tokenizer import Tokenizer, TokenizerConfig
 
 FORMAT = 2  # format 1 is the same, without the keys that have defaults in Task
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"

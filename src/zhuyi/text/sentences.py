@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 import sentencex
 
-from zhuyi.text.languages import base_language
+from zhuyi.languages import base_language
 
 # The splitter's time grows with the square of its input, so it is given this much at a time.
 WINDOW = 2000  # characters

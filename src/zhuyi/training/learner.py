@@ -10,7 +10,7 @@ import torch
 from zhuyi.config import ModelConfig
 from zhuyi.corpus.tokens import TokenStore
 from zhuyi.model import Transformer
-from zhuyi.text.tokenizer import Tokenizer
+from zhuyi.subwords.tokenizer import Tokenizer
 from zhuyi.training.gradients.batches import Batch, Batches
 from zhuyi.training.gradients.loss import Objective, sampling_chances
 from zhuyi.training.gradients.optimizers import Optimizer

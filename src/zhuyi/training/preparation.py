@@ -15,16 +15,16 @@ from zhuyi.base.files import write_whole
 from zhuyi.config import ModelConfig
 from zhuyi.corpus.cache import cached, file_digest
 from zhuyi.corpus.cleaning import Report
-from zhuyi.corpus.pairs import Corpora, Pair, Reading
+from zhuyi.corpus.pairs import Corpora, CorpusOptions, Pair
 from zhuyi.corpus.readers import find_corpora
 from zhuyi.corpus.spool import Spool, spool, spool_pairs
 from zhuyi.corpus.tokens import Tags, TokenStore, write_tokens
 from zhuyi.errors import require
 from zhuyi.store.description import LESSONS, MAX_LENGTH, Description, Task
 from zhuyi.store.folder import WEIGHTS, read_description
-from zhuyi.text.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
-from zhuyi.text.tokenizer import Tokenizer
-from zhuyi.training import lessons
+from zhuyi.subwords.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
+from zhuyi.subwords.tokenizer import Tokenizer
+from zhuyi.training import preprocessing
 from zhuyi.training.folder import RunFolder, RunIdentity
 from zhuyi.training.outcome import MAX_JUDGED
 from zhuyi.training.recipes.auto import CorpusSize, Machine
@@ -46,7 +46,7 @@ class RunArguments:
 
     corpus: Corpora
     valid: Corpora | None
-    reading: Reading
+    reading: CorpusOptions
     settings: Settings
     init: Path | None
     cache: Path
@@ -155,14 +155,16 @@ def hold_out(text: Spool, recipe: Recipe) -> tuple[Part, Part]:
     return Part(text, ~held), Part(text, held)
 
 
-def _lessons(cache: Path, part: Part, reading: Reading, drilled: bool) -> Part:
+def _lessons(cache: Path, part: Part, reading: CorpusOptions, drilled: bool) -> Part:
     def pairs() -> Iterator[Pair]:
-        taught = lessons.taught(part.text.pairs(part.chosen), reading)
+        taught = preprocessing.taught(part.text.pairs(part.chosen), reading)
         if not drilled:
             return taught
-        return lessons.with_drills(taught, [*lessons.taught(part.sample(DRILL_SAMPLE), reading)])
+        return preprocessing.with_drills(
+            taught, [*preprocessing.taught(part.sample(DRILL_SAMPLE), reading)]
+        )
 
-    inputs = lessons.VERSION, part.text.key, part.key, reading[:2], drilled
+    inputs = preprocessing.VERSION, part.text.key, part.key, reading[:2], drilled
     return Part.whole(spool_pairs(cache, "lessons", inputs, pairs))
 
 

@@ -13,19 +13,19 @@ from typing import Any
 import torch
 
 from zhuyi.base.hardware import thread_count
-from zhuyi.corpus.pairs import Corpora, Reading
+from zhuyi.corpus.pairs import Corpora, CorpusOptions
 from zhuyi.corpus.tokens import TokenStore
 from zhuyi.engines.devices import best_device, find_device, torch_threads
 from zhuyi.errors import require
 from zhuyi.evaluation import Scores
 from zhuyi.interop.fetching import fetch_model
+from zhuyi.languages import check_code
 from zhuyi.model import Transformer
 from zhuyi.store.cards import model_card, quoted_card
 from zhuyi.store.description import Description
 from zhuyi.store.folder import open_model, read_description, save_model
 from zhuyi.store.parameters import set_weights, weights_of
 from zhuyi.store.weights import Floats
-from zhuyi.text.languages import check_code
 from zhuyi.training.checkpoints import Checkpoints
 from zhuyi.training.folder import RECIPE, RunFolder
 from zhuyi.training.learner import Learner, scale_start
@@ -81,7 +81,7 @@ def train(
     if init is not None:
         open_model(init := fetch_model(init))
     folder = RunFolder(Path(out), Path(cache) if cache else None)
-    reading = Reading(source, target, encoding, columns)
+    reading = CorpusOptions(source, target, encoding, columns)
     arguments = RunArguments(corpus, valid, reading, given, init, Path(cache or folder.cache))
     place = _device(device)
     threads = max(1, thread_count(None) // local_place()[1]) if threads is None else threads

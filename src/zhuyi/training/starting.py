@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from zhuyi.config import ModelConfig
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
+from zhuyi.languages import same_language
 from zhuyi.store.description import LESSONS, Description
 from zhuyi.store.folder import STARTERS, STARTERS_FOLDER, open_model
 from zhuyi.store.weights import Floats, weight_shapes
-from zhuyi.text.languages import same_language
-from zhuyi.text.learning import is_learned, with_characters
+from zhuyi.subwords.learning import is_learned, with_characters
 
 SMALL = 200_000  # pairs; with fewer, a model from nothing is far behind one from a starter
 RAREST = 200  # pieces, whose mean is a new piece's first embedding
@@ -34,7 +34,7 @@ def was_replaced(init: Path, digest: str | None) -> bool:
     return digest in RETIRED and init == STARTERS_FOLDER / RETIRED[digest]
 
 
-def starter_for(reading: Reading, pairs: int) -> str | None:
+def starter_for(reading: CorpusOptions, pairs: int) -> str | None:
     """One that a small corpus would do better to start from."""
     for name in STARTERS:
         if pairs < SMALL and all(map(same_language, name.split("-"), reading[:2])):
@@ -42,7 +42,9 @@ def starter_for(reading: Reading, pairs: int) -> str | None:
     return None
 
 
-def adapted(start: Description, reading: Reading, alphabet: str, dropout: float) -> Description:
+def adapted(
+    start: Description, reading: CorpusOptions, alphabet: str, dropout: float
+) -> Description:
     """With the corpus's languages and, if Zhuyi made its vocabulary, the corpus's characters."""
     config, tokenizer = replace(start.config, dropout=dropout), start.tokenizer
     if is_learned(tokenizer) and config.source_vocab_size == config.vocab_size == len(

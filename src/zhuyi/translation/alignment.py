@@ -6,13 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from zhuyi.base.lines import checked_text
+from zhuyi.languages import UNSPACED
 from zhuyi.search.stepper import Backend
 from zhuyi.store.description import MAX_LENGTH, Description
-from zhuyi.text.languages import UNSPACED
-from zhuyi.text.lines import checked_text
+from zhuyi.subwords.tokenizer import Vocabulary
 from zhuyi.text.masking.skeleton import SLOTS
 from zhuyi.text.sentences import normalize_source, split_sentences
-from zhuyi.text.tokenizer import Vocabulary
 from zhuyi.translation.planning import choose_target
 
 # In a script without spaces each character counts as a word.

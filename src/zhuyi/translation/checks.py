@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Sequence
 
 from zhuyi.corpus.cleaning import letters
+from zhuyi.facts.numbers import lost_numbers
 from zhuyi.text.marked import Kind, Syntax
 from zhuyi.text.markup import mark_up
 from zhuyi.text.masking.skeleton import CLOSE, OPEN, SLOT, Skeleton
 from zhuyi.text.masking.spacing import restore
-from zhuyi.text.numbers import lost_numbers
 from zhuyi.text.sentences import has_words
 from zhuyi.translation.results import Warnings, warning
 

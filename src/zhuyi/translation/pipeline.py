@@ -5,17 +5,17 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice, tee
 
+from zhuyi.base.lines import checked_text
 from zhuyi.search.requests import Searcher, SearchOptions
 from zhuyi.store.description import Description
-from zhuyi.text.lines import checked_text
 from zhuyi.text.marked import MarkedText
 from zhuyi.text.markup import mark_up, protect
 from zhuyi.translation.assembly import assemble
-from zhuyi.translation.attempts import Attempts
+from zhuyi.translation.fallbacks import Attempts
 from zhuyi.translation.planning import Plan, choose_target, plan_line
+from zhuyi.translation.resources import Resources
 from zhuyi.translation.results import Translation
 from zhuyi.translation.rounds import answer_all
-from zhuyi.translation.wording import Wording
 
 BLOCK = 4096  # lines that `stream` takes from its input before it answers them all
 
@@ -28,7 +28,7 @@ class Pipeline:
     options: SearchOptions
     split: bool = True
     protected: Sequence[re.Pattern[str]] = ()
-    wording: Callable[[str], Wording] = lambda _: Wording()  # for a target language
+    wording: Callable[[str], Resources] = lambda _: Resources()  # for a target language
     guided: bool = True  # search under constraints where that may mend a fault
 
     def stream(self, lines: Iterable[str | MarkedText]) -> Iterator[Translation]:

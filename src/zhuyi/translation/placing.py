@@ -9,7 +9,7 @@ import numpy as np
 
 from zhuyi.text.masking.skeleton import OPEN, SLOT, Hidden, Skeleton, joined
 from zhuyi.translation.alignment import WORD
-from zhuyi.translation.wording.glossary import Term
+from zhuyi.translation.resources.glossary import Term
 
 # A word belongs inside a pair if over this share of its attention goes to the words in it.
 SHARE = 0.5

@@ -4,20 +4,20 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from zhuyi.search.requests import Favoured
+from zhuyi.languages import match_language
+from zhuyi.search.requests import MemoryBias
 from zhuyi.store.description import Description, Task
-from zhuyi.text.capitals import in_capitals, ordinary_case
-from zhuyi.text.languages import match_language
+from zhuyi.subwords.tokenizer import Vocabulary
 from zhuyi.text.marked import MarkedText
 from zhuyi.text.masking.skeleton import SLOT, Skeleton, skeleton_of
 from zhuyi.text.masking.spacing import GAP, in_script_of
 from zhuyi.text.masking.splitting import sentences_of
 from zhuyi.text.masking.stand_ins import Names, can_name, mask, name_spans
 from zhuyi.text.sentences import cut_to_fit, has_words, normalize_source
-from zhuyi.text.tokenizer import Vocabulary
+from zhuyi.translation.capitals import in_capitals, ordinary_case
+from zhuyi.translation.resources import Resources
+from zhuyi.translation.resources.glossary import Term
 from zhuyi.translation.results import Match
-from zhuyi.translation.wording import Wording
-from zhuyi.translation.wording.glossary import Term
 
 _TAG = re.compile(r">>([\w-]+)<< *")
 _LABEL_WITH_DOTS = re.compile(r"((?:\S+ ){0,5}?\S+?)( ?(?:\.\.\.|…))")
@@ -40,7 +40,7 @@ class Segment(NamedTuple):
     capitals: bool = False
     cut: bool = False
     terms: Sequence[Term] = ()  # in the text of its view's sentence
-    favoured: Sequence[Favoured] = ()
+    biases: Sequence[MemoryBias] = ()
 
 
 class Plan(NamedTuple):
@@ -70,7 +70,7 @@ def masked_view(sentence: Skeleton, vocabulary: Vocabulary) -> View:
 
 def plan_line(
     description: Description,
-    wording: Wording,
+    wording: Resources,
     line: str,
     marked: MarkedText,
     target: str,
@@ -95,8 +95,8 @@ def plan_line(
             segment = segment._replace(terms=wording.glossary.find(sentence.text))
         if memory and (near := memory.near(text := sentence.written())):
             plan.matches.append(near[0])
-            favoured = memory.favoured(near, text, description.tokenizer.target)
-            segment = segment._replace(favoured=favoured)
+            biases = memory.biases(near, text, description.tokenizer.target)
+            segment = segment._replace(biases=biases)
         return segment
 
     if remembered(marked.text):

@@ -3,12 +3,12 @@
 from collections.abc import Iterable, Iterator
 from itertools import islice
 
+from zhuyi.base.lines import checked_text
 from zhuyi.engines.loading import LoadedModel
 from zhuyi.errors import ZhuyiError
 from zhuyi.search.scheduler import MAX_ROWS, ROWS
 from zhuyi.search.scoring import score_batch
 from zhuyi.store.description import MAX_LENGTH, Description
-from zhuyi.text.lines import checked_text
 from zhuyi.text.markup import mark_up
 from zhuyi.text.masking.skeleton import skeleton_of
 from zhuyi.translation.examples import masked_pair

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from zhuyi.subwords.tokenizer import UNKNOWN, Tokenizer
 from zhuyi.text.sentences import normalize
-from zhuyi.text.tokenizer import UNKNOWN, Tokenizer
 from zhuyi.translation.results import Warnings, warning
 
 

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from zhuyi import ZhuyiError
 from zhuyi.corpus.cleaning import Report, clean
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import READERS, read_pairs
 from zhuyi.corpus.survey import Survey
 
@@ -97,7 +97,7 @@ def folder(tmp_path_factory):
 
 
 def read_or_refuse(corpus, columns=None):
-    reading = Reading("en", "de", columns=columns)
+    reading = CorpusOptions("en", "de", columns=columns)
     with suppress(ZhuyiError):
         for pair in clean(read_pairs(corpus, reading), Report("Corpus")):
             assert pair.source.encode() and pair.target.encode() and pair.line >= 0
@@ -108,7 +108,9 @@ def test_every_reader_has_a_sample_that_it_reads(folder):
     assert {READERS[kind] for kind in FILES} == set(READERS.values())
     for kind, content in FILES.items():
         (folder / f"a.{kind}").write_bytes(content)
-        assert any(not pair.skip for pair in read_pairs(folder / f"a.{kind}", Reading("en", "de")))
+        assert any(
+            not pair.skip for pair in read_pairs(folder / f"a.{kind}", CorpusOptions("en", "de"))
+        )
 
 
 @pytest.mark.parametrize("kind", FILES)
@@ -145,12 +147,12 @@ CELLS = st.text('ab ",\n', max_size=6).map("x{}".format) | st.just('"x')
 def test_what_a_spreadsheet_writes_as_tsv_is_read_back(folder, rows):
     with (folder / "c.tsv").open("w", newline="") as file:
         csv.writer(file, "excel-tab").writerows([("en", "de"), *rows])
-    assert [pair[:2] for pair in read_pairs(folder / "c.tsv", Reading("en", "de"))] == rows
+    assert [pair[:2] for pair in read_pairs(folder / "c.tsv", CorpusOptions("en", "de"))] == rows
 
 
 @given(st.lists(st.tuples(st.text(), st.text()), max_size=30))
 def test_any_text_can_be_surveyed(rows):
-    survey, report = Survey(Reading("en", "zh")), Report("Corpus")
+    survey, report = Survey(CorpusOptions("en", "zh")), Report("Corpus")
     for pair in clean(survey.watching(Pair(*row, "a", 1) for row in [("a", "b"), *rows]), report):
         survey.add(pair)
     assert "too few" in str([*survey.warnings()])

@@ -10,9 +10,9 @@ from support import kept_pairs
 
 from zhuyi import ZhuyiError
 from zhuyi.corpus.formats.columns import language_of
-from zhuyi.corpus.pairs import CONTROL, FUZZY, NO_TEXT, UNTRANSLATED, Reading
+from zhuyi.corpus.pairs import CONTROL, FUZZY, NO_TEXT, UNTRANSLATED, CorpusOptions
 from zhuyi.corpus.readers import read_pairs
-from zhuyi.text.languages import same_language
+from zhuyi.languages import same_language
 
 ROWS = "{0}\tGood night.\tGute Nacht.\n{1}\tThank you.\tVielen Dank.\n{2}\tSit down.\tSetz dich.\n"
 PAIRS = [
@@ -26,7 +26,7 @@ PAIRS = [
 def read(tmp_path):
     def read(name, content, target="de"):
         (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        return [p.skip or p[:2] for p in read_pairs(tmp_path / name, Reading("en", target))]
+        return [p.skip or p[:2] for p in read_pairs(tmp_path / name, CorpusOptions("en", target))]
 
     return read
 
@@ -125,13 +125,13 @@ def test_an_encoding_that_is_made_of_control_characters_is_left_alone(read):
     ],
 )
 def test_every_name_of_traditional_chinese(heading):
-    code = language_of(heading, Reading("en", "zh"))
+    code = language_of(heading, CorpusOptions("en", "zh"))
     assert same_language(code, "zh-TW") and not same_language(code, "zh")
 
 
 @pytest.mark.parametrize("heading", ["zh-CHS", "CHS", "Chinese (Simplified, Hong Kong)", "简体"])
 def test_every_name_of_simplified_chinese(heading):
-    assert same_language(language_of(heading, Reading("en", "zh")), "zh-CN")
+    assert same_language(language_of(heading, CorpusOptions("en", "zh")), "zh-CN")
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,10 @@ def test_rows_that_end_as_on_old_macs_are_refused_even_with_line_breaks_in_cells
 
 def test_lines_are_counted_through_a_cell_of_several(tmp_path):
     (tmp_path / "a.tsv").write_text('"a\nb"\t"c\nd"\ne\tf\n')
-    assert [pair.line for pair in read_pairs(tmp_path / "a.tsv", Reading("en", "de"))] == [1, 4]
+    assert [pair.line for pair in read_pairs(tmp_path / "a.tsv", CorpusOptions("en", "de"))] == [
+        1,
+        4,
+    ]
 
 
 def test_a_workbooks_escapes_errors_and_dates_are_not_text(tmp_path):
@@ -227,7 +230,7 @@ def test_a_workbooks_escapes_errors_and_dates_are_not_text(tmp_path):
     for cell in "#N/A", "#DIV/0!", datetime.date(2024, 5, 5):
         book.active.append([cell, "5. Mai"])
     book.save(tmp_path / "a.xlsx")
-    pairs = [p.skip or p[:2] for p in read_pairs(tmp_path / "a.xlsx", Reading("en", "de"))]
+    pairs = [p.skip or p[:2] for p in read_pairs(tmp_path / "a.xlsx", CorpusOptions("en", "de"))]
     assert pairs == [("one\r\ntwo", "eins zwei_x0020_"), *[NO_TEXT] * 3]
 
 

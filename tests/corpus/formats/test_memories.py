@@ -8,7 +8,7 @@ import pytest
 from support import kept_pairs
 
 from zhuyi import ZhuyiError
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 
 
@@ -74,7 +74,7 @@ def save(tmp_path):
 
 
 def skips(path, source="en", target="de"):
-    return Counter(pair.skip for pair in read_pairs(path, Reading(source, target)))
+    return Counter(pair.skip for pair in read_pairs(path, CorpusOptions(source, target)))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
@@ -198,7 +198,9 @@ def test_a_folder_of_mixed_files(save, tmp_path, caplog):
     ],
 )
 def test_real_files(data, name, target, count):
-    pairs = [p for p in read_pairs(data / "formats" / name, Reading("en", target)) if not p.skip]
+    pairs = [
+        p for p in read_pairs(data / "formats" / name, CorpusOptions("en", target)) if not p.skip
+    ]
     assert len(pairs) == count
     assert not any(re.search("</?[a-z]+>|<img", pair.source + pair.target) for pair in pairs)
 

@@ -6,21 +6,26 @@ from contextlib import suppress
 from pathlib import Path
 
 from zhuyi.base.files import open_bytes
+from zhuyi.base.lines import CHUNK, read_lines
 from zhuyi.corpus.pairs import (
     FUZZY,
     OBSOLETE,
     UNTRANSLATED,
+    CorpusOptions,
     MissingLanguageError,
     Pair,
-    Reading,
     direction,
 )
-from zhuyi.text.languages import same_language
-from zhuyi.text.lines import CHUNK, read_lines
-from zhuyi.text.po import catalog_language, declared_charset, parse_catalog, plural_forms
+from zhuyi.documents.po.parsing import (
+    catalog_language,
+    declared_charset,
+    parse_catalog,
+    plural_forms,
+)
+from zhuyi.languages import same_language
 
 
-def read_po(path: Path, reading: Reading) -> Iterator[Pair]:
+def read_po(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
     name, declared = str(path), None
     with open_bytes(path) as file, suppress(OSError, EOFError, zlib.error):  # named below
         declared = declared_charset(file.read(CHUNK)) if reading.encoding == "utf-8" else None

@@ -6,9 +6,9 @@ from functools import cache
 
 from babel import Locale, localedata
 
-from zhuyi.corpus.pairs import Reading
+from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.errors import require
-from zhuyi.text.languages import base_language, match_language
+from zhuyi.languages import base_language, match_language
 
 ROLES = (
     {"source", "src", "original", "msgid", "原文", "源文", "源文本", "源语言"}
@@ -74,7 +74,7 @@ def is_draft(heading: str, cell: str) -> bool:
     return _plain(cell) in YES
 
 
-def language_of(cell: str, reading: Reading) -> str | None:
+def language_of(cell: str, reading: CorpusOptions) -> str | None:
     """The code of the language that a heading names."""
     text, names = _plain(cell), _names(reading.source, reading.target)
     if len(text) > 40:
@@ -99,7 +99,7 @@ def language_of(cell: str, reading: Reading) -> str | None:
     return None
 
 
-def requested(reading: Reading) -> list[str]:
+def requested(reading: CorpusOptions) -> list[str]:
     """The two parts of --columns, or none."""
     if reading.columns is None:
         return []
@@ -111,14 +111,16 @@ def requested(reading: Reading) -> list[str]:
     return parts
 
 
-def numbered(reading: Reading) -> tuple[int, int] | None:
+def numbered(reading: CorpusOptions) -> tuple[int, int] | None:
     parts = requested(reading)
     if parts and all(part.isdecimal() for part in parts):
         return int(parts[0]) - 1, int(parts[1]) - 1
     return None
 
 
-def find_columns(cells: Sequence[str], reading: Reading, place: str) -> tuple[int, int] | None:
+def find_columns(
+    cells: Sequence[str], reading: CorpusOptions, place: str
+) -> tuple[int, int] | None:
     """The source's and the target's index, if `cells` is a header that names them."""
     plain = [_plain(cell) for cell in cells]
     if (wanted := requested(reading)) and not numbered(reading):

@@ -11,17 +11,17 @@ from zhuyi.corpus.pairs import (
     CONTROL,
     OBSOLETE,
     ONE_LANGUAGE,
+    CorpusOptions,
     MissingLanguageError,
     Pair,
-    Reading,
 )
-from zhuyi.text.languages import match_language, same_language
+from zhuyi.languages import match_language, same_language
 
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 _DISUSED = re.compile("deprecated|superseded|obsolete|notRecommended|forbidden", re.IGNORECASE)
 
 
-def read_tmx(path: Path, reading: Reading) -> Iterator[Pair]:
+def read_tmx(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
     for line, sides in _both_sides(units(path, ["tmx"], "tu"), ["tuv"], str(path), reading):
         if sides:
             source, target = (text_of(variant.find("{*}seg")) for variant in sides)
@@ -31,7 +31,7 @@ def read_tmx(path: Path, reading: Reading) -> Iterator[Pair]:
             yield Pair("", "", str(path), line, ONE_LANGUAGE)
 
 
-def read_tbx(path: Path, reading: Reading) -> Iterator[Pair]:
+def read_tbx(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
     """Versions 2 and 3. Each of a concept's source terms gets its best target term."""
     concepts = units(path, ["martif", "tbx", "TBX"], "termEntry", "conceptEntry")
     for line, sides in _both_sides(concepts, ["langSet", "langSec"], str(path), reading):
@@ -54,7 +54,7 @@ def _status(term: Element) -> str:
 
 
 def _both_sides(
-    entries: Iterable[Element], tags: list[str], name: str, reading: Reading
+    entries: Iterable[Element], tags: list[str], name: str, reading: CorpusOptions
 ) -> Iterator[tuple[int, tuple[Element, Element] | None]]:
     """Each entry's line, and its children for the two languages if it has them."""
     found, tags = False, [f"{{*}}{tag}" for tag in tags]

@@ -6,13 +6,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
+from zhuyi.base.lines import read_lines
 from zhuyi.corpus.formats.columns import find_columns, flags_drafts, is_draft, numbered
-from zhuyi.corpus.pairs import FUZZY, ONE_LANGUAGE, MissingLanguageError, Pair, Reading
+from zhuyi.corpus.pairs import FUZZY, ONE_LANGUAGE, CorpusOptions, MissingLanguageError, Pair
 from zhuyi.errors import ZhuyiError
-from zhuyi.text.lines import read_lines
 
 
-def read_json_lines(path: Path, reading: Reading) -> Iterator[Pair]:
+def read_json_lines(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
     @lru_cache(256)
     def columns_for(keys: tuple[str, ...]) -> tuple[int, int] | None:
         return numbered(reading) or find_columns(keys, reading, name)

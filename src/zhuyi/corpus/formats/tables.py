@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Iterator
 from itertools import chain, islice
 from pathlib import Path
 
+from zhuyi.base.lines import read_lines
 from zhuyi.corpus.formats.columns import (
     find_columns,
     flags_drafts,
@@ -17,10 +18,9 @@ from zhuyi.corpus.formats.columns import (
     role_of,
 )
 from zhuyi.corpus.formats.tabs import tab_rows
-from zhuyi.corpus.pairs import FUZZY, NO_TEXT, TITLE, MissingLanguageError, Pair, Reading
+from zhuyi.corpus.pairs import FUZZY, NO_TEXT, TITLE, CorpusOptions, MissingLanguageError, Pair
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.text.languages import same_language
-from zhuyi.text.lines import read_lines
+from zhuyi.languages import same_language
 from zhuyi.text.sentences import has_words
 
 Row = tuple[int, list[str]]  # its line, and its cells
@@ -45,7 +45,7 @@ SENTENCE = re.compile(r"\w\s+\w|[.!?。！？]$")
 class Table:
     """Rows, with the layout that the first of them show."""
 
-    def __init__(self, name: str, rows: Iterable[Row], reading: Reading) -> None:
+    def __init__(self, name: str, rows: Iterable[Row], reading: CorpusOptions) -> None:
         self.name, self._reading, self._rest = name, reading, iter(rows)
         self._head: list[Row] = []
         self.filled: list[Row] = []  # those of the head that are not blank
@@ -148,7 +148,7 @@ def _as_typed(cell: str) -> str:
     return disarmed[1].replace("\\|", "|") if disarmed else cell
 
 
-def read_tsv(path: Path, reading: Reading) -> Iterator[Pair]:
+def read_tsv(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
     table = Table(str(path), tab_rows(path, reading.encoding), reading)
     # With \n inside its cells, such a file gets past the same check of every text file.
     start, _, rest = "\t".join(table.filled[0][1] if table.filled else []).partition("\r")
@@ -159,7 +159,7 @@ def read_tsv(path: Path, reading: Reading) -> Iterator[Pair]:
     yield from table.pairs()
 
 
-def read_csv(path: Path, reading: Reading) -> Iterator[Pair]:
+def read_csv(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
     delimiter, width = _csv_layout(path, reading)
 
     def rows() -> Iterator[Row]:
@@ -174,7 +174,7 @@ def read_csv(path: Path, reading: Reading) -> Iterator[Pair]:
     yield from Table(str(path), rows(), reading).pairs()
 
 
-def _csv_rows(path: Path, reading: Reading, delimiter: str, strict: bool) -> Iterator[Row]:
+def _csv_rows(path: Path, reading: CorpusOptions, delimiter: str, strict: bool) -> Iterator[Row]:
     lines = (f"{line}\n" for line in read_lines(path, reading.encoding))
     reader, start = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True), 1
     try:
@@ -189,7 +189,7 @@ def _csv_rows(path: Path, reading: Reading, delimiter: str, strict: bool) -> Ite
             ) from error
 
 
-def _csv_layout(path: Path, reading: Reading) -> tuple[str, int]:
+def _csv_layout(path: Path, reading: CorpusOptions) -> tuple[str, int]:
     """The delimiter that gives a header, or else the most rows of one width, and that width."""
     fits = []
     for delimiter in ",;\t|":

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
 
-from zhuyi.text.lines import read_lines
+from zhuyi.base.lines import read_lines
 from zhuyi.text.sentences import has_words
 
 MAX_ROW = 1000  # lines

@@ -13,7 +13,7 @@ from typing import Any
 
 from zhuyi.base.files import open_bytes
 from zhuyi.corpus.formats.tables import Table
-from zhuyi.corpus.pairs import Pair, Reading
+from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.errors import ZhuyiError, require
 
 MAX_WORKBOOK = 4 << 30  # bytes, unpacked
@@ -31,7 +31,7 @@ DAMAGE: tuple[type[Exception], ...] = (
 DAMAGE += (LookupError, ValueError, TypeError, AttributeError, OverflowError)
 
 
-def read_xlsx(path: Path, reading: Reading) -> Iterator[Pair]:
+def read_xlsx(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
     import openpyxl
 
     try:
@@ -50,7 +50,7 @@ def read_xlsx(path: Path, reading: Reading) -> Iterator[Pair]:
         raise ZhuyiError(message) from error
 
 
-def _sheets(path: Path, book: Any, reading: Reading) -> Iterator[Pair]:
+def _sheets(path: Path, book: Any, reading: CorpusOptions) -> Iterator[Pair]:
     """The sheets that have a header, or with none, the first that has anything."""
     tables = []
     for sheet in book.worksheets:

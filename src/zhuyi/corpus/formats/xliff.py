@@ -10,9 +10,9 @@ from zhuyi.corpus.pairs import (
     FUZZY,
     ONE_LANGUAGE,
     UNTRANSLATED,
+    CorpusOptions,
     MissingLanguageError,
     Pair,
-    Reading,
     direction,
 )
 
@@ -30,7 +30,7 @@ class Segment(NamedTuple):
     line: int
 
 
-def read_xliff(path: Path, reading: Reading) -> Iterator[Pair]:
+def read_xliff(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
     name, found, seen = str(path), False, dict[str, None]()
     for unit in units(path, ["xliff"], "trans-unit", "unit"):
         ancestors = [unit, *unit.iterancestors()]

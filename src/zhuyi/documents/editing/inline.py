@@ -8,7 +8,7 @@ from itertools import accumulate
 from typing import Any
 
 from zhuyi.documents.document import Translated
-from zhuyi.text.languages import UNSPACED
+from zhuyi.languages import UNSPACED
 from zhuyi.text.marked import PLAIN, Kind, MarkedText, Span, Syntax
 from zhuyi.text.markup import mark_up, mark_up_in_place
 from zhuyi.text.masking.skeleton import WORD

@@ -15,7 +15,7 @@ from zhuyi.documents.editing.tree import (
 )
 from zhuyi.documents.html.elements import is_kept, role_of, translated_attributes
 from zhuyi.documents.html.parsing import Parser
-from zhuyi.text.languages import base_language, same_language
+from zhuyi.languages import base_language, same_language
 
 _CHARSET = re.compile(
     rb"""<!--.*?(?:-->|\Z)|<(?:meta|\?xml)\s[^<>]*?(?:charset|encoding)\s*=\s*["']?\s*([\w.:-]+)""",

@@ -21,7 +21,7 @@ from zhuyi.documents.subtitles.utterances import (
     utterances_of,
 )
 from zhuyi.errors import require
-from zhuyi.text.languages import UNSPACED, same_language
+from zhuyi.languages import UNSPACED, same_language
 from zhuyi.text.markup import mark_up_in_place
 
 LINE_WIDTH = 42  # the usual limit; a Han character counts twice

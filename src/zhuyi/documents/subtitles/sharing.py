@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
-from zhuyi.text.languages import HAN, UNSPACED
+from zhuyi.languages import HAN, UNSPACED
 from zhuyi.text.markup import mark_up_in_place
 
 REACH = 0.4  # of an average part: how far a cut moves to fall after punctuation

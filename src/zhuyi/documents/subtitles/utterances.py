@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from zhuyi.documents.subtitles.cues import Cue, Line
-from zhuyi.text.languages import UNSPACED
+from zhuyi.languages import UNSPACED
 
 _OPENING = r"<[A-Za-z][^<>]{0,200}+>|\{\\[^{}]{0,200}+\}|\{[bius]\}"
 _CLOSING = r"</[^<>]{0,200}+>|\{\\[^{}]{0,200}+\}|\{/[bius]\}"

@@ -18,7 +18,7 @@ from zhuyi.documents.editing.tree import (
 )
 from zhuyi.documents.word.paragraphs import read_paragraph
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.text.languages import CHINESE, base_language, same_language
+from zhuyi.languages import CHINESE, base_language, same_language
 
 MAX_UNPACKED = 500_000_000  # bytes, with the pictures
 MAX_XML = 50_000_000  # bytes of the parts that are parsed

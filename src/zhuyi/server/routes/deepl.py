@@ -10,12 +10,12 @@ from pydantic import BaseModel, Field
 
 from zhuyi.documents.formats import XML, format_named
 from zhuyi.errors import require
-from zhuyi.server.asking import Asking, described
+from zhuyi.languages import base_language
 from zhuyi.server.jobs import AUTO, Job
 from zhuyi.server.models import ServedModels, language_name
 from zhuyi.server.routes.libretranslate import Warned
+from zhuyi.server.schemas import Asking, described
 from zhuyi.server.service import Service
-from zhuyi.text.languages import base_language
 
 PREFIXES = "/v2/", "/v3/"
 UNLIMITED = 10**12  # characters; what DeepL reports for an account without a limit

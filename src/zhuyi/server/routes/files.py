@@ -12,16 +12,16 @@ from fastapi import FastAPI, Request
 from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, InstanceOf, WithJsonSchema
 
-from zhuyi.documents.contents import open_document
+from zhuyi.base.lines import ENCODING_CURE
 from zhuyi.documents.formats import FORMATS, LINES
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.server.asking import Upload, described
+from zhuyi.jobs.contents import open_document
 from zhuyi.server.downloads import Downloads
 from zhuyi.server.jobs import AUTO, Job, Result
 from zhuyi.server.models import DetectedError
 from zhuyi.server.routes.libretranslate import Detection, Directed, Warned, remarks
+from zhuyi.server.schemas import Upload, described
 from zhuyi.server.service import Service
-from zhuyi.text.lines import ENCODING_CURE
 
 EXTENSIONS = {f".{end}": kind for kind in (LINES, *FORMATS.values()) for end in kind.extensions}
 FILES_AT_ONCE = 2  # an open document takes many times its size

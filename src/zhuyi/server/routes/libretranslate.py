@@ -9,10 +9,10 @@ from fastapi.responses import JSONResponse, Response
 from pydantic import BaseModel, Field
 
 from zhuyi.documents.formats import format_named
-from zhuyi.server.asking import Asking, described
 from zhuyi.server.detection import SAMPLE
 from zhuyi.server.jobs import AUTO, Job, Result
 from zhuyi.server.models import ServedModels, language_name
+from zhuyi.server.schemas import Asking, described
 from zhuyi.server.service import Service
 from zhuyi.text.markup import mark_up
 

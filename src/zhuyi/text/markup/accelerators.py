@@ -2,7 +2,7 @@
 
 import re
 
-from zhuyi.text.languages import NO_WORD_SPACES, base_language
+from zhuyi.languages import NO_WORD_SPACES, base_language
 from zhuyi.text.marked import Kind, Span, Syntax
 
 MAX_WORDS = 8

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from zhuyi.text.languages import UNSPACED
+from zhuyi.languages import UNSPACED
 from zhuyi.text.marked import Kind, Span, Syntax
 from zhuyi.text.markup.names import name_end
 from zhuyi.text.markup.patterns import inline_pattern

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 from typing import NamedTuple
 
-from zhuyi.text.languages import UNSPACED
+from zhuyi.languages import UNSPACED
 from zhuyi.text.marked import Kind, MarkedText, Span
 from zhuyi.text.markup.inline import letter_of
 

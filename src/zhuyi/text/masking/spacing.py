@@ -4,7 +4,7 @@ import re
 import unicodedata
 from itertools import accumulate
 
-from zhuyi.text.languages import CHINESE, UNSPACED, base_language
+from zhuyi.languages import CHINESE, UNSPACED, base_language
 from zhuyi.text.marked import Kind, Placed
 from zhuyi.text.masking.skeleton import CLOSE, LAYOUT, OPEN, SLOT, SLOTS, Hidden, Skeleton
 

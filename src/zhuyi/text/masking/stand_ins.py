@@ -8,7 +8,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 
-from zhuyi.text.languages import UNSPACED
+from zhuyi.languages import UNSPACED
 from zhuyi.text.marked import Kind
 from zhuyi.text.markup.names import STAND_IN
 from zhuyi.text.masking.skeleton import CLOSE, OPEN, SLOT, Hidden, Skeleton

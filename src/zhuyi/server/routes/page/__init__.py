@@ -9,17 +9,17 @@ from fastapi import FastAPI, Request
 from fastapi.responses import HTMLResponse, JSONResponse, Response
 from pydantic import Field
 
-from zhuyi.documents.contents import open_document
 from zhuyi.documents.formats import LINES
 from zhuyi.errors import require
 from zhuyi.explorer.page import one_file
 from zhuyi.explorer.sentences import Sentences
+from zhuyi.jobs.contents import open_document
 from zhuyi.server import downloads
-from zhuyi.server.asking import described
 from zhuyi.server.jobs import Job
 from zhuyi.server.models import Leg, ServedModels, language_name
 from zhuyi.server.routes.files import EXTENSIONS
 from zhuyi.server.routes.libretranslate import Directed
+from zhuyi.server.schemas import described
 from zhuyi.server.service import Service
 
 TYPING_PAUSE = 200  # milliseconds

@@ -1,0 +1,1 @@
+"""Facts, such as numbers, are read from a source and its translation, and compared."""

@@ -1,0 +1,1 @@
+"""A job translates a document, a file or a folder: it joins the formats to a model."""

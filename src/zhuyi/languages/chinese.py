@@ -1,0 +1,50 @@
+"""Between Simplified and Traditional Chinese, by OpenCC."""
+
+import re
+from collections.abc import Callable, Iterable
+from functools import cache
+from typing import Any, NamedTuple
+
+from zhuyi.languages import match_language, same_language
+
+SIMPLIFIED, TRADITIONAL = "zh-Hans", "zh-Hant"
+# OpenCC's conversions from Simplified and to it. Taiwan's change words too: 软件 is 軟體.
+_BY_REGION = {"tw": ("s2twp", "tw2sp"), "hk": ("s2hk", "hk2s"), "mo": ("s2hk", "hk2s")}
+_CHARACTERS_ONLY = "s2tw", "tw2s"
+
+
+class Conversion(NamedTuple):
+    known: str  # the model's code for its Chinese
+    to_model: Callable[[str], str]
+    from_model: Callable[[str], str]
+
+
+def conversion(asked: str | None, known: Iterable[str]) -> Conversion | None:
+    """None unless `asked` is Chinese, and the model knows it only in the other script."""
+    known = list(known)
+    if not isinstance(asked, str) or match_language(asked, known):
+        return None
+    if same_language(asked, TRADITIONAL) and (found := match_language(SIMPLIFIED, known)):
+        to_traditional, to_simplified = _converters(asked)
+        return Conversion(found, to_simplified, to_traditional)
+    if same_language(asked, SIMPLIFIED) and (found := match_language(TRADITIONAL, known)):
+        return Conversion(found, *_converters(found))
+    return None
+
+
+def _converters(traditional: str) -> list[Callable[[str], str]]:
+    tags = re.split("[-_.]", traditional.lower())
+    names = next((_BY_REGION[tag] for tag in tags if tag in _BY_REGION), _CHARACTERS_ONLY)
+    return [*map(_converter, names)]
+
+
+def _converter(name: str) -> Callable[[str], str]:
+    # OpenCC would stop at a NUL.
+    return lambda text: "\0".join(map(_opencc(name).convert, text.split("\0")))
+
+
+@cache
+def _opencc(name: str) -> Any:
+    from opencc import OpenCC
+
+    return OpenCC(name)

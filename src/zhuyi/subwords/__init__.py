@@ -1,0 +1,1 @@
+"""A vocabulary of subwords turns text into token ids and back, and is learned from a corpus."""

@@ -1,0 +1,72 @@
+"""Learning one subword vocabulary for both languages (§5.1)."""
+
+import io
+from collections.abc import Sequence
+
+from sentencepiece import SentencePieceTrainer
+
+from zhuyi.errors import require
+from zhuyi.subwords.tokenizer import Tokenizer, TokenizerConfig
+from zhuyi.text.masking.stand_ins import STAND_INS
+
+FILE = "tokenizer.model"
+PAD, UNKNOWN, START, END = range(4)
+# Those, a token for each stand-in, and a piece for each byte, so that any text can be spelled.
+RESERVED = 4 + len(STAND_INS) + 256
+_CONFIG = TokenizerConfig(FILE, FILE, START, END, END, banned=[PAD, UNKNOWN, START])
+
+
+def minimum_size(sentences: Sequence[str]) -> int:
+    """Every character gets a piece: the rare ones of Chinese are most of its alphabet."""
+    alphabet = {" "}
+    for sentence in sentences:
+        alphabet.update(sentence)
+    return RESERVED + len(alphabet)
+
+
+def learn_tokenizer(sentences: Sequence[str], ceiling: int, threads: int) -> Tokenizer:
+    """Byte-pair encoding of normalised sentences. A small corpus gets fewer pieces."""
+    minimum = minimum_size(sentences)
+    require(
+        ceiling >= minimum,
+        f"vocab_size={ceiling} is too small for this corpus's {minimum - RESERVED:,} characters. "
+        f"The minimum is {minimum}.",
+    )
+    model = io.BytesIO()
+    SentencePieceTrainer.train(
+        sentence_iterator=iter(sentences),
+        model_writer=model,
+        model_type="bpe",
+        vocab_size=ceiling,
+        hard_vocab_limit=False,
+        character_coverage=1.0,
+        byte_fallback=True,
+        normalization_rule_name="identity",  # the default turns Chinese punctuation into ASCII
+        max_sentence_length=1 << 16,
+        pad_id=PAD,
+        unk_id=UNKNOWN,
+        bos_id=START,
+        eos_id=END,
+        user_defined_symbols=STAND_INS,
+        num_threads=threads,
+        minloglevel=2,
+    )
+    return learned_tokenizer(model.getvalue())
+
+
+def learned_tokenizer(model: bytes) -> Tokenizer:
+    return Tokenizer(_CONFIG, {FILE: model})
+
+
+def is_learned(tokenizer: Tokenizer) -> bool:
+    return tokenizer.config == _CONFIG
+
+
+def with_characters(tokenizer: Tokenizer, alphabet: str) -> Tokenizer:
+    """A learned tokenizer, with a new last piece for each character that it spells in bytes."""
+    known = tokenizer.target
+    new = [c.encode() for c in alphabet if c not in " \0" and known.id_of(c) == UNKNOWN]
+    # In protobuf, to append a repeated field is to add to it. Field 1 of the model is its pieces,
+    # and field 1 of a piece is its text.
+    pieces = (bytes([0x0A, len(text) + 2, 0x0A, len(text)]) + text for text in new)
+    return learned_tokenizer(tokenizer.files[FILE] + b"".join(pieces))

@@ -1,0 +1,94 @@
+"""A team's own words: its glossary and its translation memory."""
+
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from zhuyi.base.lines import checked_text
+from zhuyi.corpus.pairs import Corpora, CorpusOptions, Pair
+from zhuyi.errors import require
+
+if TYPE_CHECKING:
+    from zhuyi.translation.resources.glossary import Glossary
+    from zhuyi.translation.resources.memory import Memory
+
+GlossaryArgument = Corpora | Mapping[str, str] | None
+MemoryArgument = Corpora | Iterable[tuple[str, str]] | None
+Part = str | list[Pair]  # a corpus's name, or pairs that were given directly
+
+
+class Resources(NamedTuple):
+    """For one pair of languages."""
+
+    glossary: "Glossary | None" = None
+    memory: "Memory | None" = None
+
+
+class GivenResources:
+    """What the user gave. It is read for a pair of languages when that pair is first asked for."""
+
+    def __init__(self, glossary: GlossaryArgument = None, memory: MemoryArgument = None) -> None:
+        self._glossary = _parts(glossary, "the glossary")
+        self._memory = _parts(memory, "the memory")
+        self._read: dict[tuple[str, str], Resources] = {}
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"_read": {}}
+
+    def read(self, source: str, target: str) -> Resources:
+        if (source, target) not in self._read:
+            self._read[source, target] = _read(
+                self._glossary, self._memory, CorpusOptions(source, target)
+            )
+        return self._read[source, target]
+
+    def shared_out(self, directions: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Resources]:
+        """For a server: each direction gets the files that have its languages."""
+        from zhuyi.translation.resources.reading import directions_of
+
+        given = self._glossary, self._memory
+        uses = [[(part, directions_of(part, directions)) for part in parts] for parts in given]
+        resources = {}
+        for direction in directions:
+            glossary, memory = (
+                [part for part, found in each if direction in found] for each in uses
+            )
+            resources[direction] = _read(glossary, memory, CorpusOptions(*direction))
+        return resources
+
+
+def _read(glossary: list[Part], memory: list[Part], reading: CorpusOptions) -> Resources:
+    """Their libraries are imported only if they are used."""
+    wording = Resources()
+    if glossary:
+        from zhuyi.translation.resources.glossary import Glossary
+        from zhuyi.translation.resources.reading import entries
+
+        wording = Resources(Glossary(entries(glossary, reading, "Glossary"), reading.source))
+    if memory:
+        from zhuyi.translation.resources.index import open_index
+        from zhuyi.translation.resources.memory import Memory
+
+        wording = wording._replace(memory=Memory([open_index(part, reading) for part in memory]))
+    return wording
+
+
+def _parts(given: Any, name: str) -> list[Part]:
+    if given is None:
+        return []
+    if isinstance(given, str | os.PathLike):
+        given = [given]
+    require(isinstance(given, Iterable), f"Give {name} as files or pairs, not {given!r:.40}.")
+    parts: list[Part] = []
+    for number, item in enumerate(given.items() if isinstance(given, Mapping) else given, 1):
+        if isinstance(item, str | os.PathLike):
+            # It may be read later, or by a worker in another folder.
+            parts.append(str(Path(item).absolute()) if Path(item).exists() else os.fspath(item))
+            continue
+        is_pair = isinstance(item, tuple | list) and len(item) == 2
+        require(is_pair, f"An entry of {name} is no file and no pair of texts: {item!r:.40}.")
+        if not parts or isinstance(parts[-1], str):
+            parts.append(pairs := list[Pair]())
+        pairs.append(Pair(checked_text(item[0]), checked_text(item[1]), name, number))
+    return parts
