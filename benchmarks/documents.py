@@ -19,8 +19,8 @@ from markdown_it import MarkdownIt
 from zhuyi import Translator, ZhuyiError
 from zhuyi.documents.formats import format_named
 from zhuyi.jobs.contents import translate_document
-from zhuyi.text.marked import MarkedText, Placed
-from zhuyi.translation.results import Candidate, Translation
+from zhuyi.text.coded import CodedText
+from zhuyi.translation.results import Translation
 
 # For each format: what stands around it, and a stretch of ordinary content.
 ORDINARY = {
@@ -77,11 +77,10 @@ def with_model(model: str, pages: list[Path], copies: int, rounds: int, scratch:
     print(f"  one page {once:.2f} s, ten times the page {tenfold:.2f} s: {tenfold / once:.1f}x")
 
 
-def longer(passages: Iterable[MarkedText]) -> Iterator[Translation]:
-    """In place of a model. It changes each passage, so that all of the writing is done."""
-    for text, spans, _ in passages:
-        placed = [Placed(span.start, span.end, span.start) for span in spans]
-        yield Translation(text, [Candidate(f"{text} too", 0.0, [], [])], {}, spans=placed)
+def longer(texts: Iterable[CodedText]) -> Iterator[Translation]:
+    """Stand in for a model. It changes each text unit, so that all of the writing is done."""
+    for text in texts:
+        yield Translation.given(text.written(), text._replace(text=f"{text.text} too"))
 
 
 def file_of(format: str, content: str) -> bytes:

@@ -14,7 +14,7 @@ from harness.work import Work
 from zhuyi.engines.loading import load_model
 from zhuyi.interop.fetching import fetch_model
 from zhuyi.search.requests import SearchOptions
-from zhuyi.translation.fallbacks import EXTRA_LENGTH, make_request
+from zhuyi.translation.model_input import EXTRA_LENGTH, make_request
 
 Search = Callable[[list[str]], list[list[int]]]
 BLOCK = 1000  # lines between saves

@@ -10,7 +10,7 @@ from harness.work import Work
 from zhuyi import _native
 from zhuyi.engines.loading import load_model
 from zhuyi.search.requests import SearchOptions
-from zhuyi.translation.fallbacks import make_request
+from zhuyi.translation.model_input import make_request
 
 
 def compare_steps(work: Work) -> None:

@@ -15,7 +15,7 @@ from zhuyi.engines.loading import load_model
 from zhuyi.search.requests import SearchOptions
 from zhuyi.store.folder import open_model
 from zhuyi.store.parameters import load_transformer
-from zhuyi.translation.fallbacks import make_request
+from zhuyi.translation.model_input import make_request
 
 ENGLISH, CHINESE = zip(*TRAINING_PAIRS[:300], strict=True)
 TAGS = [">>yue<<", ">>cmn_Hans<<", ">>cmn_Hant<<"]

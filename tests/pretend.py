@@ -9,13 +9,15 @@ from support import Scripted
 
 from zhuyi.documents.formats import format_named
 from zhuyi.jobs.contents import translate_document
-from zhuyi.translation.results import Candidate, Translation
+from zhuyi.text.markup import find_codes
+from zhuyi.translation.results import Translation
 
 SYNTAX = [*"<>&\"'*_`[]|#\\~!-=$", "</p>", "&lt;", "]]>", "-->", "1.", "{{", "}}", "门", "（", "。"]
 
 
-def unchanged(passages):
-    return (Translation(p.text, [Candidate(p.text, 0.0, [], [])], {}) for p in passages)
+def unchanged(texts):
+    coded = (find_codes(text) if isinstance(text, str) else text for text in texts)
+    return (Translation.given(text.written(), text) for text in coded)
 
 
 def shouting(text):

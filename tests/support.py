@@ -111,12 +111,12 @@ class Scripted:
     """A translator whose model is a function of text. It lists what it was asked, and how often."""
 
     def __init__(self, model, target="de", taught=("stand-ins",), source="en", protect=(), **words):
-        wording = partial(GivenResources(**words).read, source)
+        resources = partial(GivenResources(**words).read, source)
         self.model, self.asked, self.searches = model, [], 0
         config = ModelConfig(len(tokenizer().target), **TINY)
         description = Description(config, tokenizer(), Task(source, {target: []}, 500, [*taught]))
         self.stream = Pipeline(
-            description, self, target, SearchOptions(), protected=protect, wording=wording
+            description, self, target, SearchOptions(), protected=protect, resources=resources
         ).stream
 
     @property

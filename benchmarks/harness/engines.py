@@ -24,7 +24,7 @@ def zhuyi_search(model: Path, length: int) -> Engine:
     """Exact search at beam 4 for `length` tokens. Nothing mends what random weights write."""
     from zhuyi.engines.loading import load_model
     from zhuyi.search.requests import SearchOptions
-    from zhuyi.translation.fallbacks import make_request
+    from zhuyi.translation.model_input import make_request
 
     description, _, scheduler = load_model(model, threads=THREADS, screened=False)
     tokenizer, language = description.tokenizer, description.task.target

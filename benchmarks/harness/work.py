@@ -17,7 +17,7 @@ from zhuyi.evaluation import corpus_scores
 from zhuyi.interop.exporting import export_model
 from zhuyi.store.description import Description
 from zhuyi.store.folder import find_model, read_description
-from zhuyi.text.markup import mark_up
+from zhuyi.text.markup import find_codes
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ class Work:
 
     def without_markup(self) -> "Work":
         pairs = zip(self.sources, self.references, strict=True)
-        sources, references = zip(*(p for p in pairs if not mark_up(p[0]).spans), strict=True)
+        sources, references = zip(*(p for p in pairs if not find_codes(p[0]).codes), strict=True)
         return replace(self, sources=[*sources], references=[*references])
 
     def bleu(self, outputs: list[str]) -> float:

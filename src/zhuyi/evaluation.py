@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zhuyi.languages import CHINESE, HAN, KANA, NO_WORD_SPACES, base_language
-from zhuyi.text.marked import Kind
-from zhuyi.text.markup import mark_up
+from zhuyi.text.coded import Kind
+from zhuyi.text.markup import find_codes
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def prose_bleu(outputs: Sequence[str], references: Sequence[str], language: str)
     from sacrebleu.metrics import BLEU
 
     bleu = BLEU(tokenize=bleu_tokenizer(language, references), force=True)
-    ours, theirs = ([mark_up(text).prose() for text in side] for side in (outputs, references))
+    ours, theirs = ([find_codes(text).prose() for text in side] for side in (outputs, references))
     return bleu.corpus_score(ours, [theirs]).score
 
 
@@ -62,13 +62,15 @@ def spans_kept(sources: Sequence[str], outputs: Sequence[str]) -> float | None:
 
 def keeps_spans(source: str, output: str) -> bool | None:
     """None if the source has none."""
-    before, after = mark_up(source), mark_up(output)
+    before, after = find_codes(source), find_codes(output)
     wanted, found = Counter(before.protected()), Counter(after.protected())
     if not wanted:
         return None
     # Whether a word counts as a name can depend on its neighbours, which a translation changes.
-    names = {before.text[s.start : s.end] for s in before.spans if s.kind is Kind.NAME}
+    names = {code.text for code in before.codes if code.kind is Kind.NAME}
     return all(
-        output.count(span) == before.text.count(span) if span in names else found[span] == count
+        output.count(span) == before.written().count(span)
+        if span in names
+        else found[span] == count
         for span, count in wanted.items()
     )

@@ -15,7 +15,7 @@ from zhuyi.interop.fetching import fetch_model
 from zhuyi.jobs.contents import open_document, translate_documents
 from zhuyi.jobs.files import InputFile, note_all, translate_file
 from zhuyi.search.requests import SearchOptions
-from zhuyi.text.marked import MarkedText
+from zhuyi.text.coded import CodedText
 from zhuyi.text.markup import Patterns, compile_patterns
 from zhuyi.translation.pipeline import Pipeline
 from zhuyi.translation.resources import GivenResources, GlossaryArgument, MemoryArgument
@@ -170,7 +170,7 @@ class Translator:
 
     def stream(
         self,
-        lines: Iterable[str | MarkedText],
+        lines: Iterable[str | CodedText],
         *,
         source: str | None = None,
         to: str | None = None,
@@ -197,10 +197,10 @@ class Translator:
         scheduler = self._model.scheduler
         scheduler.check(options)
         description, language = self._model.description.choose(source, to)
-        wording = partial(self._resources.read, description.task.source)
-        wording(language)  # a fault in its files shows now
+        resources = partial(self._resources.read, description.task.source)
+        resources(language)  # a fault in its files shows now
         pipeline = Pipeline(
-            description, scheduler, language, options, split, self._protected, wording
+            description, scheduler, language, options, split, self._protected, resources
         )
         return pipeline.stream(iter(lines))
 

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from pretend import through, unchanged, word_file
 
 from zhuyi import ZhuyiError
-from zhuyi.documents.document import MAX_DEPTH, Translated
+from zhuyi.documents.document import MAX_DEPTH
 from zhuyi.documents.formats import XML, format_named
 from zhuyi.jobs.contents import open_document
 
@@ -183,14 +183,10 @@ def calls(name, text):
     sys.setprofile(note)
     try:
         with suppress(ZhuyiError):
-            passages, rebuild = open_document(content, format_for(name), "de")
-            outputs = [
-                Translated(
-                    f"{marked.text} a", spans=[(*span[:2], span.start) for span in marked.spans]
-                )
-                for _, marked in passages
-            ]
-            rebuild(outputs)
+            units, write = open_document(content, format_for(name), "de")
+            for unit in units:
+                unit.replace(unit.source._replace(text=f"{unit.source.text} a"))
+            write()
     finally:
         sys.setprofile(None)
     return count

@@ -10,8 +10,8 @@ from support import FIXTURES, kept_pairs
 
 from zhuyi import ZhuyiError
 from zhuyi.base.lines import read_lines
-from zhuyi.documents.document import Translated
 from zhuyi.documents.po import read_catalog
+from zhuyi.text.coded import CodedText
 
 TEMPLATE = r"""# A comment on the file.
 msgid ""
@@ -51,7 +51,9 @@ needs_gettext = pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs GNU
 
 def run(lines, target="de", model=lambda text: f"«{text}»" if text else text):
     document = read_catalog("".join(f"{line}\n" for line in lines), "in.po", target)
-    return document.rebuild([Translated(model(p.text.text)) for p in document.passages])
+    for unit in document.untranslated:
+        unit.replace(CodedText(model(unit.source.written())))
+    return document.write()
 
 
 def test_new_translations_are_fuzzy_and_the_rest_stays():
@@ -99,8 +101,9 @@ def test_msgfmt_accepts_the_result_even_with_its_fuzzy_entries(target):
 @needs_gettext
 def test_a_warning_becomes_a_comment_on_its_entry():
     document = read_catalog(TEMPLATE, "in.po", "de")
-    texts = [passage.text.text for passage in document.passages]
-    text = document.rebuild([Translated(t, ["a\ndoubt"] if "cups" in t else []) for t in texts])
+    for unit in document.untranslated:
+        unit.replace(unit.source, ["a\ndoubt"] if "cups" in unit.source.text else [])
+    text = document.write()
     assert [entry.tcomment for entry in polib.pofile(text)] == ["", "zhuyi: a doubt", "", "", ""]
     subprocess.run(["msgfmt", "-o", "-", "-"], input=text.encode(), capture_output=True, check=True)
 

@@ -5,8 +5,8 @@ from pretend import through, unchanged
 from support import FIXTURES
 
 from zhuyi import ZhuyiError
-from zhuyi.documents.document import Translated
 from zhuyi.documents.formats import FORMATS
+from zhuyi.text.coded import CodedText
 
 SRT = """7
 00:00:01,000 --> 00:00:02,500 X1:40 X2:600
@@ -41,8 +41,10 @@ opening
 
 def run(text, model=lambda text: text):
     document = FORMATS["vtt" if text.startswith("WEBVTT") else "srt"].read(text, "in.srt", "de")
-    asked = [(line, marked.text) for line, marked in document.passages]
-    return document.rebuild([Translated(model(text)) for _, text in asked]), asked
+    asked = [(unit.line, unit.source.written()) for unit in document.units]
+    for unit in document.units:
+        unit.replace(CodedText(model(unit.source.written())))
+    return document.write(), asked
 
 
 def test_each_speakers_words_go_to_the_model_whole_and_the_file_round_trips():

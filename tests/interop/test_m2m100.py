@@ -16,7 +16,7 @@ from zhuyi import Translator, ZhuyiError, train
 from zhuyi.interop.exporting import export_model
 from zhuyi.interop.importing import import_model
 from zhuyi.store.folder import open_model, read_description
-from zhuyi.translation.fallbacks import make_request
+from zhuyi.translation.model_input import make_request
 
 CHINESE = [target for _, target in TEST_PAIRS[:12]]
 

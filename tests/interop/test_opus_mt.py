@@ -10,7 +10,7 @@ from checkpoints import logit_gap, randomize
 from zhuyi import Translator, ZhuyiError
 from zhuyi.interop.fetching import fetch_model
 from zhuyi.store.folder import read_description
-from zhuyi.translation.fallbacks import make_request
+from zhuyi.translation.model_input import make_request
 
 
 def checkpoint(data, tmp_path, name):

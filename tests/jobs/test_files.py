@@ -73,9 +73,9 @@ def test_a_catalog_may_be_filled_in_place(translator, tmp_path):
 
 
 def test_an_edit_made_while_a_catalog_is_filled_is_not_lost(tmp_path):
-    def translate(passages):
+    def translate(texts):
         path.write_text("# edited\n")
-        return unchanged(passages)
+        return unchanged(texts)
 
     (path := tmp_path / "zh.po").write_text(FILES["in.pot"])
     with pytest.raises(ZhuyiError, match="was changed while"):

@@ -1,29 +1,70 @@
-"""What every format makes of a file. A format knows nothing of models."""
+"""Every format reads a file into a document: a list of text units. It knows nothing of models."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Enum
 from typing import NamedTuple
 
+from zhuyi.documents.splicing import Block
 from zhuyi.errors import ZhuyiError
-from zhuyi.text.marked import MarkedText, Placed
+from zhuyi.text.coded import CodedText
+from zhuyi.text.markup import find_codes
 
 MAX_DEPTH = 200  # of elements, quotations, lists or objects inside each other
 
 
-class Passage(NamedTuple):
-    line: int  # where it is in the file
-    text: MarkedText
+class State(Enum):
+    """A state is what a bilingual file says of a unit's target. Other files have no targets."""
+
+    UNTRANSLATED = "untranslated"
+    DRAFT = "draft"
+    APPROVED = "approved"
 
 
-class Translated(NamedTuple):
-    text: str
-    notes: Sequence[str] = ()  # for whoever reviews it, if the format has a place for them
-    spans: Sequence[Placed] = ()
+@dataclass(eq=False, slots=True)
+class TextUnit:
+    """A text unit is what a format hands over to be translated: a paragraph, a cell, a message.
+
+    `{"menu": {"save": "Save %s"}}` has one, with the key `menu/save` and a source with one code.
+    No two units of a document have the same key.
+    """
+
+    key: str  # its path, its message id or its place in the outline
+    line: int
+    text: CodedText | str  # a plain line stays a string until its codes are needed
+    block: Block | None = None  # the part of the file that it makes up, if it is one by itself
+    target: CodedText | None = None  # what a bilingual file has for it already
+    state: State = State.UNTRANSLATED
+    translation: CodedText | None = None  # what `Document.write` puts in
+    notes: Sequence[str] = ()  # for whoever reviews that, if the format has a place for them
+
+    @property
+    def source(self) -> CodedText:
+        return find_codes(self.text) if isinstance(self.text, str) else self.text
+
+    def replace(self, translation: CodedText, notes: Sequence[str] = ()) -> None:
+        """Have a translation written. It needs each code that the format put in the source."""
+        self.translation, self.notes = translation, notes
 
 
 class Document(NamedTuple):
-    passages: list[Passage]
-    # From a translation of each passage to the whole new file.
-    rebuild: Callable[[Sequence[Translated]], str | bytes]
+    """A document is a file's text units, and a way to write the file with their changes.
+
+    All that was not changed is written as it was read.
+
+        first, second = document.units
+        first.replace(CodedText("Guten Tag"))
+        first.block.insert("<p>Neu</p>")
+        second.block.remove()
+        document.write()
+    """
+
+    units: list[TextUnit]
+    write: Callable[[], str | bytes]
+
+    @property
+    def untranslated(self) -> list[TextUnit]:
+        return [unit for unit in self.units if unit.state is State.UNTRANSLATED]
 
 
 def too_deep(place: str) -> ZhuyiError:

@@ -1,4 +1,4 @@
-"""XML whose tags mean nothing to Zhuyi, as the server's clients send it."""
+"""The server's clients send XML whose tags mean nothing to Zhuyi, and say what they mean."""
 
 from collections.abc import Collection
 
@@ -17,7 +17,7 @@ def read_xml(
     splitting: Collection[str] = (),
     non_splitting: Collection[str] = (),
 ) -> Document:
-    """An element that has text beside it is part of that sentence, and any other is a block.
+    """Read an element with text beside it as part of that sentence, and any other as a block.
 
     What the `ignored` tags hold stays. The `splitting` ones always end a sentence, and the
     `non_splitting` ones never do.
@@ -34,5 +34,5 @@ def read_xml(
         return Role.FORMATTING if tag in non_splitting else Role.LOOSE
 
     editor = Editor(source, name)
-    Flow(editor, role, escape).read([parse_xml(editor, fragment=True)])
+    Flow(editor, role, escape).read([parse_xml(editor, fragment=True)], editor.outline)
     return editor.document()

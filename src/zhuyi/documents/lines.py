@@ -1,16 +1,22 @@
-"""Plain text as a document, for when it is in memory anyway."""
+"""Plain text is a document with a text unit for each line."""
 
-from collections.abc import Sequence
+from functools import partial
 
 from zhuyi.base.lines import split_lines
-from zhuyi.documents.document import Document, Passage, Translated
-from zhuyi.text.markup import mark_up
+from zhuyi.documents.document import Document, TextUnit
+from zhuyi.documents.splicing import Splicer
 
 
-def read_lines(source: str, name: str, target: str) -> Document:
-    lines = split_lines(source)
+def read_lines(source: str, name: str, target: str, first_line: int = 1) -> Document:
+    splicer, units, start = Splicer(source, name), [], 0
+    splicer.separator = lambda _: "\n"
+    for number, (line, ending) in enumerate(split_lines(source), first_line):
+        block = splicer.outline.add("line", start, start + len(line))
+        units.append(unit := TextUnit(block.key, number, line, block))
+        splicer.splice(block.start, block.end, partial(_written, unit))
+        start = block.end + len(ending)
+    return Document(units, splicer.write)
 
-    def rebuild(outputs: Sequence[Translated]) -> str:
-        return "".join(output.text + end for output, (_, end) in zip(outputs, lines, strict=True))
 
-    return Document([Passage(n, mark_up(line)) for n, (line, _) in enumerate(lines, 1)], rebuild)
+def _written(unit: TextUnit) -> str | None:
+    return None if unit.translation is None else unit.translation.written()

@@ -1,4 +1,4 @@
-"""JSON files of a program's strings. Only values that are strings change."""
+"""JSON holds a program's strings. Only the values that are strings change."""
 
 import json
 import re
@@ -6,9 +6,9 @@ from collections.abc import Iterator
 
 from zhuyi.documents.document import MAX_DEPTH, Document, too_deep
 from zhuyi.documents.editing.editor import Editor
-from zhuyi.documents.editing.inline import Inline, Piece, as_text, in_lines
+from zhuyi.documents.editing.pieces import as_text, in_lines
 from zhuyi.errors import ZhuyiError
-from zhuyi.text.marked import MESSAGE
+from zhuyi.text.coded import MESSAGE, Piece
 
 _TOKEN = re.compile(r'("(?:[^"\\]|\\.)*+"?)(\s*+:)?|[][{}]', re.DOTALL)
 
@@ -21,8 +21,7 @@ def read_json(source: str, name: str, target: str) -> Document:
     except json.JSONDecodeError as error:
         raise ZhuyiError(f"{name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
     for start, end in values:
-        inline = Inline(in_lines(json.loads(source[start:end])), MESSAGE)
-        editor.translate(start, end, inline, _write)
+        editor.add(start, end, in_lines(json.loads(source[start:end])), _write, "value", MESSAGE)
     return editor.document()
 
 

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 
 from zhuyi.documents.document import Document
 from zhuyi.documents.editing.editor import Editor
-from zhuyi.documents.editing.inline import Code, Inline, Piece, as_text, in_lines
+from zhuyi.documents.editing.pieces import as_text, format_code, in_lines
 from zhuyi.documents.editing.tree import (
     Element,
     Text,
@@ -17,7 +17,7 @@ from zhuyi.documents.editing.tree import (
 from zhuyi.documents.editing.tree import xml_charset as declared_charset
 from zhuyi.errors import require
 from zhuyi.languages import same_language
-from zhuyi.text.marked import MESSAGE, Kind
+from zhuyi.text.coded import MESSAGE, Code, Kind, Piece
 
 __all__ = ["declared_charset", "read_xliff"]
 
@@ -93,16 +93,16 @@ class _Filler:
         attributes = dict(FOR_REVIEW_1) if is_old else {}
         attributes |= {"xml:space": "preserve"} if _is_preserved(source, False) else {}
         tag, rest = f"{source.prefix}target", "".join(f' {k}="{v}"' for k, v in attributes.items())
-        self._editor.change(
+        self._editor.splice(
             source.end, source.end, lambda: f"{indent}<{tag}{rest}>{content()}</{tag}>"
         )
 
     def _put_inside(self, element: Element, content: Content) -> None:
         if element.inside < element.end:
-            self._editor.change(element.inside, element.inside_end, content)
+            self._editor.splice(element.inside, element.inside_end, content)
         else:
             end_tag = f"</{element.prefix}{element.name}>"
-            self._editor.change(element.end - 2, element.end, lambda: f">{content()}{end_tag}")
+            self._editor.splice(element.end - 2, element.end, lambda: f">{content()}{end_tag}")
 
     def _fill_segments(self, source: Element, target: Element, preserved: bool) -> bool:
         """Trados marks off a target's segments before they are translated."""
@@ -116,8 +116,8 @@ class _Filler:
         """What stands between the tags of its target."""
         text, parts, end = self._editor.source, [], source.inside
         for segment in _segments(source) or [source]:
-            inline = Inline(self._pieces(segment, preserved), MESSAGE)
-            answer = self._editor.ask(segment.start, inline)
+            pieces = self._pieces(segment, preserved)
+            _, answer = self._editor.add_unplaced(segment.start, pieces, "unit", MESSAGE)
             own = text[segment.inside : segment.inside_end]
             parts.append((text[end : segment.inside], answer, own))
             end = segment.inside_end
@@ -148,7 +148,7 @@ class _Filler:
 
 
 def _code(text: str, kind: Kind, opening: Code | None = None) -> Code:
-    return Code(text, kind, text, opening)
+    return format_code(text, kind, text, opening)
 
 
 def _write(pieces: list[Piece] | None, otherwise: str) -> str:

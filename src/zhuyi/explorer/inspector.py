@@ -1,4 +1,4 @@
-"""From a sentence to its inspection."""
+"""An inspector follows a sentence through the model, and returns what it attended to."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -12,7 +12,7 @@ from zhuyi.explorer.trace import check_size
 from zhuyi.search.requests import SearchOptions, SearchRequest
 from zhuyi.store.description import Description
 from zhuyi.text.sentences import normalize, normalize_source
-from zhuyi.translation.fallbacks import make_request
+from zhuyi.translation.model_input import make_request
 from zhuyi.translation.planning import choose_target
 from zhuyi.translation.spelling import spell
 
@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 
 class Inspector:
-    """It loads the model a second time, in PyTorch, when it is first used."""
+    """An inspector loads the model a second time, in PyTorch, when it is first used."""
 
     def __init__(self, model: LoadedModel) -> None:
         self._model, self._description = model, model.description
@@ -55,7 +55,7 @@ class Inspector:
         return self._inspection(description, language, request, tokens, **facts)
 
     def explain(self, followed: Followed) -> Inspection:
-        """The very search that a translation came from."""
+        """Inspect the very search that a translation came from."""
         source, translation, description, language, request, (_, tokens, _) = followed
         tokenizer = description.tokenizer
         ids = request.source[len(description.task.prefix(language)) : -1]

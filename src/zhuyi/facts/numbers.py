@@ -1,4 +1,4 @@
-"""Whether a translation kept the source's numbers."""
+"""The numbers of a translation are compared with its source's."""
 
 import re
 import unicodedata

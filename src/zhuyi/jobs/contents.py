@@ -7,27 +7,26 @@
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from itertools import islice
 from typing import Any, NamedTuple
 
 from zhuyi.base.lines import ENCODING_CURE, checked_text, incremental_decoder
-from zhuyi.documents.document import Document, Passage, Translated
+from zhuyi.documents.document import Document, TextUnit
 from zhuyi.documents.formats import MAX_DOCUMENT, Format
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.text.marked import MarkedText
+from zhuyi.text.coded import CodedText
 from zhuyi.translation.results import Translation
 
 WORTH_SHOWING = 0.5  # the closeness of a match; a reviewer can do nothing with one further off
 MARK = "\ufeff"
 
-Translate = Callable[[Iterable[str | MarkedText]], Iterator[Translation]]
+Translate = Callable[[Iterable[str | CodedText]], Iterator[Translation]]
 
 
 class TranslatedDocument(NamedTuple):
     content: str | bytes  # whichever it was given as
-    passages: list[Passage]
-    translations: list[Translation]  # one for each passage
+    translations: list[tuple[TextUnit, Translation]]
 
 
 def translate_document(
@@ -63,11 +62,11 @@ def open_document(
     text = text.removeprefix(mark).replace(line_end, "\n")
     document = _checked(format.read(text, name, target, **options), name)
 
-    def rebuild(outputs: Sequence[Translated]) -> str | bytes:
-        output = mark + str(document.rebuild(outputs)).replace("\n", line_end)
+    def write() -> str | bytes:
+        output = mark + str(document.write()).replace("\n", line_end)
         return output if isinstance(content, str) else output.encode()
 
-    return document._replace(rebuild=rebuild)
+    return document._replace(write=write)
 
 
 def _line_end(text: str) -> str:
@@ -94,11 +93,11 @@ def _decoded(content: bytes, encoding: str, name: str) -> str:
 
 def _checked(document: Document, name: str) -> Document:
     """So that a fault shows with its place, and not amid the passages of other documents."""
-    for line, marked in document.passages:
+    for unit in document.units:
         try:
-            checked_text(marked.text)
+            checked_text(unit.text if isinstance(unit.text, str) else unit.text.written())
         except ZhuyiError as error:
-            raise ZhuyiError(f"{name}, line {line}: {error}") from None
+            raise ZhuyiError(f"{name}, line {unit.line}: {error}") from None
     return document
 
 
@@ -108,20 +107,20 @@ def translate_documents(
     """In order. They share batches, and are taken only as `translate` reads ahead."""
     waiting = deque[Document]()
 
-    def texts() -> Iterator[MarkedText]:
+    def texts() -> Iterator[str | CodedText]:
         for document in documents:
             waiting.append(document)
-            yield from (passage.text for passage in document.passages)
+            yield from (unit.text for unit in document.untranslated)
 
     translations, early = translate(texts()), list[Translation]()
     # Asking for a translation is what makes `translate` take more documents.
     while waiting or (early := [*islice(translations, 1)]) or waiting:
-        passages, rebuild = waiting.popleft()
-        own, early = (early, []) if passages else ([], early)
-        own += islice(translations, len(passages) - len(own))
-        yield TranslatedDocument(rebuild([*map(_for_format, own)]), passages, own)
-
-
-def _for_format(translation: Translation) -> Translated:
-    close = [str(match) for match in translation.matches if match.closeness >= WORTH_SHOWING]
-    return Translated(translation.text, [*translation.warnings.values(), *close], translation.spans)
+        document = waiting.popleft()
+        units = document.untranslated
+        own, early = (early, []) if units else ([], early)
+        own += islice(translations, len(units) - len(own))
+        done = [*zip(units, own, strict=True)]
+        for unit, translation in done:
+            close = [str(m) for m in translation.matches if m.closeness >= WORTH_SHOWING]
+            unit.replace(translation.coded, [*translation.warnings.values(), *close])
+        yield TranslatedDocument(document.write(), done)

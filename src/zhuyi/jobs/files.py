@@ -86,5 +86,5 @@ def read_whole(stream: io.BufferedIOBase, name: str) -> bytes:
 
 
 def note_all(review: Review, name: str, done: TranslatedDocument) -> None:
-    for passage, translation in zip(done.passages, done.translations, strict=True):
-        review.note(name, passage.line, translation)
+    for unit, translation in done.translations:
+        review.note(name, unit.line, translation)

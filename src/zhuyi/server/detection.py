@@ -7,7 +7,7 @@ from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from zhuyi.languages import CHINESE, HAN, base_language, match_language
 from zhuyi.languages.chinese import TRADITIONAL
-from zhuyi.text.marked import MarkedText
+from zhuyi.text.coded import CodedText
 
 SAMPLE = 1000  # characters of prose, from the start of a text
 # People mostly send a server its own languages. Without this, a third of menu items are mistaken.
@@ -28,9 +28,9 @@ class Detector:
         self._codes = {label: match_language(label, served) or label for label in labels}
         self._favoured = {label for label in labels if self._codes[label] in served}
 
-    def rank(self, passages: Iterable[MarkedText]) -> list[Guess]:
+    def rank(self, texts: Iterable[CodedText]) -> list[Guess]:
         """Every language, best first. One that is served has the code that it is served under."""
-        text, weights = _sample(passages), dict.fromkeys(self._served, 0.0)
+        text, weights = _sample(texts), dict.fromkeys(self._served, 0.0)
         has_han = HAN.search(text)
         for label, chance in self._identifier.rank(text):
             if label == NO_LANGUAGE or (not has_han and base_language(label) in CHINESE):
@@ -44,13 +44,13 @@ class Detector:
         return sorted(guesses, key=lambda guess: -guess.confidence)
 
 
-def _sample(passages: Iterable[MarkedText]) -> str:
-    text = ""
-    for passage in passages:
-        text = " ".join([*text.split(), *passage.prose().split()])
-        if len(text) >= SAMPLE:
+def _sample(texts: Iterable[CodedText]) -> str:
+    sample = ""
+    for text in texts:
+        sample = " ".join([*sample.split(), *text.prose().split()])
+        if len(sample) >= SAMPLE:
             break
-    return text[:SAMPLE]
+    return sample[:SAMPLE]
 
 
 def _is_traditional(text: str) -> bool:

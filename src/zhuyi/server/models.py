@@ -1,4 +1,4 @@
-"""The loaded models, and the way through them from one language to another."""
+"""The loaded models give a route from one language to another, directly or through English."""
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
@@ -16,7 +16,7 @@ from zhuyi.languages.chinese import TRADITIONAL, conversion
 from zhuyi.search.requests import SearchOptions
 from zhuyi.search.shared import SharedBatch, SharingSearcher
 from zhuyi.server.detection import Detector, Guess
-from zhuyi.text.marked import MarkedText
+from zhuyi.text.coded import CodedText
 from zhuyi.translation.pipeline import Pipeline
 from zhuyi.translation.resources import GivenResources, Resources
 
@@ -29,7 +29,7 @@ Direction = tuple[str, str]
 
 
 class DetectedError(ZhuyiError):
-    """The language that was detected is the cause."""
+    """A request failed because of the language that was detected."""
 
     def __init__(self, message: str, guess: Guess) -> None:
         super().__init__(message)
@@ -43,20 +43,20 @@ class ServedModel:
         self.description, self._resources = model.description, resources or {}
         self.batch, self.inspector = SharedBatch(model.scheduler), Inspector(model)
 
-    def wording(self, source: str, target: str) -> Resources:
+    def resources(self, source: str, target: str) -> Resources:
         own = self._resources.get((source, target))
         return own or self._resources.get((_script(source), _script(target)), Resources())
 
 
 class Leg(NamedTuple):
-    """One model's part of a route, with the languages as it names them."""
+    """A leg is one model's part of a route, with the languages as it names them."""
 
     model: ServedModel
     source: str
     target: str
 
     def pipeline(self, abandoned: Event, n_best: int = 1, split: bool = True) -> Pipeline:
-        """For one client, whose sentences wait their turn in the batch that all clients share."""
+        """Return one client's pipeline, whose sentences wait their turn in the shared batch."""
         description, language = self.model.description.choose(self.source, self.target)
         return Pipeline(
             description,
@@ -65,12 +65,12 @@ class Leg(NamedTuple):
             SearchOptions(max(SearchOptions.beam, n_best), n_best),
             split,
             [WEBLATE_PLACEHOLDER],
-            partial(self.model.wording, self.source),
+            partial(self.model.resources, self.source),
         )
 
 
 def language_name(code: str) -> str:
-    """In English, with any script or region: Chinese (Traditional)."""
+    """Return the name in English, with any script or region: Chinese (Traditional)."""
     english, tags = Locale("en"), code.replace("_", "-").split("-")[1:]
     parts = [
         english.scripts.get(tag.title()) or english.territories.get(tag.upper()) for tag in tags
@@ -80,7 +80,7 @@ def language_name(code: str) -> str:
 
 
 def _script(code: str) -> str:
-    """Traditional Chinese has one code here, whatever its region."""
+    """Return the code, or one code for all regions of Traditional Chinese."""
     return TRADITIONAL if same_language(code, TRADITIONAL) else code
 
 
@@ -91,7 +91,7 @@ def _own_directions(model: LoadedModel) -> list[Direction]:
 
 
 def _converted_directions(model: LoadedModel) -> list[Direction]:
-    """With the other script of Chinese too, on either side."""
+    """Return the model's directions with the other script of Chinese too, on either side."""
 
     def both(code: str) -> list[str]:
         return [code, *(other for other in ("zh", TRADITIONAL) if conversion(other, [code]))]
@@ -102,7 +102,7 @@ def _converted_directions(model: LoadedModel) -> list[Direction]:
 
 
 def _choose_models(models: Sequence[LoadedModel]) -> dict[Direction, int]:
-    """For each direction, the place of the model that was most nearly made for it."""
+    """Map each direction to the place of the model that was most nearly made for it."""
     chosen: dict[Direction, int] = {}
     for place, model in enumerate(models):
         for source, target in () if model.description.task.sources else _own_directions(model):
@@ -142,7 +142,7 @@ class ServedModels:
 
     @cached_property
     def targets(self) -> dict[str, list[str]]:
-        """For every language, those that it can be translated into."""
+        """Map every language to those that it can be translated into."""
         onward = {code: base_language(code) for code in self._legs.get(self._code(PIVOT), {})}
         targets = {}
         for source, legs in self._legs.items():
@@ -153,7 +153,7 @@ class ServedModels:
         return targets
 
     def route(self, source: str, target: str) -> list[Leg]:
-        """One leg, or two through English. None within one loaded language, in whatever script."""
+        """Return one leg, two through English, or [] within one loaded language in any script."""
         legs = self._route(source, target)
         if legs is None:
             raise ZhuyiError(
@@ -161,13 +161,13 @@ class ServedModels:
             )
         return legs
 
-    def guess_source(self, passages: Iterable[MarkedText], target: str) -> Guess:
-        """The likeliest language. In doubt, as with a word or two, one that reaches `target`."""
+    def guess_source(self, texts: Iterable[CodedText], target: str) -> Guess:
+        """Return the likeliest language or, in doubt, the likeliest that reaches `target`."""
         require(
             any(self._route(code, target) for code in self._legs),
             f"No model translates into {target!r:.40}. This server has: {self}.",
         )
-        guesses = self.detector.rank(passages)
+        guesses = self.detector.rank(texts)
         if guesses[0].confidence >= SURE and self._route(guesses[0].language, target) is None:
             message = f"The text seems to be in {guesses[0].language!r}, and no model translates "
             raise DetectedError(

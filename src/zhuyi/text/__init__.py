@@ -1,1 +1,1 @@
-"""Text to tokens and back: lines, sentences, languages, subwords."""
+"""Text is prose with inline codes: this package finds them, splits sentences and masks them."""

@@ -1,4 +1,4 @@
-"""Lines into sentences, and sentences into pieces short enough for the model."""
+"""Plain prose is normalised, split into sentences, and cut into pieces that fit the model."""
 
 import re
 import unicodedata
@@ -19,21 +19,21 @@ _CUTS = [re.compile(p) for p in (r"[.!?]\s|[。！？]", r"[,;:]\s|[，；：、
 
 
 def normalize(text: str) -> str:
-    """All that the model does not see of a text: how accents are composed, and kinds of blank."""
+    """Return the text with its accents composed, and each run of blanks as one space."""
     if text.isprintable() and "  " not in text:  # the usual case, and much faster
         return _composed(text).strip()
     return _SPACE.sub(" ", _composed(text)).strip()
 
 
 def _composed(text: str) -> str:
-    """A stretch at a time, as sorting a run of combining marks takes the square of its length."""
+    """Return NFC, made in stretches because sorting combining marks takes quadratic time."""
     if len(text) <= 256 or text.isascii():
         return unicodedata.normalize("NFC", text)
     return "".join(unicodedata.normalize("NFC", part) for part in _STRETCH.findall(text))
 
 
 def normalize_source(text: str) -> str:
-    """A no-break or thin space is worth writing in a translation, but means nothing in a source."""
+    """Normalise a source. Its no-break and thin spaces, unlike a translation's, become spaces."""
     return normalize(text if text.isascii() else re.sub(r"\s", " ", text))
 
 
@@ -42,7 +42,7 @@ def has_words(text: str) -> bool:
 
 
 def split_sentences(text: str, language: str) -> Iterator[str]:
-    """Joined again, they are `text`. Normalise it first: sentencex panics on typeset spaces."""
+    """Yield sentences that join to `text`. Normalise it first: sentencex panics on thin spaces."""
     start, head = 0, ""  # `head` is the part of a long sentence that lies before the window
     while start < len(text):
         window = text[start : start + WINDOW]

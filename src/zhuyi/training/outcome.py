@@ -13,6 +13,7 @@ from zhuyi.store.folder import WEIGHTS, save_weights
 from zhuyi.store.weights import Floats
 from zhuyi.training.checkpoints import State
 from zhuyi.translation.confidence import calibrated_threshold
+from zhuyi.translation.fallbacks import FALLBACKS, constrain_search
 from zhuyi.translation.pipeline import Pipeline
 from zhuyi.translation.results import Translation
 
@@ -50,8 +51,9 @@ class Judge:
         )
         (self.folder / WEIGHTS).unlink()
         language = description.task.target
-        # A poor model would need a guided search for most sentences, which takes ten times as long.
-        pipeline = Pipeline(description, scheduler, language, options, guided=False)
+        # A poor model would need a constrained search for most sentences, at ten times the cost.
+        quick = [fallback for fallback in FALLBACKS if fallback is not constrain_search]
+        pipeline = Pipeline(description, scheduler, language, options, fallbacks=quick)
         return list(pipeline.stream(pair.source for pair in self.pairs)), language
 
 

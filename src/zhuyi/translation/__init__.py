@@ -1,1 +1,1 @@
-"""A text's way through: plan, search, check, repair, restore."""
+"""A text goes through these steps to its translation: plan, search, check, fall back, assemble."""

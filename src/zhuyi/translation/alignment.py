@@ -1,4 +1,4 @@
-"""Which word of the source each word of a translation was looking at."""
+"""Word alignment links each word of a translation to the source's word that it attended to."""
 
 import re
 from collections.abc import Sequence
@@ -11,12 +11,14 @@ from zhuyi.languages import UNSPACED
 from zhuyi.search.stepper import Backend
 from zhuyi.store.description import MAX_LENGTH, Description
 from zhuyi.subwords.tokenizer import Vocabulary
-from zhuyi.text.masking.skeleton import SLOTS
+from zhuyi.text.coded import MARKERS
 from zhuyi.text.sentences import normalize_source, split_sentences
 from zhuyi.translation.planning import choose_target
 
 # In a script without spaces each character counts as a word.
-WORD = re.compile(rf"(?:(?!{UNSPACED.pattern})[^\s.,;:!?()\"“”„«»{SLOTS}]|(?<=\w)[.,:](?=\w))+|\S")
+WORD = re.compile(
+    rf"(?:(?!{UNSPACED.pattern})[^\s.,;:!?()\"“”„«»{MARKERS}]|(?<=\w)[.,:](?=\w))+|\S"
+)
 _BYTE = re.compile("<0x([0-9A-F]{2})>")
 
 
@@ -29,7 +31,7 @@ class Alignment(NamedTuple):
 def align(
     description: Description, backend: Backend, source: str, target: str, language: str
 ) -> Alignment:
-    """A pair of sentences that is too long for the model gets words but no links."""
+    """Link the words sentence by sentence. A pair that is too long for the model gets no links."""
     task, result = description.task, Alignment([], [], [])
     language, source = choose_target(task, checked_text(source), language)
     source, target = normalize_source(source), normalize_source(checked_text(target))
@@ -60,7 +62,7 @@ def word_weights(
     source_words: list[str],
     target_words: list[str],
 ) -> np.ndarray | None:
-    """[target word, source word]: the attention between them. None if a side is too long."""
+    """Return the attention as [target word, source word], or None if a side is too long."""
     tokenizer, task = description.tokenizer, description.task
     prefix, opening = task.prefix(language), task.opening(language)
     ids = tokenizer.encode_source(source, prefix), opening + tokenizer.encode_target(target)
@@ -74,7 +76,7 @@ def word_weights(
 
 
 def _membership(vocabulary: Vocabulary, ids: Sequence[int], words: list[str]) -> np.ndarray:
-    """[tokens, words]: 1 where they overlap. A token that the text does not spell has none."""
+    """Return [tokens, words], with 1 where they overlap. A token may overlap no word."""
     spelled = [word.encode() for word in words]
     text, owners = b"".join(spelled), np.arange(len(words)).repeat([*map(len, spelled)])
     table, cursor, skipped = np.zeros((len(ids), len(words))), 0, 0

@@ -1,82 +1,80 @@
-"""From the drafts of a line's segments to the line's translation."""
+"""The drafts of a text's segments are assembled, with what was copied, into its translation."""
 
 import re
 from collections.abc import Sequence
 from typing import Any
 
-from zhuyi.search.requests import Hypothesis
 from zhuyi.store.description import Description
-from zhuyi.text.marked import Kind, MarkedText
+from zhuyi.text.coded import REPLACED, WORD, CodedText, Kind
 from zhuyi.text.markup.accelerators import accelerator_key, with_accelerator
 from zhuyi.text.markup.icu import icu_keywords
-from zhuyi.text.masking.skeleton import WORD, Skeleton, joined
-from zhuyi.text.masking.spacing import GAP, placed_spans, restore
+from zhuyi.text.masking.matching import with_format_codes
+from zhuyi.text.masking.spacing import GAP, with_spacing
 from zhuyi.translation.confidence import confidence
 from zhuyi.translation.planning import Plan, Segment
 from zhuyi.translation.results import Candidate, Draft, Translation, merged, warning
-
-_COPIED = Hypothesis(0.0, [], [])
 
 
 def assemble(
     description: Description, plan: Plan, choices: Sequence[Sequence[Draft]], n_best: int
 ) -> Translation:
-    """`choices` are each segment's drafts."""
+    """Return the translation that the best of each segment's `choices` make."""
     if not choices:
-        text, spans = plan.marked.text, []
-        if plan.matches:
-            whole = joined([part for part in plan.parts if isinstance(part, Skeleton)])
-            whole = _as_written(plan.marked, whole, plan.target)
-            text, spans = restore(whole, plan.target), placed_spans(whole, plan.target)
-        return Translation(plan.line, [Candidate(text, 0.0, [], [])], {}, 1.0, plan.matches, spans)
-    lines = [_line(plan, drafts) for drafts in _best_combinations(choices, n_best)]
-    candidates, piece = [], description.tokenizer.target.piece
-    for skeleton, (score, tokens, log_probs), _ in lines:
-        text = restore(_as_written(plan.marked, skeleton, plan.target), plan.target)
-        candidates.append(Candidate(text, score, [*map(piece, tokens)], log_probs))
-    skeleton, best, warnings = lines[0]
-    spans = []
-    if skeleton.hidden:
-        spans = placed_spans(_as_written(plan.marked, skeleton, plan.target), plan.target)
-    sureness = confidence(best.log_probs)
+        text = _finished(plan, _whole(plan, []).text) if plan.matches else plan.source
+        return Translation.given(plan.line, text, plan.matches)
+    combinations, piece = _best_combinations(choices, n_best), description.tokenizer.target.piece
+    drafts = [_whole(plan, segments) for segments in combinations]
+    texts = [_finished(plan, draft.text) for draft in drafts]
+    candidates = [
+        Candidate(text.written(), draft.score, [*map(piece, draft.tokens)], draft.log_probs)
+        for text, draft in zip(texts, drafts, strict=True)
+    ]
+    sureness, warnings = confidence(candidates[0].log_probs), drafts[0].warnings
     if sureness < description.task.low_confidence:
         warnings = warnings | warning("low_confidence")
-    return Translation(plan.line, candidates, warnings, sureness, plan.matches, spans)
-
-
-def _line(plan: Plan, drafts: list[Draft]) -> Draft:
-    if len(plan.parts) == 1:
-        return drafts[0]
-    each = iter(drafts)
-    return merged(
-        [next(each) if isinstance(p, Segment) else Draft(p, _COPIED, {}) for p in plan.parts]
+    return Translation(
+        plan.line, candidates, warnings, sureness, plan.matches, texts[0], combinations[0]
     )
 
 
-def _as_written(source: MarkedText, translation: Skeleton, language: str) -> Skeleton:
-    """With what the source spelled into its prose: an accelerator, or apostrophes that escape."""
-    if not source.spans:
-        return translation
-    text = translation.text
-    doubled = "''" in source.text and any(span.kind is Kind.LETTER for span in source.spans)
-    if doubled or "java" in source.syntax.formats:
+def _whole(plan: Plan, segments: list[Draft]) -> Draft:
+    if len(plan.parts) == len(segments) == 1:
+        return segments[0]
+    each = iter(segments)
+    return merged([next(each) if isinstance(p, Segment) else Draft(p, {}) for p in plan.parts])
+
+
+def _finished(plan: Plan, text: CodedText) -> CodedText:
+    """Return a draft's text as the user gets it, with the source's codes and no others."""
+    if plan.source.codes and not plan.remembered:
+        text = text._replace(text=_spelled_like(plan.source, text.text, plan.language))
+    text = with_spacing(text, plan.language)
+    if any(replaced := [code.kind in REPLACED for code in text.codes]):
+        text = text.unwrapped(replaced)
+    return with_format_codes(plan.source, text) if plan.matches else text
+
+
+def _spelled_like(source: CodedText, text: str, language: str) -> str:
+    """Add what the source spelled into its prose: an accelerator, or apostrophes that escape."""
+    written, kinds = source.written(), [code.kind for code in source.codes]
+    if ("''" in written and Kind.LETTER in kinds) or "java" in source.syntax.formats:
         text = re.sub("'+", "''", text)
-    elif icu_keywords(source.text):
+    elif icu_keywords(written):
         text = re.sub(f"'+(?={WORD}|{GAP})", "''", text)
-    for span in source.spans:
-        if span.kind is Kind.ACCELERATOR:
-            text = with_accelerator(text, accelerator_key(source.text, span), language)
-    return translation._replace(text=text)
+    if Kind.ACCELERATOR in kinds:
+        key = accelerator_key(written, source.spans()[kinds.index(Kind.ACCELERATOR)])
+        text = with_accelerator(text, key, language)
+    return text
 
 
 def _best_combinations(choices: Sequence[Sequence[Draft]], count: int) -> list[list[Draft]]:
-    """The `count` best ways to choose one draft for each segment."""
+    """Return the `count` best ways to choose one draft for each segment."""
     if len(choices) == 1:
         return [[draft] for draft in choices[0]]
     # A path is its score and a linked list of drafts, so that long lines take linear time.
     paths: list[tuple[float, tuple[Any, ...]]] = [(0.0, ())]
     for drafts in choices:
-        longer = [(s + d.hypothesis.score, (path, d)) for s, path in paths for d in drafts]
+        longer = [(s + d.score, (path, d)) for s, path in paths for d in drafts]
         paths = sorted(longer, key=lambda path: -path[0])[:count]
     combinations = []
     for _, path in paths:

@@ -1,4 +1,4 @@
-"""Text in capitals, which models have hardly seen."""
+"""Text in capitals is put in ordinary case for the model, which has hardly seen any."""
 
 import re
 
@@ -8,12 +8,12 @@ _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 
 
 def in_capitals(text: str) -> bool:
-    """Chinese with an acronym in it is not."""
+    """Tell whether every letter is a capital, so not for Chinese with an acronym in it."""
     return text.isupper() and all(letter.isupper() for letter in text if letter.isalpha())
 
 
 def ordinary_case(text: str, vocabulary: Vocabulary) -> str:
-    """Each word as the vocabulary spells it most easily: `station`, `Berlin`, `I` and `HTTP`."""
+    """Spell each word as the vocabulary does most easily: `station`, `Berlin`, `I` and `HTTP`."""
 
     def usual(word: str, first: bool) -> str:
         forms = [word.capitalize(), word] if first else [word.lower(), word.capitalize(), word]

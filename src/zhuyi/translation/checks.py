@@ -1,42 +1,85 @@
-"""What can be seen to be wrong with a translation, without knowing either language."""
+"""A check finds a fault in a translation without knowing either language.
 
-import re
+A failed check leads to the `fallbacks`. If none of them mends the fault, the user gets the warning
+that has the check's name in `results.WARNINGS`.
+"""
+
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import NamedTuple
 
 from zhuyi.corpus.cleaning import letters
 from zhuyi.facts.numbers import lost_numbers
-from zhuyi.text.marked import Kind, Syntax
-from zhuyi.text.markup import mark_up
-from zhuyi.text.masking.skeleton import CLOSE, OPEN, SLOT, Skeleton
-from zhuyi.text.masking.spacing import restore
-from zhuyi.text.sentences import has_words
-from zhuyi.translation.results import Warnings, warning
+from zhuyi.text.coded import CodedText, Kind
+from zhuyi.translation.resources.glossary import Term, missed
+from zhuyi.translation.results import Draft, Warnings, warning
 
-# The warnings that another search may mend.
-FAULTS = frozenset(["length_cap", "repeats", "too_short", "numbers", "glossary"])
 LOOP = 6  # more repeated runs of three tokens than the source accounts for
 SHORT = 0.4  # of the source's letters, for a source of at least
 LONG_ENOUGH = 30
 
-_SYNTAX = re.compile(r"[$%&*<>@\[\\\]_`{|}~\u2300-\u2bff\ufe0f\U0001f000-\U0001faff]|://|www\.")
-_EMPTY_PAIR = re.compile(rf"{OPEN}\s*{CLOSE}")
-_FOUND_BY_CHANCE = Kind.NAME, Kind.LAYOUT, Kind.LETTER, Kind.ACCELERATOR
+
+class Answer(NamedTuple):
+    """An answer is what a check sees: one sentence, and the model's translation of it."""
+
+    source: CodedText
+    output: CodedText
+    source_ids: Sequence[int]
+    output_ids: Sequence[int]
+    terms: Sequence[Term]  # those of the glossary that the source has
 
 
-def faults(source: str, output: str, ids: Sequence[int], tokens: Sequence[int]) -> Warnings:
-    """The texts are those of skeletons."""
+def changes_numbers(answer: Answer) -> str:
+    return ", ".join(lost_numbers(answer.source.text, answer.output.text))
+
+
+def repeats_itself(answer: Answer) -> bool:
+    ids = answer.output_ids
+    may_loop = len(ids) - len(set(ids)) >= LOOP
+    return may_loop and _repeated(ids) >= 2 * _repeated(answer.source_ids) + LOOP
+
+
+def stops_short(answer: Answer) -> bool:
+    source, output = answer.source.text, answer.output.text
+    # Counting letters is slow. A Han character counts as three, so lengths rule out most answers.
+    if len(output) >= 3 * SHORT * len(source) or 3 * len(source) < LONG_ENOUGH:
+        return False
+    return (size := letters(source)) >= LONG_ENOUGH and letters(output) < SHORT * size
+
+
+def misses_terms(answer: Answer) -> str:
+    terms = missed_terms(answer.terms, answer.output)
+    return ", ".join(dict.fromkeys(term.translation for term in terms))
+
+
+# A check returns something false if all is well, and else True or a detail for its warning.
+CHECKS: dict[str, Callable[[Answer], str | bool]] = {
+    "numbers": changes_numbers,
+    "repeats": repeats_itself,
+    "too_short": stops_short,
+    "glossary": misses_terms,
+}
+
+
+def run_checks(answer: Answer) -> Warnings:
     found: Warnings = {}
-    if lost := lost_numbers(source, output):
-        found |= warning("numbers", ", ".join(lost))
-    if len(tokens) - len(set(tokens)) >= LOOP and _repeated(tokens) >= 2 * _repeated(ids) + LOOP:
-        found |= warning("repeats")
-    # Chinese says in a character what takes three letters, so only then is it worth counting.
-    if len(output) < 3 * SHORT * len(source) and 3 * len(source) >= LONG_ENOUGH:
-        size = letters(source)
-        if size >= LONG_ENOUGH and letters(output) < SHORT * size:
-            found |= warning("too_short")
+    for name, check in CHECKS.items():
+        if fault := check(answer):
+            found |= warning(name, "" if fault is True else fault)
     return found
+
+
+def count_faults(draft: Draft) -> int:
+    """Count the warnings that another search may mend."""
+    return sum(name in CHECKS or name == "length_cap" for name in draft.warnings)
+
+
+def missed_terms(terms: Sequence[Term], output: CodedText) -> list[Term]:
+    if not terms:
+        return []
+    return missed(
+        terms, output.filled(c.text if c.kind is Kind.TERM else " " for c in output.codes)
+    )
 
 
 def trigrams(tokens: Sequence[int]) -> Counter[tuple[int, int, int]]:
@@ -46,33 +89,3 @@ def trigrams(tokens: Sequence[int]) -> Counter[tuple[int, int, int]]:
 def _repeated(tokens: Sequence[int]) -> int:
     counts = trigrams(tokens)
     return counts.total() - len(counts)
-
-
-def only_spans(source: Skeleton, output: Skeleton) -> bool:
-    """Whether the model kept the spans but left out the words: all of them, or those of a pair."""
-    if source.hidden and has_words(source.text) and not any(map(str.isalnum, output.text)):
-        return True
-    return len(_EMPTY_PAIR.findall(output.text)) > len(_EMPTY_PAIR.findall(source.text))
-
-
-def has_syntax(prose: str) -> bool:
-    return bool(_SYNTAX.search(prose))
-
-
-def same_markup(source: Skeleton, output: Skeleton, syntax: Syntax, language: str) -> bool:
-    """False if what the model wrote is markup itself, or runs together with a span."""
-    if not has_syntax(output.text):
-        return True
-    return _markup(source, syntax, language) == _markup(output, syntax, language)
-
-
-def _markup(text: Skeleton, syntax: Syntax, language: str) -> Counter[str]:
-    # The word before it keeps a sentence from being taken for code or for a list's item.
-    marked = mark_up(f"A {restore(text, language)}", syntax)
-    spans = [marked.text[s.start : s.end] for s in marked.spans if s.kind not in _FOUND_BY_CHANCE]
-    return Counter(spans) + Counter(re.findall("[`*]", SLOT.sub("", text.text)))
-
-
-def without_syntax(prose: str, source: str) -> str:
-    """Less the characters of markup that the source's prose does not have."""
-    return _SYNTAX.sub(lambda match: match[0] if match[0] in source else "", prose)

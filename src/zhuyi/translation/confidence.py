@@ -1,4 +1,4 @@
-"""How sure a model is of a translation."""
+"""Confidence says how sure a model is of a translation."""
 
 import math
 from collections.abc import Sequence
@@ -8,12 +8,12 @@ HIGHEST_THRESHOLD = 0.5  # however easy that text was, a line above this is no c
 
 
 def confidence(log_probs: Sequence[float]) -> float:
-    """The geometric mean of the tokens' probabilities."""
+    """Return the geometric mean of the tokens' probabilities."""
     return math.exp(sum(log_probs) / len(log_probs))
 
 
 def calibrated_threshold(confidences: Sequence[float]) -> float:
-    """From those of a model's validation lines, the confidence below which a line is marked."""
+    """Return the confidence below which a line is marked, from those of the validation lines."""
     import numpy as np
 
     return round(min(float(np.quantile(confidences, MARKED_SHARE)), HIGHEST_THRESHOLD), 4)

@@ -1,4 +1,4 @@
-"""Lines in, translations out."""
+"""The pipeline takes texts through every step from planning to their translations."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,53 +8,57 @@ from itertools import islice, tee
 from zhuyi.base.lines import checked_text
 from zhuyi.search.requests import Searcher, SearchOptions
 from zhuyi.store.description import Description
-from zhuyi.text.marked import MarkedText
-from zhuyi.text.markup import mark_up, protect
+from zhuyi.text.coded import CodedText
+from zhuyi.text.markup import find_codes, protect
 from zhuyi.translation.assembly import assemble
-from zhuyi.translation.fallbacks import Attempts
+from zhuyi.translation.attempts import SegmentTranslator
+from zhuyi.translation.fallbacks import FALLBACKS, Fallback
 from zhuyi.translation.planning import Plan, choose_target, plan_line
 from zhuyi.translation.resources import Resources
 from zhuyi.translation.results import Translation
 from zhuyi.translation.rounds import answer_all
 
-BLOCK = 4096  # lines that `stream` takes from its input before it answers them all
+BLOCK = 4096  # texts that `stream` takes from its input before it answers them all
 
 
 @dataclass(frozen=True)
 class Pipeline:
+    """A pipeline is a model with one set of options. It keeps no state, so threads may share it.
+
+    `next(pipeline.stream(["Run `make`."])).text` is "运行 `make`。".
+    """
+
     description: Description
     searcher: Searcher
     language: str  # one of the task's targets
     options: SearchOptions
     split: bool = True
     protected: Sequence[re.Pattern[str]] = ()
-    wording: Callable[[str], Resources] = lambda _: Resources()  # for a target language
-    guided: bool = True  # search under constraints where that may mend a fault
+    resources: Callable[[str], Resources] = lambda _: Resources()  # for a target language
+    fallbacks: Sequence[Fallback] = FALLBACKS
 
-    def stream(self, lines: Iterable[str | MarkedText]) -> Iterator[Translation]:
-        source = iter(lines)
-        while block := list(islice(source, BLOCK)):
-            yield from self._block(block)
+    def stream(self, texts: Iterable[str | CodedText]) -> Iterator[Translation]:
+        """Yield each text's translation, in order. A string is a line, whose codes are found."""
+        waiting = iter(texts)
+        while block := list(islice(waiting, BLOCK)):
+            # Texts are planned as the searcher takes their requests, so that it can begin at once.
+            yield from self.carry_out(map(self.plan, block))
 
-    def _block(self, lines: list[str | MarkedText]) -> Iterator[Translation]:
+    def plan(self, given: str | CodedText) -> Plan:
+        line = checked_text(given.written() if isinstance(given, CodedText) else given)
+        language, rest = choose_target(self.description.task, line, self.language)
+        source = given if isinstance(given, CodedText) and rest == line else find_codes(rest)
+        resources = self.resources(language)
+        source = resources.glossary.freed(source) if resources.glossary else source
+        source = protect(source, self.protected) if self.protected else source
+        return plan_line(self.description, resources, line, source, language, self.split)
+
+    def carry_out(self, plans: Iterable[Plan]) -> Iterator[Translation]:
         description, options, backend = self.description, self.options, self.searcher.backend
-        # Lines are planned as the searcher takes their requests, so that it can begin meanwhile.
-        asked, plans = tee(map(self._plan, lines))
-        askings = (
-            Attempts(description, backend, options, plan, segment, self.guided).translate()
-            for plan in asked
-            for segment in plan.segments
-        )
-        drafts = answer_all(askings, self.searcher, options)
-        for plan in plans:
+        translator = SegmentTranslator(description, backend, options, self.fallbacks)
+        ahead, behind = tee(plans)
+        segments = (segment for plan in ahead for segment in plan.segments)
+        drafts = answer_all(map(translator.translate, segments), self.searcher, options)
+        for plan in behind:
             choices = list(islice(drafts, len(plan.segments)))
             yield assemble(description, plan, choices, options.n_best)
-
-    def _plan(self, given: str | MarkedText) -> Plan:
-        line = checked_text(given.text if isinstance(given, MarkedText) else given)
-        target, text = choose_target(self.description.task, line, self.language)
-        marked = given if isinstance(given, MarkedText) and text == line else mark_up(text)
-        wording = self.wording(target)
-        marked = wording.glossary.freed(marked) if wording.glossary else marked
-        marked = protect(marked, self.protected) if self.protected else marked
-        return plan_line(self.description, wording, line, marked, target, self.split)

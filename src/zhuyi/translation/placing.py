@@ -1,4 +1,4 @@
-"""Putting pairs of tags around the words that a model translated without them, as Bergamot does."""
+"""Pairs of tags are put around the words that a model translated without them, as in Bergamot."""
 
 from collections import Counter
 from collections.abc import Callable
@@ -7,21 +7,21 @@ from typing import NamedTuple
 
 import numpy as np
 
-from zhuyi.text.masking.skeleton import OPEN, SLOT, Hidden, Skeleton, joined
+from zhuyi.text.coded import MARKER, OPEN, Code, CodedText, joined
 from zhuyi.translation.alignment import WORD
 from zhuyi.translation.resources.glossary import Term
 
 # A word belongs inside a pair if over this share of its attention goes to the words in it.
 SHARE = 0.5
-BINDING = 1000  # the weight of a span, which must stay inside the pairs that it was in
+BINDING = 1000  # the weight of a single code, which must stay inside the pairs that it was in
 
 # From the words of a source and of its translation, as texts and as lists, to [target, source].
 Weigh = Callable[[str, str, list[str], list[str]], np.ndarray | None]
 
 
 class _Pair(NamedTuple):
-    opening: Hidden
-    closing: Hidden
+    opening: Code
+    closing: Code
     start: int  # in the bare text
     end: int
     inner: list["_Pair"]
@@ -31,49 +31,49 @@ class _Words(NamedTuple):
     starts: list[int]
     ends: list[int]
     texts: list[str]
-    spans: dict[int, int]  # for each word that is a span of the source, its origin
+    codes: dict[int, Code]  # by place, the words that are codes of the source
 
 
-def without_pairs(sentence: Skeleton) -> tuple[Skeleton, list[_Pair]]:
-    """The bare sentence, and the outermost of the pairs that were whole in it."""
+def without_pairs(sentence: CodedText) -> tuple[CodedText, list[_Pair]]:
+    """Return the bare sentence, and the outermost of the pairs that were whole in it."""
     whole = _in_whole_pairs(sentence)
-    inside, opened, removed = [list[_Pair]()], list[tuple[Hidden, int]](), 0
-    for slot, hidden, goes in zip(
-        SLOT.finditer(sentence.text), sentence.hidden, whole, strict=True
+    inside, opened, removed = [list[_Pair]()], list[tuple[Code, int]](), 0
+    for marker, code, goes in zip(
+        MARKER.finditer(sentence.text), sentence.codes, whole, strict=True
     ):
         if not goes:
             continue
-        if hidden.slot == OPEN:
-            opened.append((hidden, slot.start() - removed))
+        if code.marker == OPEN:
+            opened.append((code, marker.start() - removed))
             inside.append([])
         else:
             (opening, start), inner = opened.pop(), inside.pop()
-            inside[-1].append(_Pair(opening, hidden, start, slot.start() - removed, inner))
+            inside[-1].append(_Pair(opening, code, start, marker.start() - removed, inner))
         removed += 1
     return sentence.unwrapped(whole), inside[0]
 
 
-def _in_whole_pairs(sentence: Skeleton) -> list[bool]:
-    halves = Counter(hidden.pair for hidden in sentence.hidden)
-    return [hidden.pair is not None and halves[hidden.pair] == 2 for hidden in sentence.hidden]
+def _in_whole_pairs(sentence: CodedText) -> list[bool]:
+    halves = Counter(code.pair for code in sentence.codes)
+    return [code.pair is not None and halves[code.pair] == 2 for code in sentence.codes]
 
 
-def term_without_pairs(term: Term, sentence: Skeleton) -> Term:
-    """Its place in the bare sentence."""
-    moved = sum(_in_whole_pairs(sentence)[: len(SLOT.findall(sentence.text, 0, term.start))])
+def term_without_pairs(term: Term, sentence: CodedText) -> Term:
+    """Return the term with its place in the bare sentence."""
+    moved = sum(_in_whole_pairs(sentence)[: len(MARKER.findall(sentence.text, 0, term.start))])
     return term._replace(start=term.start - moved, end=term.end - moved)
 
 
-def with_pairs(sentence: Skeleton, output: Skeleton, weigh: Weigh) -> Skeleton | None:
-    """`output` translates the bare sentence. None if some pair finds no words of its own."""
+def with_pairs(sentence: CodedText, output: CodedText, weigh: Weigh) -> CodedText | None:
+    """Put the sentence's pairs into its bare translation, or return None if one finds no words."""
     bare, pairs = without_pairs(sentence)
-    source, target = _words(bare), _words(output)
+    source, target = _words(bare, sentence), _words(output, sentence)
     weights = weigh(_readable(bare), _readable(output), source.texts, target.texts)
     if weights is None:
         return None
     weights = _shares(weights, source, target)
-    force = np.array([BINDING if word in target.spans else 1 for word in range(len(weights))])
-    insertions: list[tuple[int, Hidden]] = []
+    force = np.array([BINDING if word in target.codes else 1 for word in range(len(weights))])
+    insertions: list[tuple[int, Code]] = []
 
     def gains(pair: _Pair) -> np.ndarray:
         held = (np.array(source.starts) < pair.end) & (np.array(source.ends) > pair.start)
@@ -82,7 +82,7 @@ def with_pairs(sentence: Skeleton, output: Skeleton, weigh: Weigh) -> Skeleton |
         )
 
     def place(siblings: list[_Pair], first: int, last: int) -> bool:
-        """Among the target's words from `first` to before `last`. The surest chooses first."""
+        """Place pairs among the target's words `[first:last]`. The surest chooses first."""
         free, ranges = np.zeros(len(force), bool), {}
         free[first:last] = True
         table = [*map(gains, siblings)]
@@ -103,47 +103,46 @@ def with_pairs(sentence: Skeleton, output: Skeleton, weigh: Weigh) -> Skeleton |
     first, *rest = output.divided(output.text[a:b] for a, b in pairwise(cuts))
     parts = [first]
     for (_, half), after in zip(insertions, rest, strict=True):
-        parts += [Skeleton(half.slot, [half]), after]
+        parts += [CodedText(half.marker, [half]), after]
     placed = joined(parts)
-    return placed if _surroundings(placed) == _surroundings(sentence) else None
+    return placed if _surroundings(sentence).items() <= _surroundings(placed).items() else None
 
 
-def _surroundings(text: Skeleton) -> dict[int, list[int | None]]:
-    """For each of the source's spans, the pairs that it lies in."""
-    found, inside = {}, list[int | None]()
-    for hidden, paired in zip(text.hidden, _in_whole_pairs(text), strict=True):
+def _surroundings(text: CodedText) -> dict[Code, list[Code]]:
+    """Map each code to the opening halves of the pairs that it lies in."""
+    found, inside = {}, list[Code]()
+    for code, paired in zip(text.codes, _in_whole_pairs(text), strict=True):
         if paired:
-            inside = [*inside, hidden.pair] if hidden.slot == OPEN else inside[:-1]
-        if hidden.origin is not None:
-            found[hidden.origin] = inside
+            inside = [*inside, code] if code.marker == OPEN else inside[:-1]
+        found[code] = inside
     return found
 
 
-def _words(text: Skeleton) -> _Words:
-    words, hidden = _Words([], [], [], {}), iter(text.hidden)
+def _words(text: CodedText, source: CodedText) -> _Words:
+    words, codes = _Words([], [], [], {}), iter(text.codes)
     for match in WORD.finditer(text.text):
-        span = next(hidden) if SLOT.match(match[0]) else None
-        if span and span.origin is not None:
-            words.spans[len(words.texts)] = span.origin
+        code = next(codes) if MARKER.match(match[0]) else None
+        if code and code in source.codes:
+            words.codes[len(words.texts)] = code
         words.starts.append(match.start())
         words.ends.append(match.end())
-        words.texts.append("".join(span.core.split()) if span else match[0])
+        words.texts.append("".join(code.visible.split()) if code else match[0])
     return words
 
 
-def _readable(text: Skeleton) -> str:
-    return text.filled(hidden.core for hidden in text.hidden)
+def _readable(text: CodedText) -> str:
+    return text.filled(code.visible for code in text.codes)
 
 
 def _shares(weights: np.ndarray, source: _Words, target: _Words) -> np.ndarray:
-    """Each row sums to 1. A copied word counts for its original, and a span only for itself."""
+    """Scale each row to sum to 1. A copied word counts for its original, and a code for itself."""
     # Many words look at a noun, so a look at it says less than one at a word that few look at.
     weights = _normalized(_normalized(_normalized(weights, 1), 0), 1)
     same = np.equal.outer(np.array(target.texts, object), np.array(source.texts, object))
     weights = np.where(same, 4 * weights + 0.1, weights)
-    columns = {origin: column for column, origin in source.spans.items()}
-    for row, origin in target.spans.items():
-        weights[row] = np.arange(len(source.texts)) == columns[origin]
+    columns = {code: column for column, code in source.codes.items()}
+    for row, code in target.codes.items():
+        weights[row] = np.arange(len(source.texts)) == columns[code]
     return _normalized(weights, 1)
 
 
@@ -152,7 +151,7 @@ def _normalized(weights: np.ndarray, axis: int) -> np.ndarray:
 
 
 def _best_run(gains: np.ndarray) -> tuple[int, int] | None:
-    """The neighbours with the largest sum. A NaN may not be among them."""
+    """Return the range of neighbouring gains that has the largest sum and no NaN."""
     best, most, start, total = None, -np.inf, 0, 0.0
     for end, gain in enumerate(gains.tolist()):
         if not total > 0:  # or it is NaN

@@ -1,4 +1,4 @@
-"""From a line to the segments that the model is asked about."""
+"""A text is planned: split into the segments that the model translates, and what is copied."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -7,14 +7,14 @@ from typing import NamedTuple
 from zhuyi.languages import match_language
 from zhuyi.search.requests import MemoryBias
 from zhuyi.store.description import Description, Task
-from zhuyi.subwords.tokenizer import Vocabulary
-from zhuyi.text.marked import MarkedText
-from zhuyi.text.masking.skeleton import SLOT, Skeleton, skeleton_of
+from zhuyi.text.coded import MARKER, CodedText, format_codes
 from zhuyi.text.masking.spacing import GAP, in_script_of
 from zhuyi.text.masking.splitting import sentences_of
-from zhuyi.text.masking.stand_ins import Names, can_name, mask, name_spans
+from zhuyi.text.masking.stand_ins import can_name
+from zhuyi.text.masking.words import for_model
 from zhuyi.text.sentences import cut_to_fit, has_words, normalize_source
 from zhuyi.translation.capitals import in_capitals, ordinary_case
+from zhuyi.translation.model_input import ModelInput, masked_input
 from zhuyi.translation.resources import Resources
 from zhuyi.translation.resources.glossary import Term
 from zhuyi.translation.results import Match
@@ -23,32 +23,29 @@ _TAG = re.compile(r">>([\w-]+)<< *")
 _LABEL_WITH_DOTS = re.compile(r"((?:\S+ ){0,5}?\S+?)( ?(?:\.\.\.|…))")
 
 
-class View(NamedTuple):
-    """A sentence as the model is shown it."""
-
-    sentence: Skeleton
-    names: Names
-    text: str
-    ids: list[int]
-    raw: bool = False  # with its spans written out, and no stand-ins
-
-
 class Segment(NamedTuple):
-    """A sentence, or a piece of one."""
+    """A segment is what the model translates at a time: a sentence, or a piece of a long one."""
 
-    view: View
-    capitals: bool = False
+    input: ModelInput
+    language: str  # the target
+    capitals: bool = False  # the source was in capitals, and `input` is not
     cut: bool = False
-    terms: Sequence[Term] = ()  # in the text of its view's sentence
+    terms: Sequence[Term] = ()  # with their places in `input.sentence`
     biases: Sequence[MemoryBias] = ()
 
 
 class Plan(NamedTuple):
-    line: str
-    marked: MarkedText
-    target: str  # the language
-    parts: list[Skeleton | Segment]  # a skeleton is copied
+    """A plan lists the parts of a text's translation. Together they hold every code once.
+
+    `1. Stop. Wait.` has the parts `1. `, a segment, a gap and a segment.
+    """
+
+    line: str  # as the user gave it
+    source: CodedText
+    language: str  # the target
+    parts: list[CodedText | Segment]  # a coded text is copied
     matches: list[Match]
+    remembered: bool = False  # the one part is a memory's translation of the whole text
 
     @property
     def segments(self) -> list[Segment]:
@@ -56,65 +53,61 @@ class Plan(NamedTuple):
 
 
 def choose_target(task: Task, line: str, default: str) -> tuple[str, str]:
-    """A line may name its own target with >>tag<<, as in Marian. Returns that and the rest."""
+    """Return the target that a line names with >>tag<<, as in Marian, and the rest of the line."""
     tag = _TAG.match(line) if task.targets[default] else None
     target = tag and match_language(tag[1], task.targets)
     return (target, line[tag.end() :]) if tag and target else (default, line)
 
 
-def masked_view(sentence: Skeleton, vocabulary: Vocabulary) -> View:
-    names = name_spans(sentence)
-    text = normalize_source(mask(sentence, [*names]))
-    return View(sentence, names, text, vocabulary.encode(text))
-
-
 def plan_line(
     description: Description,
-    wording: Resources,
+    resources: Resources,
     line: str,
-    marked: MarkedText,
-    target: str,
+    source: CodedText,
+    language: str,
     split: bool,
 ) -> Plan:
-    plan, memory = Plan(line, marked, target, [], []), wording.memory
+    plan, (glossary, memory) = Plan(line, source, language, [], []), resources
 
-    def remembered(text: str) -> bool:
-        """Whether the memory has its very translation, which is then part of the plan."""
-        if not (memory and has_words(text) and (found := memory.exact(text))):
+    def add_exact_match(sentence: CodedText) -> bool:
+        if not (memory and has_words(text := sentence.written()) and (found := memory.exact(text))):
             return False
-        needed = marked.protected() if marked.syntax.coded else []
-        if any(found[0].count(span) != text.count(span) for span in set(needed)):
+        needed = source.protected() if format_codes(source) else []
+        if any(found[0].count(code) != text.count(code) for code in set(needed)):
             return False
-        plan.parts.append(Skeleton(text.replace(text.strip(), SLOT.sub("", found[0]), 1)))
+        plan.parts.append(CodedText(text.replace(text.strip(), MARKER.sub("", found[0]), 1)))
         plan.matches.append(found[1])
         return True
 
-    def with_wording(segment: Segment) -> Segment:
-        sentence = segment.view.sentence
-        if wording.glossary:
-            segment = segment._replace(terms=wording.glossary.find(sentence.text))
+    def with_resources(segment: Segment) -> Segment:
+        sentence = segment.input.sentence
+        if glossary:
+            segment = segment._replace(terms=glossary.find(sentence.text))
         if memory and (near := memory.near(text := sentence.written())):
             plan.matches.append(near[0])
             biases = memory.biases(near, text, description.tokenizer.target)
             segment = segment._replace(biases=biases)
         return segment
 
-    if remembered(marked.text):
-        return plan._replace(marked=MarkedText(marked.text))  # its accelerator is in place
-    for lead, body, trail in sentences_of(skeleton_of(marked), description.task.source, split):
+    if add_exact_match(source):
+        return plan._replace(remembered=True)
+    for lead, body, trail in sentences_of(for_model(source), description.task.source, split):
         if plan.parts:
-            plan.parts.append(Skeleton(GAP))
+            plan.parts.append(CodedText(GAP))
         if lead.text:
-            plan.parts.append(lead._replace(text=in_script_of(lead.text, target)))
-        if body.text and not (memory and remembered(body.written())):
-            for part in _body(description, body):
-                plan.parts.append(with_wording(part) if isinstance(part, Segment) else part)
+            plan.parts.append(lead._replace(text=in_script_of(lead.text, language)))
+        if body.text and not add_exact_match(body):
+            for part in _parts_of(description, body, language):
+                plan.parts.append(with_resources(part) if isinstance(part, Segment) else part)
         if trail.text:
-            plan.parts.append(trail._replace(text=in_script_of(trail.text, target)))
+            plan.parts.append(trail._replace(text=in_script_of(trail.text, language)))
     return plan
 
 
-def _body(description: Description, body: Skeleton) -> Iterator[Skeleton | Segment]:
+def _parts_of(
+    description: Description, body: CodedText, language: str
+) -> Iterator[CodedText | Segment]:
+    """Yield a sentence as one segment, or as several if it is too long for the model."""
     vocabulary, limit = description.tokenizer.source, description.task.max_source_length
     label = body.text.endswith(("...", "…")) and _LABEL_WITH_DOTS.fullmatch(body.text)
     if label:  # the dots of a menu item mean that a dialog opens
@@ -123,16 +116,18 @@ def _body(description: Description, body: Skeleton) -> Iterator[Skeleton | Segme
         body = body._replace(text=ordinary_case(body.text, vocabulary))
 
     def size(text: str) -> int:
-        tokens = vocabulary.encode(normalize_source(SLOT.sub(" X1 ", text)))
+        tokens = vocabulary.encode(normalize_source(MARKER.sub(" X1 ", text)))
         return len(tokens) if can_name(text) else limit + 1
 
-    if can_name(body.text) and len((view := masked_view(body, vocabulary)).ids) <= limit:
-        yield Segment(view, capitals)
+    if can_name(body.text) and len((shown := masked_input(body, vocabulary)).ids) <= limit:
+        yield Segment(shown, language, capitals)
     else:
         for i, piece in enumerate(body.divided(cut_to_fit(body.text, size, limit))):
             if i:
-                yield Skeleton(GAP)
-            wordless = not has_words(piece.text)
-            yield piece if wordless else Segment(masked_view(piece, vocabulary), capitals, cut=True)
+                yield CodedText(GAP)
+            if has_words(piece.text):
+                yield Segment(masked_input(piece, vocabulary), language, capitals, cut=True)
+            else:
+                yield piece
     if label:
-        yield Skeleton(label[2])
+        yield CodedText(label[2])

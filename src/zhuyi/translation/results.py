@@ -1,13 +1,12 @@
-"""What becomes of a line."""
+"""These types hold what becomes of a text: drafts of its segments, and then its translation."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from zhuyi.search.requests import Hypothesis
-from zhuyi.text.marked import Placed
-from zhuyi.text.masking.skeleton import Skeleton, joined
+from zhuyi.search.requests import Hypothesis, SearchRequest
+from zhuyi.text.coded import CodedText, joined
 
 WARNINGS = {
     "length_cap": "the output reached its length cap, and may repeat itself or stop short",
@@ -23,11 +22,11 @@ WARNINGS = {
     "low_confidence": "the model is unsure: this text is unlike what it learned from",
 }
 
-Warnings = dict[str, str]  # a message for each code that applies
+Warnings = dict[str, str]  # by name, the message of each warning that applies
 
 
-def warning(code: str, detail: str = "") -> Warnings:
-    return {code: f"{WARNINGS[code]}: {detail}" if detail else WARNINGS[code]}
+def warning(name: str, detail: str = "") -> Warnings:
+    return {name: f"{WARNINGS[name]}: {detail}" if detail else WARNINGS[name]}
 
 
 @dataclass(frozen=True)
@@ -40,7 +39,7 @@ class Candidate:
 
 @dataclass(frozen=True)
 class Match:
-    """An entry of a translation memory."""
+    """A match is an entry of a translation memory that is like the text."""
 
     source: str
     target: str
@@ -53,33 +52,57 @@ class Match:
         return f"{self.closeness:.0%} match in {place}: {self.source} = {self.target}"
 
 
+class Search(NamedTuple):
+    request: SearchRequest
+    hypothesis: Hypothesis
+
+
+class Draft(NamedTuple):
+    """A draft is a translation of a segment or a text, before its codes get their blanks."""
+
+    text: CodedText
+    warnings: Warnings
+    searches: Sequence[Search] = ()  # that it came from: one for each segment or fragment
+
+    @property
+    def score(self) -> float:
+        return sum([search.hypothesis.score for search in self.searches], 0.0)
+
+    @property
+    def tokens(self) -> list[int]:
+        return [token for search in self.searches for token in search.hypothesis.tokens]
+
+    @property
+    def log_probs(self) -> list[float]:
+        return [value for search in self.searches for value in search.hypothesis.log_probs]
+
+
+def merged(drafts: Sequence[Draft]) -> Draft:
+    warnings = {name: text for draft in drafts for name, text in draft.warnings.items()}
+    searches = [search for draft in drafts for search in draft.searches]
+    return Draft(joined([draft.text for draft in drafts]), warnings, searches)
+
+
 @dataclass(frozen=True)
 class Translation:
+    """A translation is the result for one line or text unit. It has at least one candidate.
+
+    For `Run <b>make</b>`, `text` is `运行 <b>make</b>`, and `coded` has the source's two codes.
+    """
+
     source: str
     candidates: list[Candidate]  # best first
     warnings: Warnings
-    confidence: float = 1.0  # from 0 to 1; a line that is only copied has 1
-    matches: list[Match] = field(default_factory=list)  # the closest of each sentence that has one
-    spans: list[Placed] = field(default_factory=list, repr=False)  # in the best candidate
+    confidence: float  # from 0 to 1; a line that is only copied has 1
+    matches: list[Match]  # the closest of each sentence that has one
+    coded: CodedText = field(repr=False, compare=False)  # the best candidate
+    segments: Sequence[Draft] = field(default=(), repr=False, compare=False)  # its sentences
+
+    @classmethod
+    def given(cls, source: str, coded: CodedText, matches: Sequence[Match] = ()) -> "Translation":
+        """Return a translation that took no model."""
+        return cls(source, [Candidate(coded.written(), 0.0, [], [])], {}, 1.0, [*matches], coded)
 
     @property
     def text(self) -> str:
         return self.candidates[0].text
-
-
-class Draft(NamedTuple):
-    """A translation of a segment or a line, before its spans are put back."""
-
-    text: Skeleton
-    hypothesis: Hypothesis
-    warnings: Warnings
-
-
-def merged(drafts: Sequence[Draft]) -> Draft:
-    hypothesis = Hypothesis(
-        sum(draft.hypothesis.score for draft in drafts),
-        [token for draft in drafts for token in draft.hypothesis.tokens],
-        [value for draft in drafts for value in draft.hypothesis.log_probs],
-    )
-    warnings = {code: text for draft in drafts for code, text in draft.warnings.items()}
-    return Draft(joined([draft.text for draft in drafts]), hypothesis, warnings)

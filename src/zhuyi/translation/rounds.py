@@ -1,4 +1,4 @@
-"""Searching for many sentences at once, each of which may ask again after it sees the answer."""
+"""Many segments are searched for at once, in rounds, as each may need another search."""
 
 from collections.abc import Generator, Iterable, Iterator
 from itertools import islice, tee
@@ -9,56 +9,62 @@ from zhuyi.search.requests import Hypothesis, Searcher, SearchOptions, SearchReq
 T = TypeVar("T")
 
 
-class Ask(NamedTuple):
-    requests: list[SearchRequest]
+class Request(NamedTuple):
+    """A request is the searches that one segment needs next."""
+
+    searches: list[SearchRequest]
     options: SearchOptions
 
 
-# It is sent the hypotheses for each request that it yields, and in the end returns its result.
-Asking = Generator[Ask, list[list[Hypothesis]], T]
+# A requester yields requests, is sent each search's hypotheses, and in the end returns its result.
+Requester = Generator[Request, list[list[Hypothesis]], T]
 
-# Results wait behind one that must ask again, so that its next request has others to share a
+# Results wait behind one that must search again, so that its next request has others to share a
 # batch with. No more than this many do, or a slow model would seem to have stopped.
 MAX_HELD = 1024
 
 
-class _Asker(Generic[T]):
+class _Pending(Generic[T]):
     result: T
 
-    def __init__(self, asking: Asking[T]) -> None:
-        self._asking, self.ask, self.done = asking, next(asking), False
+    def __init__(self, requester: Requester[T]) -> None:
+        self._requester, self.request, self.done = requester, next(requester), False
 
     def take_answers(self, found: Iterator[list[Hypothesis]]) -> None:
-        answers = list(islice(found, len(self.ask.requests)))
+        answers = list(islice(found, len(self.request.searches)))
         try:
-            self.ask = self._asking.send(answers)
+            self.request = self._requester.send(answers)
         except StopIteration as stop:
             self.result, self.done = stop.value, True
 
 
 def answer_all(
-    askings: Iterable[Asking[T]], searcher: Searcher, first_options: SearchOptions
+    requesters: Iterable[Requester[T]], searcher: Searcher, first_options: SearchOptions
 ) -> Iterator[T]:
-    """Their results, in order. Each asks at least once, and first with `first_options`."""
+    """Yield their results in order. Each makes a request at least, first with `first_options`."""
 
-    def search(askers: Iterable[_Asker[T]], options: SearchOptions) -> Iterator[list[Hypothesis]]:
-        return searcher.search((r for asker in askers for r in asker.ask.requests), options)
+    def search(
+        pending: Iterable[_Pending[T]], options: SearchOptions
+    ) -> Iterator[list[Hypothesis]]:
+        return searcher.search((r for each in pending for r in each.request.searches), options)
 
-    def finished(askers: list[_Asker[T]]) -> list[T]:
-        while waiting := [asker for asker in askers if not asker.done]:
+    def finished(pending: list[_Pending[T]]) -> list[T]:
+        while waiting := [each for each in pending if not each.done]:
             # Narrow searches go first, as those that fail will join the wide one.
-            options = min((asker.ask.options for asker in waiting), key=lambda o: (o.beam, o.exact))
-            group = [asker for asker in waiting if asker.ask.options == options]
+            options = min(
+                (each.request.options for each in waiting), key=lambda o: (o.beam, o.exact)
+            )
+            group = [each for each in waiting if each.request.options == options]
             found = search(group, options)
-            for asker in group:
-                asker.take_answers(found)
-        return [asker.result for asker in askers]
+            for each in group:
+                each.take_answers(found)
+        return [each.result for each in pending]
 
-    asking, answered = tee(map(_Asker, askings))
-    found, held = search(asking, first_options), list[_Asker[T]]()
-    for asker in answered:
-        asker.take_answers(found)
-        held.append(asker)
+    ahead, behind = tee(map(_Pending, requesters))
+    found, held = search(ahead, first_options), list[_Pending[T]]()
+    for each in behind:
+        each.take_answers(found)
+        held.append(each)
         if held[0].done or len(held) == MAX_HELD:
             yield from finished(held)
             held.clear()

@@ -1,4 +1,4 @@
-"""How probable a model finds given translations."""
+"""Scoring tells how probable a model finds given translations."""
 
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -9,8 +9,8 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.search.scheduler import MAX_ROWS, ROWS
 from zhuyi.search.scoring import score_batch
 from zhuyi.store.description import MAX_LENGTH, Description
-from zhuyi.text.markup import mark_up
-from zhuyi.text.masking.skeleton import skeleton_of
+from zhuyi.text.markup import find_codes
+from zhuyi.text.masking.words import for_model
 from zhuyi.translation.examples import masked_pair
 from zhuyi.translation.planning import choose_target
 
@@ -33,7 +33,7 @@ def _encoded(
     for number, (source, target) in enumerate(pairs, 1):
         language, source = choose_target(task, checked_text(source), default)
         if task.knows_stand_ins:
-            sides = (skeleton_of(mark_up(side)) for side in (source, checked_text(target)))
+            sides = (for_model(find_codes(side)) for side in (source, checked_text(target)))
             source, target = masked_pair(*sides)
         source_ids = tokenizer.encode_source(source, task.prefix(language))
         target_ids = task.opening(language) + tokenizer.encode_target(checked_text(target))

@@ -1,4 +1,4 @@
-"""From a hypothesis's tokens to its text."""
+"""A hypothesis's tokens are spelled out as text, with a warning for what cannot be."""
 
 from collections.abc import Sequence
 
@@ -10,7 +10,7 @@ from zhuyi.translation.results import Warnings, warning
 def spell(
     tokenizer: Tokenizer, source: str, ids: Sequence[int], tokens: Sequence[int]
 ) -> tuple[str, Warnings]:
-    """The text of `tokens`, which translate `source`, whose tokens are `ids`."""
+    """Return the text of `tokens`, which translate `source`, whose tokens are `ids`."""
     warnings: Warnings = {}
     if tokens[-1] == tokenizer.config.end:
         tokens = tokens[:-1]

@@ -1,12 +1,11 @@
 import re
-from itertools import pairwise
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from zhuyi.text.marked import Kind, Syntax
-from zhuyi.text.markup import mark_up, protect
+from zhuyi.text.coded import CLOSE, MARKER, OPEN, Kind, Syntax
+from zhuyi.text.markup import find_codes, protect
 from zhuyi.text.markup.code import code_lines, is_code
 
 SPANS = r"""%s %2$d %(name)s %.2f %% %m %n %'d %<count>d %<PRIu64> %1 %L2 %Y %PATH% %{name}
@@ -19,7 +18,7 @@ SPANS = r"""%s %2$d %(name)s %.2f %% %m %n %'d %<count>d %<PRIu64> %1 %L2 %Y %PA
 
 
 def found(text, *formats):
-    return mark_up(text, Syntax(frozenset(formats))).protected()
+    return find_codes(text, Syntax(frozenset(formats))).protected()
 
 
 @pytest.mark.parametrize("span", [*SPANS, "{{ n }}", '<a href="/x?a=1">', "`ls -l`"])
@@ -45,7 +44,7 @@ def test_a_span_is_found_whole(span):
     ],
 )
 def test_ordinary_text_has_none(text):
-    assert not mark_up(text).spans
+    assert not find_codes(text).codes
 
 
 @pytest.mark.parametrize(
@@ -129,18 +128,19 @@ PIECES = [*SPANS, *"*_[]()`{}<>&#'\\|~ \t", "a", "门", "](u)", "<b>", "</b>", "
 
 
 @given(st.lists(st.sampled_from([*PIECES, "} other {", "}}", "\ufdd0", "1. "]), max_size=20))
-def test_spans_are_in_order_apart_and_paired(pieces):
-    marked = mark_up("".join(pieces))
-    for spans in marked.spans, protect(marked, [re.compile(r"a.{0,3}|\*")]).spans:
-        assert all(span.start < span.end <= len(marked.text) for span in spans)
-        assert all(one.end <= other.start for one, other in pairwise(spans))
-        partners = {span.start: span.partner for span in spans if span.partner is not None}
-        assert all(partners[partner] == start for start, partner in partners.items())
+def test_codes_match_their_markers_and_pairs_are_whole(pieces):
+    found = find_codes(line := "".join(pieces), in_place=True)
+    for text in found, protect(found, [re.compile(r"a.{0,3}|\*")]):
+        assert text.written() == line and all(code.text for code in text.codes)
+        assert MARKER.findall(text.text) == [code.marker for code in text.codes]
+        assert all(line[start:end] == code.text for start, end, code in text.spans())
+        for pair in {code.pair for code in text.codes} - {None}:
+            assert [code.marker for code in text.codes if code.pair is pair] == [OPEN, CLOSE]
 
 
 def test_a_users_pattern_takes_in_what_it_overlaps():
     marked = protect(
-        mark_up("Fix JIRA-12 in `a` and **Big Co**."), [re.compile(r"JIRA-\d+|Big Co|a` a")]
+        find_codes("Fix JIRA-12 in `a` and **Big Co**."), [re.compile(r"JIRA-\d+|Big Co|a` a")]
     )
     assert marked.protected() == ["JIRA-12", "`a` a", "**", "Big Co", "**"]
-    assert [span.kind for span in marked.spans].count(Kind.EMPHASIS) == 2
+    assert [code.kind for code in marked.codes].count(Kind.EMPHASIS) == 2

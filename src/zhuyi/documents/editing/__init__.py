@@ -1,1 +1,1 @@
-"""What formats share: a translation is spliced into the source, and all else stays as written."""
+"""These are the parts that formats share to find text units and to write their translations."""

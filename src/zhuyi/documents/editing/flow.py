@@ -1,4 +1,4 @@
-"""Finding the passages in a tree of HTML or XML: the runs of text and inline elements."""
+"""The text units of an HTML or XML tree are its runs of text and inline elements."""
 
 from collections.abc import Callable, Iterator, Sequence
 from enum import Enum, auto
@@ -6,15 +6,18 @@ from functools import cache
 from itertools import groupby
 
 from zhuyi.documents.editing.editor import Editor
-from zhuyi.documents.editing.inline import Code, Inline, Piece
+from zhuyi.documents.editing.pieces import format_code
 from zhuyi.documents.editing.tree import Element, Text
-from zhuyi.text.marked import Kind
+from zhuyi.documents.splicing import Block
+from zhuyi.text.coded import Code, Kind, Piece
 from zhuyi.text.sentences import has_words
 
 Node = Element | Text
 
 
 class Role(Enum):
+    """A role says how an element takes part in the sentences around it."""
+
     BLOCK = auto()  # no sentence runs across its tags
     FORMATTING = auto()  # it is part of the sentence around it
     LOOSE = auto()  # likewise if there is one, but links side by side are a menu
@@ -32,29 +35,32 @@ _OPEN = Role.BLOCK, Role.FORMATTING, Role.LOOSE
 
 
 class Flow:
+    """A flow finds text units by the `role` of each element, and writes prose with `escape`."""
+
     def __init__(
         self, editor: Editor, role: Callable[[Element], Role], escape: Callable[[str], str]
     ) -> None:
         self._editor, self._role, self._escape = editor, cache(role), escape
         self._inline: dict[Element, bool] = {}
 
-    def read(self, nodes: Sequence[Node]) -> None:
-        """Tells the editor of the passages among these siblings, and inside them."""
-        for in_run, group in groupby(nodes, self._may_be_in_run):
-            run = [*group]
-            if in_run and self._is_passage(run := self._trimmed(run)):
-                self._editor.translate(run[0].start, run[-1].end, self.inline(run), self.write)
+    def read(self, nodes: Sequence[Node], parent: Block, is_whole: bool = False) -> None:
+        """Add the units among and inside these siblings. `is_whole` if `parent` has no others."""
+        runs = [(in_run, [*group]) for in_run, group in groupby(nodes, self._may_be_in_run)]
+        for in_run, run in runs:
+            if in_run and self._is_unit(run := self._trimmed(run)):
+                start, end = run[0].start, run[-1].end
+                block = parent if is_whole and len(runs) == 1 else parent.add("text", start, end)
+                self._editor.add(start, end, self.pieces(run), self.write, block, flowing=True)
                 continue
             for node in run:
-                if isinstance(node, Element) and self._role(node) in _OPEN:
-                    self.read(node.children)
-
-    def inline(self, run: Sequence[Node]) -> Inline:
-        return Inline(self._pieces(run), flowing=True)
+                if isinstance(node, Element):
+                    block = parent.add(node.name, node.start, node.end)
+                    if self._role(node) in _OPEN:
+                        self.read(node.children, block, is_whole=True)
 
     def write(self, pieces: list[Piece], escape: Callable[[str], str] | None = None) -> str:
         written, escape = self._editor.written, escape or self._escape
-        return "".join(escape(p) if isinstance(p, str) else written(*p.content) for p in pieces)
+        return "".join(escape(p) if isinstance(p, str) else written(*p.data) for p in pieces)
 
     def _may_be_in_run(self, node: Node) -> bool:
         return isinstance(node, Text) or (self._role(node) != Role.BREAK and self._is_inline(node))
@@ -68,7 +74,7 @@ class Flow:
         return self._inline[element]
 
     def _trimmed(self, run: list[Node]) -> list[Node]:
-        """Without the blanks and marks at its ends, which keep their places and their lines."""
+        """Return a run without the blanks and marks at its ends, which keep their places."""
         filled = [
             i
             for i, node in enumerate(run)
@@ -76,7 +82,7 @@ class Flow:
         ]
         return run[filled[0] : filled[-1] + 1] if filled else []
 
-    def _is_passage(self, run: list[Node]) -> bool:
+    def _is_unit(self, run: list[Node]) -> bool:
         return any(
             has_words(node.text)
             if isinstance(node, Text)
@@ -84,7 +90,7 @@ class Flow:
             for node in run
         )
 
-    def _pieces(self, run: Sequence[Node]) -> Iterator[Piece]:
+    def pieces(self, run: Sequence[Node]) -> Iterator[Piece]:
         for node in run:
             if isinstance(node, Text):
                 yield node.text
@@ -94,11 +100,11 @@ class Flow:
                 yield self._whole(node, Kind.MARK)
             else:
                 yield (opening := self._tag(node.start, node.inside))
-                yield from self._pieces(node.children)
+                yield from self.pieces(node.children)
                 yield self._tag(node.inside_end, node.end, opening)
 
     def _is_ornament(self, element: Element) -> bool:
-        """Such as an icon, or the star of a required field."""
+        """Tell whether an element has no word, like an icon or the star of a required field."""
         return not any(
             any(map(str.isalnum, node.text))
             if isinstance(node, Text)
@@ -110,7 +116,7 @@ class Flow:
         place = element.start, element.end
         # Models have seen code between backticks.
         shown = f"`{element.text()}`" if kind is Kind.CODE else self._editor.source[slice(*place)]
-        return Code(shown, kind, place)
+        return format_code(shown, kind, place)
 
     def _tag(self, start: int, end: int, opening: Code | None = None) -> Code:
-        return Code(self._editor.source[start:end], Kind.TAG, (start, end), opening)
+        return format_code(self._editor.source[start:end], Kind.TAG, (start, end), opening)

@@ -1,10 +1,10 @@
-"""The tags of Hugo, Jinja, Liquid and their kind, which are replaced before a page is parsed."""
+"""The tags of Hugo, Jinja, Liquid and their kind are found and masked before a page is parsed."""
 
 import re
 from bisect import bisect_left
 from collections.abc import Iterator
 
-from zhuyi.text.marked import Kind
+from zhuyi.text.coded import Kind
 
 # A tag ends within its paragraph and before the next tag, which also keeps the search linear.
 _ON = r"\n(?![ \t\r>]*+(?:\n|```|~~~))"
@@ -20,7 +20,7 @@ _VERBATIM = {"highlight", "mermaid", "katex", "math", "code", "comment", "codebl
 
 
 def template_tags(source: str) -> list[tuple[int, int, Kind]]:
-    """One that yields a value is a placeholder. One that begins or ends something is layout."""
+    """Return each tag: a placeholder if it yields a value, and layout if it begins or ends one."""
     tags, opened = list[tuple[int, int, Kind]](), dict[str, int]()
     for match in _TAG.finditer(source):
         [(ends, name)], start = _NAME.findall(match[0])[:1], match.start()
@@ -38,12 +38,12 @@ def template_tags(source: str) -> list[tuple[int, int, Kind]]:
 
 
 def _in_code(source: str, start: int) -> bool:
-    """A page about templates quotes their tags."""
+    """Tell whether a tag is quoted, as on a page about templates."""
     return source[start - 1] == "`"
 
 
 def masked(source: str, tags: list[tuple[int, int, Kind]]) -> str:
-    """With each tag as a word of its length, so that a parser finds nothing in it."""
+    """Return the source with each tag as a word of its length, in which a parser finds nothing."""
     return "".join(
         "x" * (end - start) if kind else source[start:end]
         for start, end, kind in divided(tags, 0, len(source))
@@ -53,7 +53,7 @@ def masked(source: str, tags: list[tuple[int, int, Kind]]) -> str:
 def divided(
     tags: list[tuple[int, int, Kind]], start: int, end: int
 ) -> Iterator[tuple[int, int, Kind | None]]:
-    """The tags within a stretch, and the text between them."""
+    """Yield the tags within a range, and the text between them with the kind None."""
     for first, last, kind in tags[bisect_left(tags, (start,)) : bisect_left(tags, (end,))]:
         if last <= end:
             yield start, first, None

@@ -1,4 +1,4 @@
-"""Elements that know where they are in the source, and XML parsed into them."""
+"""XML is parsed into elements that know where they are in the source."""
 
 import codecs
 import re
@@ -31,6 +31,8 @@ class Text(NamedTuple):
 
 @dataclass(eq=False, slots=True)
 class Element:
+    """An element of XML or HTML has four offsets: `<b>Tea</b>` has 0, 3, 6 and 10."""
+
     name: str  # without a prefix
     attributes: dict[str, str]
     start: int
@@ -41,7 +43,7 @@ class Element:
     children: list["Element | Text"] = field(default_factory=list)
 
     def elements(self, *names: str) -> list["Element"]:
-        """Its children that are elements, or those of them with one of `names`."""
+        """Return its children that are elements, or those of them with one of `names`."""
         return [
             child
             for child in self.children
@@ -52,7 +54,7 @@ class Element:
         return next(iter(self.elements(name)), None)
 
     def walk(self) -> Iterator["Element | Text"]:
-        """All that lies inside it, in order."""
+        """Yield all that lies inside it, in order."""
         waiting = self.children[::-1]
         while waiting:
             yield (node := waiting.pop())
@@ -71,17 +73,17 @@ def leaf(name: str, start: int, end: int) -> Element:
 
 
 def attribute_values(source: str, element: Element) -> dict[str, tuple[int, int]]:
-    """Where each value is, with its quotes."""
+    """Map each attribute's name to where its value is, with its quotes."""
     _, *attributes = _ATTRIBUTE.finditer(source, element.start, element.inside)
     return {found[1].lower(): found.span(2) for found in attributes[::-1] if found[2]}
 
 
 def set_attribute(editor: Editor, element: Element, name: str, value: str) -> None:
     if place := attribute_values(editor.source, element).get(name.lower()):
-        editor.change(*place, f'"{value}"')
+        editor.splice(*place, f'"{value}"')
     else:
         end = element.start + len(f"<{element.prefix}{element.name}")
-        editor.change(end, end, f' {name}="{value}"')
+        editor.splice(end, end, f' {name}="{value}"')
 
 
 def escape(text: str) -> str:
@@ -89,7 +91,7 @@ def escape(text: str) -> str:
 
 
 def charset_of_mark(content: bytes) -> str | None:
-    """For XML and HTML, a byte-order mark is a declaration."""
+    """Return the charset of a byte-order mark, which XML and HTML take for a declaration."""
     if content.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         return "utf-16"
     return "utf-8" if content.startswith(codecs.BOM_UTF8) else None
@@ -103,11 +105,11 @@ def xml_charset(content: bytes) -> str | None:
 def declare_utf_8(editor: Editor) -> None:
     declared = re.match(_ENCODING, editor.source[:200])
     if declared and declared[1].lower() != "utf-8":
-        editor.change(*declared.span(1), "UTF-8")
+        editor.splice(*declared.span(1), "UTF-8")
 
 
 def parse_xml(editor: Editor, fragment: bool = False) -> Element:
-    """The root. That of a fragment has no tags."""
+    """Return the root element. That of a fragment has no tags."""
     return _XmlBuilder(editor, "<r>" if fragment and not _is_whole(editor.source) else "").build()
 
 
@@ -143,7 +145,7 @@ class _XmlBuilder:
         return next(element for element in self._open[0].elements() if element.name != COMMENT)
 
     def _here(self) -> int:
-        """Where the markup starts that is being reported, and so where any text ends."""
+        """Return where the markup being reported starts, and end any text there."""
         here = self._offsets[self._parser.CurrentByteIndex] - self._shift
         if self._texts:
             self._open[-1].children.append(Text(self._text_start, here, "".join(self._texts)))

@@ -1,11 +1,10 @@
-"""HTML, whole or a fragment."""
+"""HTML is read as a whole page or as a fragment."""
 
 import re
 
 from zhuyi.documents.document import Document
 from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.flow import Flow, Role
-from zhuyi.documents.editing.inline import Piece
 from zhuyi.documents.editing.tree import (
     Element,
     attribute_values,
@@ -15,7 +14,9 @@ from zhuyi.documents.editing.tree import (
 )
 from zhuyi.documents.html.elements import is_kept, role_of, translated_attributes
 from zhuyi.documents.html.parsing import Parser
+from zhuyi.documents.splicing import Block
 from zhuyi.languages import base_language, same_language
+from zhuyi.text.coded import Piece
 
 _CHARSET = re.compile(
     rb"""<!--.*?(?:-->|\Z)|<(?:meta|\?xml)\s[^<>]*?(?:charset|encoding)\s*=\s*["']?\s*([\w.:-]+)""",
@@ -35,20 +36,20 @@ def declared_charset(content: bytes) -> str | None:
 
 def read_html(source: str, name: str, target: str) -> Document:
     editor = Editor(source, name)
-    root = Page(editor, target).read(0, len(source))
+    root = Page(editor, target).read(0, len(source), editor.outline)
     if not _declare_charset(editor, root) and (starts := root.descendants("html", "head")[:2]):
 
         def declaration() -> str | None:
-            """Without one, browsers take all but ASCII for some other charset."""
-            texts = source, *(output.text for output in editor.outputs)
+            """Declare UTF-8 unless all is ASCII, or browsers would assume another charset."""
+            texts = source, *(u.translation.written() for u in editor.units if u.translation)
             return None if all(map(str.isascii, texts)) else '<meta charset="utf-8">'
 
-        editor.change(starts[-1].inside, starts[-1].inside, declaration)
+        editor.splice(starts[-1].inside, starts[-1].inside, declaration)
     return editor.document()
 
 
 def _declare_charset(editor: Editor, root: Element) -> bool:
-    """Makes each declaration say UTF-8, and tells whether there is one."""
+    """Make each declaration say UTF-8, and tell whether there is one."""
     declare_utf_8(editor)
     found = False
     for meta in root.descendants("meta"):
@@ -68,20 +69,20 @@ def _escape(text: str) -> str:
 
 
 class Page:
-    """The HTML in an editor's source."""
+    """A page reads the HTML in an editor's source, which may be Markdown around it."""
 
     def __init__(self, editor: Editor, target: str) -> None:
         self._editor, self._target, self.parser = editor, target, Parser(editor)
         self.flow = Flow(editor, self.role, _escape)
         self._language = ""  # that the page declares
 
-    def read(self, start: int, end: int) -> Element:
+    def read(self, start: int, end: int, parent: Block) -> Element:
         root = self.parser.parse(start, end)
         if html := root.find("html"):
             self._language = html.attributes.get("lang", "")
             if "lang" not in html.attributes and not is_kept(html):
                 set_attribute(self._editor, html, "lang", self._target.replace("_", "-"))
-        self.flow.read(root.children)
+        self.flow.read(root.children, parent)
         self.read_attributes(root)
         return root
 
@@ -92,7 +93,7 @@ class Page:
         return role
 
     def stays(self, element: Element) -> bool:
-        """It asks to, or quotes another language than the page's."""
+        """Tell whether an element asks not to be translated, or is in another language."""
         language = element.attributes.get("lang")
         foreign = (
             language and self._language and base_language(language) != base_language(self._language)
@@ -100,12 +101,12 @@ class Page:
         return bool(foreign) or is_kept(element)
 
     def read_attributes(self, parent: Element, kept: bool = False) -> None:
-        """It also finds what is marked translate="yes" inside an element that is kept."""
+        """Add the attributes that are text, and what has translate="yes" inside a kept element."""
         for element in parent.elements():
             again = kept and element.attributes.get("translate", "no").lower() in ("yes", "")
             stays = self.stays(element) or (kept and not again)
             if again:
-                self.flow.read([element])
+                self.flow.read([element], Block(self._editor, None, "", "kept", 0, 0))
             if element.attributes and not stays:
                 self._attributes(element)
             self.read_attributes(element, stays or element.name in ("pre", "code"))
@@ -116,10 +117,12 @@ class Page:
                 set_attribute(self._editor, element, name, self._target.replace("_", "-"))
         names = translated_attributes(element)
         values = attribute_values(self.parser.masked, element) if names else {}
-        for start, end in (values[name] for name in names if name in values):
+        for name in filter(values.__contains__, names):
+            start, end = values[name]
             quoted = self._editor.source[start] in "'\""
-            inline = self.flow.inline(self.parser.text(start + quoted, end - quoted))
-            self._editor.translate(start, end, inline, self._quoted)
+            pieces = self.flow.pieces(self.parser.text(start + quoted, end - quoted))
+            key = f"{element.name}/@{name}"
+            self._editor.add(start, end, pieces, self._quoted, key, flowing=True)
 
     def _quoted(self, pieces: list[Piece]) -> str:
         return f'"{self.flow.write(pieces, lambda text: _escape(text).translate(_QUOTES))}"'

@@ -1,4 +1,4 @@
-"""What each of HTML's elements and attributes is to a translation."""
+"""These tables say what each of HTML's elements and attributes is to a translation."""
 
 from zhuyi.documents.editing.flow import Role
 from zhuyi.documents.editing.tree import COMMENT, Element

@@ -1,4 +1,4 @@
-"""From the tags that Python's parser finds to a tree in which each knows its place."""
+"""The tags that Python's parser finds are built into a tree in which each knows its place."""
 
 import re
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from zhuyi.documents.editing.templates import divided, masked, template_tags
 from zhuyi.documents.editing.tree import COMMENT, Element, Text, leaf
 from zhuyi.documents.html.elements import BLOCKS, STATEMENT, STRAY, VALUE, VOID
 from zhuyi.errors import ZhuyiError
-from zhuyi.text.marked import Kind
+from zhuyi.text.coded import Kind
 
 _ENDLESS_NUMBER = re.compile(r"&#[0-9]{100}")  # Python refuses to convert thousands of digits
 _RAW_TEXT = "script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes"
@@ -38,7 +38,7 @@ class _Token(NamedTuple):
 
 
 class _Tokenizer(HTMLParser):
-    """It hands on each token with its end, which is where the next one starts."""
+    """The tokenizer hands on each token with its end, which is where the next one starts."""
 
     CDATA_CONTENT_ELEMENTS = _RAW_TEXT  # type: ignore[misc]
 
@@ -81,7 +81,7 @@ class _Tokenizer(HTMLParser):
     handle_decl = handle_pi = unknown_decl = handle_comment  # type: ignore[assignment]
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
-        """To a browser <![if …]> is a comment. Older Pythons fail an assertion on some."""
+        """Read <![if …]> as a comment, like a browser. Older Pythons fail an assertion on some."""
         return self.parse_bogus_comment(i)  # type: ignore[attr-defined,unused-ignore]
 
 
@@ -91,7 +91,7 @@ class Parser:
         self.masked = masked(editor.source, self.templates)
 
     def parse(self, start: int, end: int) -> Element:
-        """A stretch of the source, as the children of an element without tags."""
+        """Return a range of the source as the children of an element without tags."""
         root = Element("", {}, start, start, end, end)
         if number := _ENDLESS_NUMBER.search(self.masked, start, end):
             raise ZhuyiError(f"{self._editor.place(number.start())}: no character has that number.")

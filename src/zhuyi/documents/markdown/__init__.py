@@ -1,4 +1,4 @@
-"""CommonMark, with GitHub's extensions, front matter and the tags of site generators."""
+"""Markdown is read as CommonMark, with GitHub's extensions, front matter and template tags."""
 
 import logging
 import re
@@ -14,18 +14,26 @@ from zhuyi.documents.markdown.events import Event, events
 from zhuyi.documents.markdown.front_matter import read_front_matter
 from zhuyi.documents.markdown.marks import INLINE
 from zhuyi.documents.markdown.runs import Runs
+from zhuyi.documents.splicing import Block
 
 log = logging.getLogger("zhuyi")
 
 _LONE_TAG = re.compile(r"\s*</?([A-Za-z][\w-]*)[^<>\n]*>[ \t\r]*\n")
-_HASHES = re.compile(r"[ \t]*#{1,6}(?:\s|$)")
 _WHOLE = BLOCKS | {"pre", "script", "style", "textarea"}  # these begin one anyway
 
 
 def read_markdown(source: str, name: str, target: str) -> Document:
     editor = Editor(source, name)
+    editor.separator = _separator
     _Reader(editor, target).read(read_front_matter(editor))
     return editor.document()
+
+
+def _separator(block: Block) -> str:
+    """Return a line end with the block's indent, after a blank line but for items and rows."""
+    source = block.splicer.source
+    indent = re.sub(r"[^>\t]", " ", source[source.rfind("\n", 0, block.start) + 1 : block.start])
+    return f"\n{indent}" if block.name in ("Item", "TableRow") else f"\n{indent.rstrip()}\n{indent}"
 
 
 class _Reader:
@@ -36,16 +44,16 @@ class _Reader:
 
     def read(self, start: int) -> None:
         for block, parts in self._leaves(start):
-            if parts[0].start < self._kept_until or block == "CodeBlock":
+            if parts[0].start < self._kept_until or block.name == "CodeBlock":
                 continue
-            if block == "HtmlBlock":
-                self._html(parts)
+            if block.name == "HtmlBlock":
+                self._html(block, parts)
             else:
                 self._runs.read(block, parts)
 
-    def _leaves(self, start: int) -> Iterator[tuple[str, list[Event]]]:
-        """Each stretch of inline events, with the name of the block that it is in."""
-        blocks, parts, depth, source = [""], list[Event](), 0, self._editor.source
+    def _leaves(self, start: int) -> Iterator[tuple[Block, list[Event]]]:
+        """Yield each run of inline events with the block that it is in, and build the outline."""
+        blocks, parts, depth = [self._editor.outline], list[Event](), 0
         for event in events(self._page.parser.masked[start:], self._editor.name, start):
             if (depth := depth + event.step) > MAX_DEPTH:
                 raise too_deep(self._editor.place(event.start))
@@ -56,13 +64,14 @@ class _Reader:
                 yield blocks[-1], parts
                 parts = []
             if event.step > 0:
-                # The text of an underlined heading follows a paragraph's rules.
-                underlined = event.name == "Heading" and not _HASHES.match(source, event.start)
-                blocks.append("Paragraph" if underlined else event.name)
+                end = event.end
+                while end > event.start and self._editor.source[end - 1] in " \t\r\n":
+                    end -= 1
+                blocks.append(blocks[-1].add(event.name, event.start, end))
             elif event.step < 0:
                 blocks.pop()
 
-    def _html(self, lines: list[Event]) -> None:
+    def _html(self, block: Block, lines: list[Event]) -> None:
         source, start, end = self._editor.source, lines[0].start, lines[-1].end
         if any(source[one.end : other.start].strip() for one, other in pairwise(lines)):
             place = self._editor.place(start)
@@ -73,7 +82,7 @@ class _Reader:
         middle = lone.end() if lone and lone[1].lower() not in _WHOLE else start
         for first, last in (start, middle), (middle, end):
             if self._kept_until <= first < last:
-                self._keep_what_stays_open(self._page.read(first, last))
+                self._keep_what_stays_open(self._page.read(first, last, block))
 
     def _keep_what_stays_open(self, element: Element) -> None:
         while (inner := element.elements()) and inner[-1].inside_end == element.end:

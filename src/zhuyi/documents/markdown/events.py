@@ -1,4 +1,4 @@
-"""What pulldown-cmark finds in Markdown, with offsets into the text."""
+"""pulldown-cmark parses Markdown into events, which get offsets into the text here."""
 
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
@@ -30,7 +30,7 @@ class Event(NamedTuple):
 def events(
     text: str, name: str, shift: int = 0, resolve: Callable[[Any], Any] | None = None
 ) -> Iterator[Event]:
-    """`resolve` gives the target of a link whose definition is not in the text."""
+    """Yield the events. `resolve` gives the target of a link that the text does not define."""
     offsets = character_offsets(text.encode())
     try:
         for event, extent in pyromark.events_with_range(

@@ -1,4 +1,4 @@
-"""The settings at the top of a page, in YAML or TOML. A reader sees two of them."""
+"""Front matter is the YAML or TOML at the top of a page. A reader sees two of its settings."""
 
 import json
 import re
@@ -7,8 +7,9 @@ from collections.abc import Iterator
 
 from zhuyi.documents.document import MAX_DEPTH, too_deep
 from zhuyi.documents.editing.editor import Editor
-from zhuyi.documents.editing.inline import Inline, Piece, as_text, in_lines
+from zhuyi.documents.editing.pieces import as_text, in_lines
 from zhuyi.errors import ZhuyiError
+from zhuyi.text.coded import Piece
 
 KEYS = "title", "description"
 
@@ -29,25 +30,25 @@ _TOML_TOKEN = re.compile(
 
 
 def read_front_matter(editor: Editor) -> int:
-    """Returns where the Markdown starts."""
+    """Add the settings that are text, and return where the Markdown starts."""
     if found := _YAML.match(editor.source):
         values = _yaml_values(editor, *found.span(1))
     elif found := _TOML.match(editor.source):
         values = _toml_values(editor, *found.span(1))
     else:
         return 0
-    for start, end, text in values:
-        editor.translate(start, end, Inline(in_lines(text)), _quoted)
+    for key, start, end, text in values:
+        editor.add(start, end, in_lines(text), _quoted, key)
     return found.end()
 
 
 def _quoted(pieces: list[Piece]) -> str:
-    """JSON's strings are YAML's and TOML's too."""
+    """Write a translation as a JSON string, which is valid YAML and TOML too."""
     quoted = json.dumps(as_text(pieces), ensure_ascii=False)
     return re.sub("[\x7f-\x9f\u2028\u2029]", lambda match: f"\\u{ord(match[0]):04x}", quoted)
 
 
-def _yaml_values(editor: Editor, start: int, end: int) -> Iterator[tuple[int, int, str]]:
+def _yaml_values(editor: Editor, start: int, end: int) -> Iterator[tuple[str, int, int, str]]:
     import yaml
 
     text, depth, items, key = editor.source[start:end], 0, 0, None
@@ -63,7 +64,8 @@ def _yaml_values(editor: Editor, start: int, end: int) -> Iterator[tuple[int, in
                     and value not in ("null", "true", "false")
                 ):
                     first, last = event.start_mark.index, event.end_mark.index  # type: ignore[union-attr]
-                    yield start + first, start + first + len(text[first:last].rstrip()), str(value)
+                    last = first + len(text[first:last].rstrip())
+                    yield str(key), start + first, start + last, str(value)
                 key = value
             depth += isinstance(event, yaml.CollectionStartEvent)
             depth -= isinstance(event, yaml.CollectionEndEvent)
@@ -75,7 +77,7 @@ def _yaml_values(editor: Editor, start: int, end: int) -> Iterator[tuple[int, in
         raise ZhuyiError(f"{place}: the front matter is not valid YAML ({cause}).") from None
 
 
-def _toml_values(editor: Editor, start: int, end: int) -> Iterator[tuple[int, int, str]]:
+def _toml_values(editor: Editor, start: int, end: int) -> Iterator[tuple[str, int, int, str]]:
     try:
         settings = tomllib.loads(editor.source[start:end])
     except (ValueError, RecursionError) as error:
@@ -84,4 +86,4 @@ def _toml_values(editor: Editor, start: int, end: int) -> Iterator[tuple[int, in
     # The top table comes first, so each key's first place is the right one.
     for token in _TOML_TOKEN.finditer(editor.source, start, end):
         if token["key"] in wanted:
-            yield *token.span("string"), wanted.pop(token["key"])
+            yield token["key"], *token.span("string"), wanted.pop(token["key"])

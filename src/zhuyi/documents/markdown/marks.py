@@ -1,4 +1,4 @@
-"""From the parser's inline events to the stretches of the source that are no prose."""
+"""The parser's inline events become marks: the ranges of the source that are no prose."""
 
 import re
 from collections.abc import Callable
@@ -6,12 +6,12 @@ from typing import NamedTuple
 
 from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.flow import KINDS, Role
-from zhuyi.documents.editing.inline import Code
+from zhuyi.documents.editing.pieces import format_code
 from zhuyi.documents.editing.tree import COMMENT, Element, Text
 from zhuyi.documents.html import Page
 from zhuyi.documents.html.elements import VOID
 from zhuyi.documents.markdown.events import Event
-from zhuyi.text.marked import Kind
+from zhuyi.text.coded import Code, Kind
 
 MAX_UNCLOSED = 16  # an end tag looks this far back for its start
 
@@ -25,7 +25,7 @@ _ATTRIBUTES = re.compile(r"(?:\{[:.# ][^{}\n]{0,300}\})?")  # after a link, in k
 
 
 class Mark(NamedTuple):
-    """A stretch that is no prose. It has no code if it is a soft line break."""
+    """A mark is a range that is no prose. It has no code if it is a soft line break."""
 
     start: int
     end: int
@@ -38,7 +38,7 @@ class _Open(NamedTuple):
 
 
 class Picture(NamedTuple):
-    """Its description is a sentence of its own."""
+    """A picture's description is a text unit of its own."""
 
     start: int  # of the description
     close: int
@@ -55,12 +55,12 @@ class Scanner:
         self._open: list[_Open] = []
 
     def start_of(self, event: Event) -> int:
-        """The parser leaves out the backslash of an escape."""
+        """Return an event's start, with the backslash of an escape, which the parser leaves out."""
         is_escaped = event.name == "Text" and self._source[event.start - 1 : event.start] == "\\"
         return event.start - is_escaped
 
     def scan(self, events: list[Event]) -> int:
-        """Adds their marks, and returns where the last event ends."""
+        """Add the events' marks, and return where the last one ends."""
         end, i = 0, 0
         while i < len(events):
             event, i = events[i], i + 1
@@ -147,7 +147,7 @@ class Scanner:
             self._whole(element.start, end, KINDS.get(role, Kind.LAYOUT))
 
     def _code(self, start: int, end: int, kind: Kind, opening: Code | None = None) -> Code:
-        return Code(self._source[start : min(end, start + 999)], kind, (start, end), opening)
+        return format_code(self._source[start : min(end, start + 999)], kind, (start, end), opening)
 
     def _whole(self, start: int, end: int, kind: Kind) -> None:
         self.marks.append(Mark(start, end, self._code(start, end, kind)))
@@ -166,7 +166,7 @@ class Scanner:
             del self.marks[opened.place :]
             self._whole(first, end, Kind.MARK)
         else:
-            code = Code(self._source[start:end], kind, written or (start, end), opening)
+            code = format_code(self._source[start:end], kind, written or (start, end), opening)
             self.marks.append(Mark(start, end, code))
 
 
@@ -176,7 +176,7 @@ def _end_of(pattern: re.Pattern[str], text: str, start: int, limit: int) -> int:
 
 
 def _after_end(events: list[Event], i: int) -> int:
-    """The index after the end of what began just before `i`."""
+    """Return the index after the end of what began just before `i`."""
     depth = 1
     while depth:
         depth, i = depth + events[i].step, i + 1

@@ -1,17 +1,17 @@
-"""The text of one paragraph, heading or cell, as passages. Its prose stays as it is written."""
+"""A paragraph, heading or cell becomes text units, whose prose keeps Markdown's escapes."""
 
 import re
 from collections.abc import Iterator
-from functools import partial
 
 from zhuyi.documents.editing.editor import Editor
-from zhuyi.documents.editing.inline import Code, Inline, Piece
+from zhuyi.documents.editing.pieces import format_code
 from zhuyi.documents.editing.templates import divided
 from zhuyi.documents.html import Page
 from zhuyi.documents.markdown.events import Event
 from zhuyi.documents.markdown.marks import Mark, Picture, Scanner
 from zhuyi.documents.markdown.writing import LABEL, ONE_LINE, Writer
-from zhuyi.text.marked import Kind
+from zhuyi.documents.splicing import Block
+from zhuyi.text.coded import CLOSE, OPEN, Kind, Piece
 
 _WIKI_LINK_OR_EMOJI = re.compile(
     r"(\[\[[^\[\]\n]{1,300}\]\]|(?<![\w:]):[a-z][a-z0-9_+-]{1,40}:(?![\w:]))"
@@ -21,9 +21,9 @@ _DIRECTIVE = re.compile(
     r"""\[![A-Za-z]+\]\s*$|\[TOC\]\s*$|:::|!!!\s|\?\?\?\+?\s|===\s"|\{[:.#].*\}\s*$"""
 )
 _OWN_LINE = re.compile(r": +|(?=\|)|\[![A-Za-z]+\] +")  # a definition, a row, a callout's title
+_HASHES = re.compile(r"[ \t]*#{1,6}(?:\s|$)")
 
-
-Stretch = tuple[int, int, list[Mark]]
+Run = tuple[int, int, list[Mark]]
 
 
 class Runs:
@@ -31,28 +31,38 @@ class Runs:
         self._editor, self._page, self._source = editor, page, editor.source
         self._writer = Writer(editor)
 
-    def read(self, block: str, events: list[Event]) -> None:
+    def read(self, block: Block, events: list[Event]) -> None:
         scanner = Scanner(self._editor, self._page, self._picture)
-        start, end = scanner.start_of(events[0]), scanner.scan(events)
+        whole = scanner.start_of(events[0]), scanner.scan(events), scanner.marks
         self._writer.note_labels(events)
-        whole = start, end, scanner.marks
-        for first, last, marks in [whole] if block in ONE_LINE else self._passages(*whole):
-            inline = Inline(self._pieces(first, last, marks), flowing=True)
-            write = partial(self._writer.write, first, block, inline)
-            self._editor.translate(first, last, inline, write)
+        # The text of an underlined heading follows a paragraph's rules.
+        underlined = block.name == "Heading" and not _HASHES.match(self._source, block.start)
+        rules = "Paragraph" if underlined else block.name
+        for start, end, marks in [whole] if rules in ONE_LINE else self._runs(*whole):
+            own = block if (start, end) == whole[:2] else block.add("text", start, end)
+            self._add(start, end, self._pieces(start, end, marks), rules, own)
 
     def _picture(self, picture: Picture) -> None:
         start, close, end, marks, ending = picture
-        inline = Inline(self._pieces(start, close, marks), flowing=True)
+        self._add(start, end, self._pieces(start, close, marks), LABEL, "img/@alt", ending)
 
-        def write(pieces: list[Piece]) -> str | None:
-            description = self._writer.write(start, LABEL, inline, pieces)
-            return description and description + ending
+    def _add(
+        self,
+        start: int,
+        end: int,
+        pieces: Iterator[Piece],
+        rules: str,
+        where: Block | str,
+        ending: str = "",
+    ) -> None:
+        def write(translation: list[Piece]) -> str | None:
+            text = self._writer.write(start, rules, unit.source, translation)
+            return text and text + ending
 
-        self._editor.translate(start, end, inline, write)
+        unit = self._editor.add(start, end, pieces, write, where, flowing=True)
 
-    def _passages(self, start: int, end: int, all_marks: list[Mark]) -> Iterator[Stretch]:
-        """All the lines together, but for those that a site generator reads."""
+    def _runs(self, start: int, end: int, all_marks: list[Mark]) -> Iterator[Run]:
+        """Yield all the lines together, but for those that a site generator reads."""
         lines, first, marks = [*_lines(start, end, all_marks)], start, list[Mark]()
         for i, (start, stop, own) in enumerate(lines):
             before = self._source[lines[i - 1][1] - 1] if first < start else "."
@@ -88,20 +98,19 @@ class Runs:
     def _prose(self, start: int, end: int) -> Iterator[Piece]:
         for first, last, kind in divided(self._page.parser.templates, start, end):
             if kind:
-                yield Code(self._source[first:last], kind, (first, last))
+                yield format_code(self._source[first:last], kind, (first, last))
             else:
                 for i, part in enumerate(_WIKI_LINK_OR_EMOJI.split(self._source[first:last])):
-                    yield Code(part, Kind.PLACEHOLDER, part) if i % 2 else part
+                    yield format_code(part, Kind.PLACEHOLDER, part) if i % 2 else part
 
 
-def _lines(start: int, end: int, all_marks: list[Mark]) -> Iterator[Stretch]:
-    """Divided at the soft breaks that lie in no pair. Each but the last ends with its break."""
-    openings = {mark.code.opening for mark in all_marks if mark.code}
+def _lines(start: int, end: int, all_marks: list[Mark]) -> Iterator[Run]:
+    """Divide a run at the soft breaks outside pairs. Each line but the last ends with its break."""
     marks, depth = list[Mark](), 0
     for mark in all_marks:
         marks.append(mark)
         if mark.code:
-            depth += (mark.code in openings) - bool(mark.code.opening)
+            depth += (mark.code.marker == OPEN) - (mark.code.marker == CLOSE)
         elif not depth:
             yield start, mark.start, marks
             start, marks = mark.end, []

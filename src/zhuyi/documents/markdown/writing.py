@@ -1,14 +1,14 @@
-"""Writing a translation as Markdown that means what its source did. The parser is the judge."""
+"""A translation is written as Markdown, and parsed again to see that it kept its structure."""
 
 import re
 from collections import Counter
 from typing import Any
 
 from zhuyi.documents.editing.editor import Editor
-from zhuyi.documents.editing.inline import Code, Copied, Inline, Piece
+from zhuyi.documents.editing.pieces import Copied, for_format
 from zhuyi.documents.editing.templates import masked, template_tags
 from zhuyi.documents.markdown.events import Event, events
-from zhuyi.text.marked import Kind
+from zhuyi.text.coded import CLOSE, OPEN, Code, CodedText, Kind, Piece, format_codes
 
 LABEL = "Image"
 # The least Markdown that puts a text in such a block.
@@ -34,10 +34,11 @@ class Writer:
         links = (e.details for e in found if e.step > 0 and e.name in ("Link", "Image"))
         self._labels.update(link["id"].casefold() for link in links)
 
-    def write(self, offset: int, block: str, inline: Inline, pieces: list[Piece]) -> str | None:
-        """With as few escapes as will do."""
-        codes = {code: self._written(code) for code in inline.codes}
-        wanted = self._shape(_joined(inline.pieces(), codes, block), block)
+    def write(self, offset: int, block: str, source: CodedText, pieces: list[Piece]) -> str | None:
+        """Return a translation with as few escapes as will do, or None if no escapes will."""
+        codes = {code: self._written(code) for code in format_codes(source)}
+        original = list[Piece](p if isinstance(p, Code) else Copied(p) for p in for_format(source))
+        wanted = self._shape(_joined(original, codes, block), block)
         for strict in False, True:
             text = _joined(_set_off(pieces) if strict else pieces, codes, block, strict)
             if self._shape(text, block) == wanted:
@@ -46,11 +47,10 @@ class Writer:
         return None
 
     def _written(self, code: Code) -> str:
-        content = code.content
-        return content if isinstance(content, str) else self._editor.written(*content)
+        return code.data if isinstance(code.data, str) else self._editor.written(*code.data)
 
     def _shape(self, text: str, block: str) -> Counter[tuple[str, ...]]:
-        """All but the prose, each with what it lies in."""
+        """Count all that the parser finds but the prose, each with what it lies in."""
         text = _PREFIX.sub("\n", masked(text, template_tags(text)) if "{" in text else text)
         text = ONE_LINE.get(block, "{}").format(text.strip())
         shape, path = Counter[tuple[str, ...]](), list[str]()
@@ -91,12 +91,14 @@ def _joined(pieces: list[Piece], codes: dict[Code, str], block: str, strict: boo
 
 
 def _set_off(pieces: list[Piece]) -> list[Piece]:
-    """With a blank outside each end of emphasis, where it always works."""
+    """Put a blank outside each end of emphasis, where it always works."""
     result = list[Piece]()
     for before, piece in zip([None, *pieces], pieces, strict=False):
-        closed = isinstance(before, Code) and before.kind is Kind.EMPHASIS and before.opening
-        opens = isinstance(piece, Code) and piece.kind is Kind.EMPHASIS and not piece.opening
-        is_edge = piece[0].isspace() if isinstance(piece, str) else piece.opening
+        closed = (
+            isinstance(before, Code) and before.kind is Kind.EMPHASIS and before.marker == CLOSE
+        )
+        opens = isinstance(piece, Code) and piece.kind is Kind.EMPHASIS and piece.marker == OPEN
+        is_edge = piece[0].isspace() if isinstance(piece, str) else piece.marker == CLOSE
         if (closed and not is_edge) or (
             opens and isinstance(before, str) and not before[-1].isspace()
         ):

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
-from zhuyi.documents.document import Document, Passage, Translated
+from zhuyi.documents.document import Document, TextUnit
 from zhuyi.documents.po.parsing import (
     Catalog,
     Entry,
@@ -22,8 +22,8 @@ from zhuyi.documents.po.parsing import (
 )
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.languages import base_language, same_language
-from zhuyi.text.marked import MarkedText, Syntax
-from zhuyi.text.markup import as_code, mark_up
+from zhuyi.text.coded import CodedText, Syntax
+from zhuyi.text.markup import as_code, find_codes
 from zhuyi.text.markup.code import code_lines
 
 __all__ = ["declared_charset", "read_catalog"]
@@ -40,8 +40,8 @@ class _Line(NamedTuple):
     syntax: Syntax
     is_code: bool
 
-    def marked(self) -> MarkedText:
-        return as_code(self.text) if self.is_code else mark_up(self.text, self.syntax)
+    def marked(self) -> CodedText:
+        return as_code(self.text) if self.is_code else find_codes(self.text, self.syntax)
 
 
 def _lines_of(message: str, entry: Entry) -> list[_Line]:
@@ -53,9 +53,8 @@ def _lines_of(message: str, entry: Entry) -> list[_Line]:
 
 def read_catalog(source: str, name: str, target: str) -> Document:
     gaps = _Gaps(source.split("\n"), name, target)
-    return Document(
-        [Passage(place, line.marked()) for line, place in gaps.wanted.items()], gaps.fill
-    )
+    units = {line: TextUnit(line.text, n, line.marked()) for line, n in gaps.wanted.items()}
+    return Document([*units.values()], lambda: gaps.fill(units))
 
 
 class _Gaps:
@@ -78,9 +77,8 @@ class _Gaps:
                 for line in _lines_of(message, entry):
                     self.wanted.setdefault(line, entry.first + 1)
 
-    def fill(self, outputs: Sequence[Translated]) -> str:
+    def fill(self, done: dict[_Line, TextUnit]) -> str:
         """The translations are spliced into the lines, so that nothing else is reformatted."""
-        done = dict(zip(self.wanted, outputs, strict=True))
         result = [[line] for line in self._lines]
 
         def replace(entry: Entry, msgstr: list[str]) -> None:
@@ -92,7 +90,11 @@ class _Gaps:
             for keyword, message in self._sources(entry).items():
                 parts = []
                 for whole, line in zip(message.split("\n"), _lines_of(message, entry), strict=True):
-                    parts.append(whole.replace(line.text, done[line].text, 1))
+                    parts.append(
+                        whole.replace(
+                            line.text, (done[line].translation or done[line].source).written(), 1
+                        )
+                    )
                     notes += done[line].notes
                 fields += _field(keyword, "\n".join(parts))
             replace(entry, fields)
@@ -152,7 +154,7 @@ def _id_for(entry: Entry, forms: PluralForms, form: int) -> str:
     numbers = [n for n in range(1, 200) if forms.index(n) == form]
     singular = forms.total > 1 and 1 in numbers
     plural = entry.msgid_plural or entry.msgid
-    one, many = (sorted(mark_up(text).protected()) for text in (entry.msgid, plural))
+    one, many = (sorted(find_codes(text).protected()) for text in (entry.msgid, plural))
     if singular and (numbers == [1] or one == many):
         return entry.msgid
     return plural

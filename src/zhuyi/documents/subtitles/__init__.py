@@ -1,14 +1,14 @@
-"""SRT and WebVTT. A sentence is translated whole, and shared out over the cues that it was in."""
+"""In SRT and WebVTT a sentence is one text unit, whose translation is shared out over its cues."""
 
 import html
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
 from itertools import pairwise
 from typing import NamedTuple
 
-from zhuyi.documents.document import Document, Passage, Translated
-from zhuyi.documents.editing.editor import Editor
+from zhuyi.documents.document import Document, TextUnit
+from zhuyi.documents.splicing import Splicer
 from zhuyi.documents.subtitles.cues import Cue, cues_of
 from zhuyi.documents.subtitles.sharing import shared_out
 from zhuyi.documents.subtitles.utterances import (
@@ -22,7 +22,7 @@ from zhuyi.documents.subtitles.utterances import (
 )
 from zhuyi.errors import require
 from zhuyi.languages import UNSPACED, same_language
-from zhuyi.text.markup import mark_up_in_place
+from zhuyi.text.markup import find_codes
 
 LINE_WIDTH = 42  # the usual limit; a Han character counts twice
 MAX_PAUSE = 2.0  # seconds between two cues of one sentence
@@ -32,7 +32,7 @@ _SENTENCE_END = re.compile(rf"(?:{STOP})(?:(?<=[。！？])(?=\w)|(?= ++[A-Z]))"
 
 
 class _Fragment(NamedTuple):
-    """What an utterance has of one sentence."""
+    """A fragment is what an utterance has of one sentence."""
 
     utterance: int
     text: str
@@ -40,34 +40,34 @@ class _Fragment(NamedTuple):
 
 
 def read_srt(source: str, name: str, target: str) -> Document:
-    return _Subtitles(Editor(source, name), webvtt=False).document()
+    return _Subtitles(Splicer(source, name), webvtt=False).document()
 
 
 def read_webvtt(source: str, name: str, target: str) -> Document:
     require(source.startswith("WEBVTT"), f"{name}, line 1: a WebVTT file begins with WEBVTT.")
-    editor = Editor(source, name)
+    splicer = Splicer(source, name)
     language = re.search(r"^Language: *([\w-]+)", source.partition("\n\n")[0], re.MULTILINE)
     if language and not same_language(language[1], target):
-        editor.change(*language.span(1), target)
-    return _Subtitles(editor, webvtt=True).document()
+        splicer.splice(*language.span(1), target)
+    return _Subtitles(splicer, webvtt=True).document()
 
 
 class _Subtitles:
-    def __init__(self, editor: Editor, webvtt: bool) -> None:
-        self._editor, self._webvtt = editor, webvtt
+    def __init__(self, splicer: Splicer, webvtt: bool) -> None:
+        self._splicer, self._webvtt = splicer, webvtt
         self._utterances: list[Utterance] = []
         self._new: dict[int, str] = {}  # by utterance
-        cues = [*cues_of(editor.source, editor.name, webvtt)]
+        cues = [*cues_of(splicer.source, splicer.name, webvtt)]
         self._sentences = [*_sentences([*self._fragments(cues)])]
         for i, utterance in enumerate(self._utterances):
-            editor.change(utterance.start, utterance.end, partial(self._new.get, i))
+            splicer.splice(utterance.start, utterance.end, partial(self._new.get, i))
 
     def _fragments(self, cues: list[Cue]) -> Iterator[_Fragment]:
         # Where sentences have no full stop, as is usual in Chinese, its absence says nothing.
         stops = sum(any(line.text.endswith((".", "。")) for line in cue.lines) for cue in cues)
         has_stops, last, last_line, last_end = 8 * stops >= len(cues), "", "", 0.0
         for cue in cues:
-            utterances = [*utterances_of(self._editor.source, cue, last_line)]
+            utterances = [*utterances_of(self._splicer.source, cue, last_line)]
             for i, utterance in enumerate(utterances):
                 text = utterance.text
                 follows = i == 0 and cue.begins - last_end <= MAX_PAUSE and text != last_line
@@ -82,32 +82,33 @@ class _Subtitles:
             last_line, last_end = spoken(cue.lines[-1].text) if cue.lines else "", cue.ends
 
     def document(self) -> Document:
-        passages = [
-            Passage(
-                self._editor.line(self._utterances[sentence[0].utterance].start),
-                mark_up_in_place(joined(fragment.text for fragment in sentence)),
+        units = [
+            TextUnit(
+                f"sentence[{number}]",
+                self._splicer.line(self._utterances[sentence[0].utterance].start),
+                find_codes(joined(fragment.text for fragment in sentence), in_place=True),
             )
-            for sentence in self._sentences
+            for number, sentence in enumerate(self._sentences)
         ]
-        return Document(passages, self._rebuild)
+        return Document(units, partial(self._write, units))
 
-    def _rebuild(self, outputs: Sequence[Translated]) -> str:
+    def _write(self, units: list[TextUnit]) -> str:
         texts, changed = [list[str]() for _ in self._utterances], set[int]()
-        for sentence, output in zip(self._sentences, outputs, strict=True):
+        for sentence, unit in zip(self._sentences, units, strict=True):
             shares = [fragment.text for fragment in sentence]
-            if output.text != joined(shares):
+            if (output := (unit.translation or unit.source).written()) != joined(shares):
                 changed.update(fragment.utterance for fragment in sentence)
                 shares = shared_out(self._escaped(output), [*map(len, shares)], keep_pairs=True)
             for i, fragment in enumerate(sentence):  # too few words stay on the screen longer
                 texts[fragment.utterance].append(shares[min(i, len(shares) - 1)].strip())
         self._new.clear()
         self._new |= {i: _written(self._utterances[i], joined(texts[i])) for i in changed}
-        return self._editor.rebuild([])
+        return self._splicer.write()
 
-    def _escaped(self, output: Translated) -> str:
-        """What the model wrote stays text: it cannot become a line of times, or a tag."""
-        text, parts, end = output.text, [], 0
-        for start, stop, *_ in mark_up_in_place(text).spans if self._webvtt else []:
+    def _escaped(self, text: str) -> str:
+        """Escape what the model wrote, so that it cannot become a line of times or a tag."""
+        parts, end = [], 0
+        for start, stop, _ in find_codes(text, in_place=True).spans() if self._webvtt else []:
             parts += [html.escape(text[end:start], quote=False), text[start:stop]]
             end = stop
         rest = html.escape(text[end:], quote=False) if self._webvtt else text
@@ -134,12 +135,12 @@ def _sentences(fragments: list[_Fragment]) -> Iterator[list[_Fragment]]:
 
 
 def _written(utterance: Utterance, text: str) -> str:
-    """In lines of like length, no more of them than the source had."""
+    """Return an utterance's new text in lines of like length, no more than the source had."""
     if len(utterance.word_times) > 1:
         words, between = utterance.word_times[::2], utterance.word_times[1::2]
         parts = shared_out(text, [*map(len, words)])
     else:
-        visible = mark_up_in_place(text).prose()
+        visible = find_codes(text, in_place=True).prose()
         count = -(-(len(visible) + len(UNSPACED.findall(visible))) // LINE_WIDTH)
         between = utterance.breaks
         parts = [part.strip() for part in shared_out(text, [1] * min(count, len(between) + 1))]

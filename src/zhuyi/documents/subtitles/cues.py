@@ -1,4 +1,4 @@
-"""The cues of SRT and WebVTT, found as players find them."""
+"""The cues of SRT and WebVTT are found as players find them."""
 
 import re
 from collections.abc import Iterator
@@ -25,7 +25,7 @@ class Cue(NamedTuple):
 
 
 def cues_of(source: str, name: str, webvtt: bool) -> Iterator[Cue]:
-    """A blank line may be missing before a cue, and in SRT there may be one inside it."""
+    """Yield the cues. A blank line may be missing before one, and in SRT may lie inside one."""
     texts = source.split("\n")
     starts = accumulate((len(text) + 1 for text in texts), initial=0)
     lines = [Line(start, text.rstrip()) for start, text in zip(starts, texts, strict=False)]

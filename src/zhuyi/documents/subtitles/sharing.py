@@ -1,4 +1,4 @@
-"""Cutting a translation into parts of given proportions, where a reader would pause."""
+"""A translation is cut into parts of given proportions, where a reader would pause."""
 
 import re
 from bisect import bisect_left
@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from itertools import accumulate, pairwise
 
 from zhuyi.languages import HAN, UNSPACED
-from zhuyi.text.markup import mark_up_in_place
+from zhuyi.text.coded import CLOSE
+from zhuyi.text.markup import find_codes
 
 REACH = 0.4  # of an average part: how far a cut moves to fall after punctuation
 NEARBY = 12  # cuts on each side that are weighed
@@ -17,7 +18,7 @@ _CLINGING = "的地得了着过吗呢吧们"  # Chinese does not begin a line wi
 
 
 def shared_out(text: str, weights: Sequence[float], keep_pairs: bool = False) -> list[str]:
-    """Joined, they are the text. There are fewer than `weights` if it has too few words."""
+    """Return parts that join to the text: one for each weight, unless it has too few words."""
     if len(weights) < 2:
         return [text]
     cuts, chosen, first = _cuts(text, keep_pairs), [0], 0
@@ -44,8 +45,10 @@ def _cuts(text: str, keep_pairs: bool) -> list[int]:
         ends = accumulate(map(len, rjieba.cut(text)))
         places |= {end for end in ends if _may_cut_chinese(text[end - 1 : end + 1])}
     free, reached = [True] * len(text), 0
-    for start, end, _, partner in mark_up_in_place(text).spans:
-        end = max(end, partner + 1) if keep_pairs and partner else end
+    spans = find_codes(text, in_place=True).spans()
+    closings = {code.pair: start for start, _, code in spans if code.marker == CLOSE}
+    for start, end, code in spans:
+        end = closings[code] + 1 if keep_pairs and code in closings else end
         for place in range(max(start + 1, reached), end):
             free[place] = False
         reached = max(reached, end)

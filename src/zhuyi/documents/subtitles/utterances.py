@@ -1,4 +1,4 @@
-"""A cue's lines, as what each speaker says without a stop."""
+"""A cue's lines are grouped into utterances: what one speaker says without a stop."""
 
 import re
 from collections.abc import Iterable, Iterator
@@ -40,7 +40,7 @@ def is_ended(text: str) -> bool:
 
 
 def goes_on(before: str, after: str) -> bool:
-    """Whether nothing shows that a sentence ends between them."""
+    """Tell whether nothing shows that a sentence ends between two texts."""
     if not before or not after or before[-1] in "♪♫]】" or after[0] in "♪♫[【":
         return False
     return not is_ended(before) or (after[0].islower() and before.endswith(("...", "…")))
@@ -56,7 +56,7 @@ def joined(texts: Iterable[str]) -> str:
 
 
 def utterances_of(source: str, cue: Cue, shown_before: str) -> Iterator[Utterance]:
-    """`shown_before` is the last line of the cue before, which rolling captions repeat."""
+    """Yield a cue's utterances. Rolling captions repeat `shown_before`, the line before it."""
     lines = [part for line in cue.lines for part in _divided(line)]
     group = lines[:1]
     for before, line in pairwise(lines):
@@ -71,7 +71,7 @@ def utterances_of(source: str, cue: Cue, shown_before: str) -> Iterator[Utteranc
 
 
 def _divided(line: Line) -> Iterator[Line]:
-    """At the breaks that are written out, and where another speaker begins."""
+    """Divide a line at the breaks that are written out, and where another speaker begins."""
     start = 0
     for stop, following in [*(m.span() for m in _BREAK.finditer(line.text)), (len(line.text), 0)]:
         if text := line.text[start:stop].rstrip():
@@ -80,7 +80,7 @@ def _divided(line: Line) -> Iterator[Line]:
 
 
 def spoken(text: str) -> str:
-    """Without the times of its words, and without entities that hide them."""
+    """Return a text without the times of its words, and without entities that hide them."""
     if _WORD_TIME.search(text):
         text = _WORD_TIME.sub("", text if "<c." in text else re.sub("</?c>", "", text))
     return re.sub(_UNSEEN, "", text).replace("&nbsp;", " ")

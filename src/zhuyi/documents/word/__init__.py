@@ -3,11 +3,9 @@
 import io
 import re
 import zlib
-from collections.abc import Sequence
-from itertools import islice
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from zhuyi.documents.document import Document, Passage, Translated
+from zhuyi.documents.document import Document
 from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.tree import (
     Element,
@@ -16,6 +14,7 @@ from zhuyi.documents.editing.tree import (
     set_attribute,
     xml_charset,
 )
+from zhuyi.documents.splicing import Block
 from zhuyi.documents.word.paragraphs import read_paragraph
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.languages import CHINESE, base_language, same_language
@@ -45,25 +44,21 @@ def read_docx(content: bytes, name: str, target: str) -> Document:
     require(parts, f"{name} holds no Word document. {_CURE}")
     size = sum(part.file_size for part in parts)
     require(size <= MAX_XML, f"{name} has over {MAX_XML:,} bytes of text and markup. Split it.")
-    documents = {
-        part: _read_part(files[part], f"{name}, {part.filename}", target) for part in parts
-    }
+    documents = {part: _read_part(files[part], name, part.filename, target) for part in parts}
 
-    def rebuild(outputs: Sequence[Translated]) -> bytes:
-        each, result = iter(outputs), io.BytesIO()
-        new = {
-            part: str(document.rebuild([*islice(each, len(document.passages))])).encode()
-            for part, document in documents.items()
-        }
+    def write() -> bytes:
+        result = io.BytesIO()
+        new = {part: str(document.write()).encode() for part, document in documents.items()}
         with ZipFile(result, "w") as archive:
             for info, old in files.items():
                 entry = ZipInfo(info.filename, info.date_time)
                 archive.writestr(entry, new.get(info, old), info.compress_type)
         return result.getvalue()
 
-    # The XML is all on one line, so the paragraphs are counted.
-    texts = (passage.text for document in documents.values() for passage in document.passages)
-    return Document([Passage(number, text) for number, text in enumerate(texts, 1)], rebuild)
+    units = [unit for document in documents.values() for unit in document.units]
+    for number, unit in enumerate(units, 1):  # the XML is all on one line
+        unit.line = number
+    return Document(units, write)
 
 
 def _unpacked(content: bytes, name: str) -> dict[ZipInfo, bytes]:
@@ -88,17 +83,26 @@ def _editor(content: bytes, name: str) -> Editor:
         raise ZhuyiError(f"{name} is damaged. {_CURE}") from None
 
 
-def _read_part(content: bytes, name: str, target: str) -> Document:
-    editor = _editor(content, name)
+def _read_part(content: bytes, name: str, part: str, target: str) -> Document:
+    editor = _editor(content, f"{name}, {part}")
+    editor.outline.key = part
     root = parse_xml(editor)
     declare_utf_8(editor)
-    # Drawings and formulas have elements of the same names, with other prefixes.
-    for element in root.descendants("p", "lang"):
-        if element.prefix == root.prefix and element.name == "p":
-            read_paragraph(editor, element)
-        elif element.prefix == root.prefix:
-            _set_language(editor, element, target)
+    _read_children(editor, root, editor.outline, root.prefix)
+    for language in root.descendants("lang"):
+        if language.prefix == root.prefix:
+            _set_language(editor, language, target)
     return editor.document()
+
+
+def _read_children(editor: Editor, element: Element, block: Block, prefix: str) -> None:
+    for child in element.elements():
+        # Drawings and formulas have elements of the same names, with other prefixes.
+        is_block = child.prefix == prefix and child.name in ("p", "tbl", "tr", "tc")
+        own = block.add(child.name, child.start, child.end) if is_block else block
+        if is_block and child.name == "p":
+            read_paragraph(editor, child, own)
+        _read_children(editor, child, own, prefix)
 
 
 def _set_language(editor: Editor, language: Element, target: str) -> None:

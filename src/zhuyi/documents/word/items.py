@@ -8,7 +8,7 @@ from typing import NamedTuple
 from zhuyi.documents.document import MAX_DEPTH, too_deep
 from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.tree import Element
-from zhuyi.text.marked import Kind
+from zhuyi.text.coded import Kind
 
 # XML as pieces of text, and stretches of the source, which may hold a text box's paragraphs.
 Xml = tuple[str | tuple[int, int], ...]

@@ -1,4 +1,4 @@
-"""A paragraph as one passage. Text that differs from its usual style is inside a pair."""
+"""A paragraph is one text unit. Text that differs from its usual style is inside a pair."""
 
 import re
 import unicodedata
@@ -9,10 +9,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from zhuyi.documents.editing.editor import Editor
-from zhuyi.documents.editing.inline import Code, Inline, Piece, alternating
+from zhuyi.documents.editing.pieces import alternating, format_code
 from zhuyi.documents.editing.tree import Element, escape
+from zhuyi.documents.splicing import Block
 from zhuyi.documents.word.items import Item, Part, Xml, items_of, run_xml, xml_of
-from zhuyi.text.marked import Kind
+from zhuyi.text.coded import CLOSE, OPEN, Code, Kind, Piece
 
 # Word splits a run where these change, and a reader sees no difference.
 _UNSEEN = {"lang", "noProof", "webHidden", "szCs", "bCs", "iCs", "kern", "snapToGrid"}
@@ -28,14 +29,14 @@ class _Markup(NamedTuple):
     style: Element | None = None  # of the text after an opening code
 
 
-def read_paragraph(editor: Editor, paragraph: Element) -> None:
+def read_paragraph(editor: Editor, paragraph: Element, block: Block) -> None:
     properties, prefix = paragraph.find("pPr"), paragraph.prefix
     content = [element for element in paragraph.elements() if element is not properties]
     if content and not _CODE_STYLE.fullmatch(_value(properties, "pStyle")):
         items = items_of(editor, content, prefix)
         style = _usual_style(items)
         write = partial(_write, editor, prefix, style)
-        editor.translate(content[0].start, content[-1].end, Inline(_pieces(items, style)), write)
+        editor.add(content[0].start, content[-1].end, _pieces(items, style), write, block)
 
 
 def _value(properties: Element | None, name: str, attribute: str = "val") -> str:
@@ -85,7 +86,9 @@ def _pieces(items: Sequence[Item], usual: Element | None) -> list[Piece]:
             continue
         if own != usual_look and (kind := _kind_of_text(item)):
             held.append(
-                Code(f"`{item.text}`" if kind is Kind.CODE else item.text, kind, _Markup(item.xml))
+                format_code(
+                    f"`{item.text}`" if kind is Kind.CODE else item.text, kind, _Markup(item.xml)
+                )
             )
             continue
         text, is_blank = item.text, not any(map(str.isalnum, item.text))
@@ -94,16 +97,16 @@ def _pieces(items: Sequence[Item], usual: Element | None) -> list[Piece]:
             pieces.append(rest)
             text = text[len(rest) :]
         changes = own != look and (not is_blank or own == usual_look)
-        if opening and (changes or any(isinstance(p, Code) and p.opening for p in held)):
-            pieces.append(Code("</g>", Kind.TAG, _Markup(()), opening))
+        if opening and (changes or any(isinstance(p, Code) and p.marker == CLOSE for p in held)):
+            pieces.append(format_code("</g>", Kind.TAG, _Markup(()), opening))
             opening, look, changes = None, usual_look, not is_blank
         pieces += held
         held.clear()
         if changes and own != usual_look:
-            pieces.append(opening := Code("<g>", Kind.TAG, _Markup((), item.style)))
+            pieces.append(opening := format_code("<g>", Kind.TAG, _Markup((), item.style)))
             look = own
         pieces.append(text)
-    closing = [Code("</g>", Kind.TAG, _Markup(()), opening)] if opening else []
+    closing = [format_code("</g>", Kind.TAG, _Markup(()), opening)] if opening else []
     return [*pieces, *closing, *held]
 
 
@@ -111,7 +114,7 @@ def _splits_a_word(before: list[Piece], codes: list[Piece], after: str) -> bool:
     """A bookmark stands wherever the cursor did."""
     last = before[-1] if before else ""
     unseen = all(
-        isinstance(c, Code) and re.match("<(bookmark|commentRange)", c.shown) for c in codes
+        isinstance(c, Code) and re.match("<(bookmark|commentRange)", c.text) for c in codes
     )
     return (
         bool(codes)
@@ -140,7 +143,7 @@ def _kind_of_text(item: Item) -> Kind | None:
 def _codes(item: Item) -> list[Piece]:
     if item.part is not Part.CONTAINER:
         return [
-            Code(
+            format_code(
                 f"<{item.text if item.part is Part.CODE else 'field'}/>",
                 item.kind,
                 _Markup(item.xml),
@@ -151,18 +154,17 @@ def _codes(item: Item) -> list[Piece]:
     if not any(isinstance(piece, str) and piece.strip() for piece in inner):
         kinds = {piece.kind for piece in inner if isinstance(piece, Code)}
         return [
-            Code(
+            format_code(
                 "<x/>",
                 Kind.PLACEHOLDER if Kind.PLACEHOLDER in kinds else Kind.MARK,
                 _Markup(item.xml),
             )
         ]
-    opening = Code("<a>", Kind.TAG, _Markup(item.tags[0], style))
-    return [opening, *inner, Code("</a>", Kind.TAG, _Markup(item.tags[1]), opening)]
+    opening = format_code("<a>", Kind.TAG, _Markup(item.tags[0], style))
+    return [opening, *inner, format_code("</a>", Kind.TAG, _Markup(item.tags[1]), opening)]
 
 
 def _write(editor: Editor, prefix: str, usual: Element | None, pieces: list[Piece]) -> str:
-    openings = {piece.opening for piece in pieces if isinstance(piece, Code)}
     styles, xml = [usual], list[str | tuple[int, int]]()
     texts, codes = alternating(pieces)
     for text, code in zip(texts, [*codes, None], strict=True):
@@ -170,9 +172,9 @@ def _write(editor: Editor, prefix: str, usual: Element | None, pieces: list[Piec
             element = f'<{prefix}t xml:space="preserve">{escape(text)}</{prefix}t>'
             xml += run_xml(prefix, styles[-1], element)
         if code:
-            xml += code.content.xml
-            if code in openings:
-                styles.append(code.content.style)
-            elif code.opening:
+            xml += code.data.xml
+            if code.marker == OPEN:
+                styles.append(code.data.style)
+            elif code.marker == CLOSE:
                 styles.pop()
     return "".join(part if isinstance(part, str) else editor.written(*part) for part in xml)

@@ -1,4 +1,4 @@
-"""LibreTranslate's routes for files."""
+"""These are LibreTranslate's routes for files."""
 
 import re
 from concurrent.futures import ThreadPoolExecutor
@@ -75,7 +75,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
 def _translate(
     service: Service, asked: TranslatingFile, path: PurePosixPath, abandoned: Event
 ) -> tuple[Result, int]:
-    """With the number of characters that were translated."""
+    """Return an upload's translation, and the number of characters that were translated."""
     format, content = EXTENSIONS.get(path.suffix.lower()), asked.file.content
     if format is None:
         raise ZhuyiError(f"{path.name} is none of these kinds of file: {' '.join(EXTENSIONS)}")
@@ -83,7 +83,7 @@ def _translate(
         document = open_document(content, format, asked.target, path.name)
     except ZhuyiError as error:  # there is no flag to give here
         raise ZhuyiError(str(error).replace(ENCODING_CURE, "Save it as UTF-8.")) from None
-    characters = sum(len(passage.text.text) for passage in document.passages)
+    characters = sum(len(unit.source.written()) for unit in document.untranslated)
     most = TEXTS_IN_A_FILE * service.limits.max_characters
     require(characters <= most, f"{path.name} has over {most:,} characters of text. Split it.")
     job = Job(service.models, asked.source, asked.target, abandoned)

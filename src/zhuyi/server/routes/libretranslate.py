@@ -14,7 +14,7 @@ from zhuyi.server.jobs import AUTO, Job, Result
 from zhuyi.server.models import ServedModels, language_name
 from zhuyi.server.schemas import Asking, described
 from zhuyi.server.service import Service
-from zhuyi.text.markup import mark_up
+from zhuyi.text.markup import find_codes
 
 MAX_ALTERNATIVES = 10
 LISTED = 1  # percent; /detect leaves out a less likely language, unless it is loaded
@@ -87,7 +87,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
         """The languages that the text may be in, the likeliest first."""
         async with service.admitted(Detecting, request) as asked:
             lines = "\n".join(asked.texts)[: 4 * SAMPLE].split("\n")
-            guesses = models.detector.rank(map(mark_up, lines))
+            guesses = models.detector.rank(map(find_codes, lines))
         shown = [g for g in guesses if g.confidence >= LISTED or g.language in models.targets]
         return JSONResponse([guess._asdict() for guess in shown])
 

@@ -1,10 +1,22 @@
-"""Finding what is no prose in a line: markup, placeholders, code and layout."""
+"""These functions find the inline codes in prose: markup, placeholders, code and layout."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.text.marked import PLAIN, Kind, MarkedText, Span, Syntax
+from zhuyi.text.coded import (
+    LAYOUT,
+    MARKER,
+    PLAIN,
+    WORD,
+    Code,
+    CodedText,
+    Kind,
+    Span,
+    Syntax,
+    pieces_of,
+)
 from zhuyi.text.markup.accelerators import find_accelerator
 from zhuyi.text.markup.code import is_code
 from zhuyi.text.markup.icu import icu_keywords, with_whole_branches
@@ -24,39 +36,60 @@ _LEAD = r"""[ \t\u3000]*+(?:>[ ]?)*+
     |\d{1,3}[、）]|（\d{1,3}）)*+"""
 
 
-def mark_up(text: str, syntax: Syntax = PLAIN) -> MarkedText:
-    """The result has the same text, unless `with_whole_branches` rearranges it."""
-    return _mark_up(text, syntax, is_line=True)
+def find_codes(line: str, syntax: Syntax = PLAIN, in_place: bool = False) -> CodedText:
+    """Return a line as coded text, whose written form is the line or an equal ICU message.
 
-
-def mark_up_in_place(text: str, syntax: Syntax = PLAIN) -> MarkedText:
-    """For a document's prose. Its text stays as it is, and only a program's has accelerators."""
-    return _mark_up(text, syntax, is_line=False)
-
-
-def _mark_up(text: str, syntax: Syntax, is_line: bool) -> MarkedText:
-    if not MAYBE_MARKED.search(text):
-        return MarkedText(text, (), syntax)
-    if is_code(text):
-        return as_code(text)
-    text = with_whole_branches(text) if is_line else text
-    lead = re.match(_LEAD, text, re.VERBOSE)
+    `in_place` is for a document's prose. That is never rearranged, and has an accelerator only
+    if it is a program's message.
+    """
+    if not MAYBE_MARKED.search(line):
+        return CodedText(line, (), syntax)
+    if is_code(line):
+        return as_code(line)
+    line = line if in_place else with_whole_branches(line)
+    lead = re.match(_LEAD, line, re.VERBOSE)
     start = lead.end() if lead else 0
-    end = max(start, len(text.rstrip(" \t\u3000")))
-    fixed = [span for span in icu_keywords(text) if start <= span.start and span.end <= end]
-    is_label = not fixed and (is_line or syntax.interface)
-    if is_label and (accelerator := find_accelerator(text, start, syntax)):
+    end = max(start, len(line.rstrip(" \t\u3000")))
+    fixed = [span for span in icu_keywords(line) if start <= span.start and span.end <= end]
+    is_label = not fixed and (syntax.interface or not in_place)
+    if is_label and (accelerator := find_accelerator(line, start, syntax)):
         fixed = [accelerator]
-    spans = [Span(0, start, Kind.LAYOUT)] if start else []
-    spans += inline_spans(text, start, end, fixed, syntax)
-    if end < len(text):
-        spans.append(Span(end, len(text), Kind.LAYOUT))
-    return MarkedText(text, spans, syntax)
+    spans = [Span(0, start, Code(line[:start], Kind.LAYOUT))] if start else []
+    spans += inline_spans(line, start, end, fixed, syntax)
+    if end < len(line):
+        spans.append(Span(end, len(line), Code(line[end:], Kind.LAYOUT)))
+    if not spans:
+        return CodedText(line, (), syntax)
+    return CodedText.of(pieces_of(line, spans, 0, len(line)), syntax)
 
 
-def as_code(text: str) -> MarkedText:
-    """A line that is copied whole."""
-    return MarkedText(text, [Span(0, len(text), Kind.LAYOUT)] if text else [])
+def find_more_codes(given: CodedText) -> CodedText:
+    """Return a document's text with the codes in its prose too, such as addresses."""
+    if not given.codes:
+        return find_codes(given.text, given.syntax, in_place=not given.syntax.interface)
+    found = find_codes(MARKER.sub(WORD, given.text), given.syntax, in_place=True)
+    if found.text == LAYOUT:  # a line of a program, in colours
+        return given.merged([(0, len(given.written()), Kind.LAYOUT)])
+    places = [marker.start() for marker in MARKER.finditer(given.text)]
+    spans = [Span(at, at + 1, code) for at, code in zip(places, given.codes, strict=True)]
+
+    def is_clear(start: int, end: int) -> bool:
+        return bisect_left(places, start) == bisect_left(places, end)
+
+    new = found.spans()
+    starts = {code: start for start, _, code in new}
+    ends = {code.pair: end for _, end, code in new}
+    for start, end, code in new:
+        if is_clear(start, end):  # but a pair around a given code might cross a given pair
+            may_cross = code.pair and not is_clear(starts[code.pair], ends[code.pair])
+            spans.append(Span(start, end, Code(code.text, Kind.MARK) if may_cross else code))
+    spans.sort(key=lambda span: span.start)
+    return CodedText.of(pieces_of(given.text, spans, 0, len(given.text)), given.syntax)
+
+
+def as_code(line: str) -> CodedText:
+    """Return a line as one code, so that it is copied whole."""
+    return CodedText.of([Code(line, Kind.LAYOUT)] if line else [])
 
 
 def compile_patterns(patterns: Patterns) -> list[re.Pattern[str]]:
@@ -70,21 +103,17 @@ def compile_patterns(patterns: Patterns) -> list[re.Pattern[str]]:
     return compiled
 
 
-def protect(marked: MarkedText, patterns: Sequence[re.Pattern[str]]) -> MarkedText:
-    """With what the patterns match as spans too. A match takes in any span that it overlaps."""
-    found = [match.span() for p in patterns for match in p.finditer(marked.text) if match[0]]
+def protect(text: CodedText, patterns: Sequence[re.Pattern[str]]) -> CodedText:
+    """Return the text with each match as a code too. A match takes in any code that it overlaps."""
+    written = text.written()
+    found = [(*m.span(), Kind.NAME) for p in patterns for m in p.finditer(written) if m[0]]
     if not found:
-        return marked
-    spans: list[Span] = []
-    swallowed = set[int | None]()
-    for span in sorted([*marked.spans, *(Span(*s, Kind.NAME) for s in found)], key=lambda s: s[:2]):
-        if not spans or spans[-1].end <= span.start:
-            spans.append(span)
-        elif spans[-1].end < span.end or spans[-1].start == span.start:
-            last = spans.pop()
-            spans.append(Span(last.start, span.end, Kind.NAME))
-            swallowed |= {last.start, span.start}
-        elif span.partner is not None:
-            swallowed.add(span.start)
-    spans = [Span(s.start, s.end, Kind.MARK) if s.partner in swallowed else s for s in spans]
-    return marked._replace(spans=spans)
+        return text
+    known = [(start, end, code.kind) for start, end, code in text.spans()]
+    ranges: list[tuple[int, int, Kind]] = []
+    for start, end, kind in sorted(known + found, key=lambda each: each[:2]):
+        if not ranges or ranges[-1][1] <= start:
+            ranges.append((start, end, kind))
+        elif ranges[-1][1] < end or ranges[-1][0] == start:
+            ranges[-1] = ranges[-1][0], end, Kind.NAME
+    return text.merged(ranges)

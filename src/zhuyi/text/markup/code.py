@@ -1,4 +1,4 @@
-"""Telling a line of a program from a line of prose."""
+"""These rules tell a line of a program from a line of prose."""
 
 import re
 import sys
@@ -50,7 +50,7 @@ def _is_python(line: str) -> bool:
 
 
 def code_lines(lines: Sequence[str]) -> list[bool]:
-    """Which lines of one message are code: its fences, sessions and indented blocks."""
+    """Tell which lines of one message are code: its fences, sessions and indented blocks."""
     flags: list[bool] = []
     fenced = session = block = False
     for i, line in enumerate(lines):

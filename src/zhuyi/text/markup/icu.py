@@ -1,9 +1,9 @@
-"""ICU's messages that choose a branch: {n, plural, one {a book} other {# books}}."""
+"""An ICU message may choose a branch: {n, plural, one {a book} other {# books}}."""
 
 import re
 from itertools import pairwise
 
-from zhuyi.text.marked import Kind, Span
+from zhuyi.text.coded import Code, Kind, Span
 
 _SELECTOR = r"\s*+(?:=\d+|[\w-]+)\s*+\{"
 _HEAD = (
@@ -13,7 +13,7 @@ _TOKEN = rf"(?P<head>{_HEAD})|(?P<next>\}}{_SELECTOR})|[{{}}#]"
 
 
 def _keywords(text: str) -> list[tuple[Span, int]]:
-    """Each with the number of choices that it lies in. None if the braces do not match."""
+    """Return each keyword and how many choices it lies in, or [] if the braces do not match."""
     if "{" not in text or not re.search(_HEAD, text):
         return []
     found, place, token = list[tuple[Span, int]](), 0, re.compile(_TOKEN)
@@ -22,37 +22,41 @@ def _keywords(text: str) -> list[tuple[Span, int]]:
     while match := token.search(text, place):
         start, place = match.span()
         if match["head"]:
-            found.append((Span(start, place, Kind.LAYOUT), depth))
+            found.append((_span(text, start, place, Kind.LAYOUT), depth))
             braces.append(True)
             depth += 1
         elif match[0] == "{":
             braces.append(False)
         elif match[0] == "#":
             if braces and braces[-1]:
-                found.append((Span(start, place, Kind.PLACEHOLDER), depth))
+                found.append((_span(text, start, place, Kind.PLACEHOLDER), depth))
         elif not braces:
             return []
         elif not braces[-1]:
             braces.pop()
             place = start + 1
         elif match["next"]:
-            found.append((Span(start, place, Kind.LAYOUT), depth - 1))
+            found.append((_span(text, start, place, Kind.LAYOUT), depth - 1))
         elif closing := re.compile(r"\s*\}").match(text, place):
             braces.pop()
             place, depth = closing.end(), depth - 1
-            found.append((Span(start, place, Kind.LAYOUT), depth))
+            found.append((_span(text, start, place, Kind.LAYOUT), depth))
         else:
             return []
     return [] if braces else found
 
 
+def _span(text: str, start: int, end: int, kind: Kind) -> Span:
+    return Span(start, end, Code(text[start:end], kind))
+
+
 def icu_keywords(text: str) -> list[Span]:
-    """All that lies between the branches, and each # that stands for the number."""
+    """Return all that lies between the branches, and each # that stands for the number."""
     return [span for span, _ in _keywords(text)]
 
 
 def with_whole_branches(text: str) -> str:
-    """The same message, with the words around a single choice moved into each of its branches.
+    """Return the message with the words around a single choice moved into each of its branches.
 
     Languages order a sentence differently, so only whole ones can be translated.
     """

@@ -1,4 +1,4 @@
-"""From what the pattern matches to spans. Tags, links and emphasis find their partners here."""
+"""The scanner turns what the pattern matches into codes, and pairs tags, links and emphasis."""
 
 import html
 import re
@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from zhuyi.languages import UNSPACED
-from zhuyi.text.marked import Kind, Span, Syntax
+from zhuyi.text.coded import Code, Kind, Span, Syntax
 from zhuyi.text.markup.names import name_end
 from zhuyi.text.markup.patterns import inline_pattern
 
@@ -37,14 +37,10 @@ class _Opening(NamedTuple):
     name: str  # the tag's, or "[", or the delimiter's character
 
 
-def letter_of(disguise: str) -> str:
-    return html.unescape(disguise) if disguise.startswith("&") else "'"
-
-
 def inline_spans(
     text: str, start: int, end: int, fixed: Sequence[Span], syntax: Syntax
 ) -> list[Span]:
-    """Those of `text[start:end]`, with the `fixed` ones that are known already."""
+    """Return the codes of `text[start:end]`, among them the `fixed` ones that are known already."""
     scanner = _Scanner(text, syntax)
     for span in fixed:
         scanner.scan(start, span.start)
@@ -65,13 +61,13 @@ class _Scanner:
         for match in self._pattern.finditer(self._text, start, end):
             found, (first, last) = (match.lastgroup or "").partition("__")[0], match.span()
             if found in _KINDS:
-                self.spans.append(Span(first, last, _KINDS[found]))
+                self._add(first, last, _KINDS[found])
             elif found == "word" and (stop := name_end(self._text, first, last)):
-                self.spans.append(Span(first, stop, Kind.NAME))
+                self._add(first, stop, Kind.NAME)
             elif found == "entity":
                 letter = html.unescape(match[0])
                 prose = letter.isalpha() or letter in ("'", "’")
-                self.spans.append(Span(first, last, Kind.LETTER if prose else Kind.PLACEHOLDER))
+                self._add(first, last, Kind.LETTER if prose else Kind.PLACEHOLDER)
             elif found == "titled":
                 self._pair(first, *match.span("title"), last, Kind.ROLE)
                 outside, self._open = self._open, []
@@ -86,15 +82,20 @@ class _Scanner:
             elif found == "delimiter":
                 self._delimiter(first, last)
 
+    def _add(self, start: int, end: int, kind: Kind, opening: Code | None = None) -> Code:
+        code = Code(self._text[start:end], kind, opening=opening)
+        self.spans.append(Span(start, end, code))
+        return code
+
     def _pair(self, start: int, inside: int, inside_end: int, end: int, kind: Kind) -> None:
-        self.spans += [Span(start, inside, kind, inside_end), Span(inside_end, end, kind, start)]
+        self._add(inside_end, end, kind, opening=self._add(start, inside, kind))
 
     def _place_of(self, name: str) -> int | None:
         places = range(len(self._open))[: -MAX_DEPTH - 1 : -1]
         return next((i for i in places if self._open[i].name == name), None)
 
     def _close(self, name: str) -> _Opening | None:
-        """Pairs nest, so whatever was opened since has no partner."""
+        """Return the latest opening of that name. Pairs nest, so later ones get no partner."""
         place = self._place_of(name)
         if place is None:
             return None
@@ -120,10 +121,10 @@ class _Scanner:
         elif opening := self._close("["):
             self._pair(opening.start, opening.end, start, end, Kind.LINK)
         else:
-            self.spans.append(Span(start, end, Kind.CODE))
+            self._add(start, end, Kind.CODE)
 
     def _delimiter(self, start: int, end: int) -> None:
-        """By CommonMark's rules, except that Chinese needs no blank beside emphasis."""
+        """Pair emphasis by CommonMark's rules, except that Chinese needs no blank beside it."""
         text, mark = self._text, self._text[start]
         before, after = text[start - 1] if start else " ", text[end : end + 1] or " "
         opens, closes = _flanks(before, after, mark), _flanks(after, before, mark)
@@ -137,15 +138,14 @@ class _Scanner:
             (self._open if opens else self._unpaired).append(_Opening(start, end, mark))
 
     def finish(self) -> list[Span]:
-        spans = sorted(self.spans, key=lambda span: span.start)
         lone = sorted(each for each in self._unpaired + self._open if each.name != "[")
-        starts = sorted([*(span.start for span in spans), *(each.start for each in lone)])
-        ends = sorted(span.end for span in spans)
+        starts = sorted([*(span.start for span in self.spans), *(each.start for each in lone)])
+        ends = sorted(span.end for span in self.spans)
         floor = 0
         for start, end, name in lone:
             if name.startswith("<"):
                 formatting = _FORMATTING.match(self._text[start:end])
-                spans.append(Span(start, end, Kind.MARK if formatting else Kind.PLACEHOLDER))
+                self._add(start, end, Kind.MARK if formatting else Kind.PLACEHOLDER)
             else:  # *args, _private, reST's link_
                 earlier, later = bisect_left(ends, start + 1), bisect_left(starts, end)
                 low = max(floor, start - 99, ends[earlier - 1] if earlier else 0)
@@ -153,12 +153,12 @@ class _Scanner:
                 before = _WORD_BEFORE.search(self._text, low, start)
                 after = _WORD_AFTER.match(self._text, end, high)
                 start, end = before.start() if before else start, after.end() if after else end
-                spans.append(Span(start, end, Kind.NAME))
+                self._add(start, end, Kind.NAME)
             floor = end
-        return sorted(spans, key=lambda span: span.start)
+        return sorted(self.spans, key=lambda span: span.start)
 
 
 def _flanks(outside: str, inside: str, mark: str) -> bool:
-    """Whether a delimiter between these two can be one end of emphasis."""
+    """Tell whether a delimiter between these two can be one end of emphasis."""
     word_outside = outside.isalnum() and not UNSPACED.match(outside)
     return not inside.isspace() and not (word_outside and (mark == "_" or not inside.isalnum()))

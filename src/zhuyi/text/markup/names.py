@@ -1,4 +1,4 @@
-"""Telling a path, flag, version or identifier from a word of the prose."""
+"""These rules tell a path, flag, version or identifier from a word of the prose."""
 
 import re
 
@@ -32,7 +32,7 @@ _NO_UNIT = re.compile(r" (?:is|in|on|to|or|as|at|of|by|we|it|was|has)\b")
 
 
 def name_end(text: str, start: int, end: int) -> int | None:
-    """Where the name ends that this word begins with, if it does: .NET-based has .NET."""
+    """Return the end of the name that a word begins with, if any: .NET-based has .NET."""
     if _HALF_WORD.fullmatch(text, start, end):
         return None
     if text[start] != "-" and (compound := _COMPOUND.search(text, start, end)):

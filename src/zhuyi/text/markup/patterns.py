@@ -1,9 +1,9 @@
-"""The inline syntaxes, as one regular expression. Its groups are named for what they find."""
+"""One regular expression finds every inline syntax. Its groups are named for what they find."""
 
 import re
 from functools import cache
 
-from zhuyi.text.marked import Syntax
+from zhuyi.text.coded import Syntax
 
 # gettext's names for the formats of each family.
 PRINTF = {"c", "objc", "python", "perl", "php", "awk", "ruby", "java-printf", "javascript", "lua"}
@@ -100,7 +100,7 @@ _REST = {
 
 @cache
 def inline_pattern(syntax: Syntax) -> re.Pattern[str]:
-    """A group's name up to any `__` is a key of the tables above, without its number."""
+    """Return the pattern for a syntax. A group's name up to its `__` is a key of the tables."""
     formats = syntax.formats
     denied = {name.removeprefix("no-") for name in formats if name.startswith("no-")}
     tables = [_MARKUP]

@@ -1,1 +1,1 @@
-"""From marked-up text to sentences with stand-ins, and back. Training and translating share it."""
+"""Masking turns coded text into sentences with stand-ins, and back. Training shares it."""

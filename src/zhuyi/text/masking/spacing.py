@@ -1,12 +1,10 @@
-"""Putting spans back into a translation, with the blanks that their syntax and its script want."""
+"""The codes in a translation get the blanks that their syntax and its script want."""
 
 import re
 import unicodedata
-from itertools import accumulate
 
 from zhuyi.languages import CHINESE, UNSPACED, base_language
-from zhuyi.text.marked import Kind, Placed
-from zhuyi.text.masking.skeleton import CLOSE, LAYOUT, OPEN, SLOT, SLOTS, Hidden, Skeleton
+from zhuyi.text.coded import CLOSE, LAYOUT, MARKER, MARKERS, OPEN, Code, CodedText, Kind
 
 GAP = "\ufdd5"  # between two sentences
 
@@ -24,71 +22,60 @@ def writes_spaces(language: str) -> bool:
 
 
 def in_script_of(punctuation: str, language: str) -> str:
-    """For punctuation that is copied from the source."""
+    """Return punctuation that is copied from the source as `language` writes it."""
     if writes_spaces(language):
         return punctuation.translate(_WIDE_BRACKETS)
     return _WIDE_STOPS.get(punctuation.rstrip(), punctuation)
 
 
-def restore(translation: Skeleton, language: str) -> str:
-    return "".join(_parts(translation, language))
-
-
-def placed_spans(translation: Skeleton, language: str) -> list[Placed]:
-    """Where `restore` puts each of the source's spans."""
-    ends = [*accumulate(map(len, _parts(translation, language)))]
-    places = zip(ends[::2], ends[1::2], translation.hidden, strict=False)
-    return [Placed(start, end, s.origin) for start, end, s in places if s.origin is not None]
-
-
-def _parts(translation: Skeleton, language: str) -> list[str]:
-    """Prose and spans by turns."""
+def with_spacing(translation: CodedText, language: str) -> CodedText:
+    """Return the translation with the right blanks beside its codes and between sentences."""
     text = translation.text
     if GAP in text:
         text = re.sub(f"{GAP}(?=[{LAYOUT},.;:!?，。；：])|(?<={LAYOUT}){GAP}", "", text)
         if not writes_spaces(language):  # a space only where Latin text would run together
-            text = re.sub(f"(?<![!-~]){GAP}|{GAP}(?![!-~{SLOTS}])", "", text)
+            text = re.sub(f"(?<![!-~]){GAP}|{GAP}(?![!-~{MARKERS}])", "", text)
         text = text.replace(GAP, " ")
-    spans = translation.hidden
-    if not spans:
-        return [text]
-    prose, parts = SLOT.split(text), list[str]()
-    for left, between, right in zip([None, *spans], prose, [*spans, None], strict=True):
+    codes = translation.codes
+    if not codes:
+        return CodedText(text)
+    prose, parts = MARKER.split(text), list[str]()
+    for left, between, right in zip([None, *codes], prose, [*codes, None], strict=True):
         if left and right and not between.strip():
-            between = _between_spans(left, between, right)
+            between = _between_codes(left, between, right)
         else:
             if left and between:
                 between = _beside(left, between, follows=True)
             if right and between:
                 between = _beside(right, between[::-1], follows=False)[::-1]
-        parts += [between, right.text if right else ""]
-    return parts
+        parts += [between, right.marker if right else ""]
+    return CodedText("".join(parts), codes)
 
 
-def _beside(span: Hidden, prose: str, follows: bool) -> str:
-    """The prose that follows a span, or that precedes it and is written backwards."""
-    bare, touched = prose.lstrip(" "), span.after if follows else span.before
+def _beside(code: Code, prose: str, follows: bool) -> str:
+    """Fix the blank at the start of prose that follows a code, or precedes it and is reversed."""
+    bare, touched = prose.lstrip(" "), code.after if follows else code.before
     edge = bare[:1]
-    if span.slot == LAYOUT or not edge:
+    if code.marker == LAYOUT or not edge:
         return prose
-    if span.slot == (OPEN if follows else CLOSE):  # the inside of a pair
-        return f" {bare}" if touched == " " and span.kind is Kind.TAG and edge.isascii() else bare
+    if code.marker == (OPEN if follows else CLOSE):  # the inside of a pair
+        return f" {bare}" if touched == " " and code.kind is Kind.TAG and edge.isascii() else bare
     # A note's number clings to its word, whichever word that now is.
-    if edge == touched or (span.kind is Kind.MARK and touched.isalnum()):
+    if edge == touched or (code.kind is Kind.MARK and touched.isalnum()):
         return bare
-    if UNSPACED.match(edge) and not (edge.isalnum() and _is_set_off(span)):
+    if UNSPACED.match(edge) and not (edge.isalnum() and _is_set_off(code)):
         prose = bare
     elif edge.isalnum():
         return f" {bare}"
-    if span.kind in _DELIMITED and not _delimits(edge, follows):
+    if code.kind in _DELIMITED and not _delimits(edge, follows):
         return f" {bare}"
-    if span.kind is Kind.LINK and edge == "!" and not follows:  # that would make it an image
+    if code.kind is Kind.LINK and edge == "!" and not follows:  # that would make it an image
         return f" {bare}"
     return prose
 
 
-def _is_set_off(span: Hidden) -> bool:
-    return span.kind in _SET_OFF or (span.kind is Kind.TERM and span.text.isascii())
+def _is_set_off(code: Code) -> bool:
+    return code.kind in _SET_OFF or (code.kind is Kind.TERM and code.text.isascii())
 
 
 def _delimits(character: str, follows: bool) -> bool:
@@ -98,12 +85,12 @@ def _delimits(character: str, follows: bool) -> bool:
     return category.startswith("P") and category != ("Ps" if follows else "Pe")
 
 
-def _between_spans(left: Hidden, blank: str, right: Hidden) -> str:
-    if LAYOUT in (left.slot, right.slot) or left.after == right.text[0]:
+def _between_codes(left: Code, blank: str, right: Code) -> str:
+    if LAYOUT in (left.marker, right.marker) or left.after == right.text[0]:
         return ""
-    if left.slot == OPEN or right.slot == CLOSE:
-        inside = left if left.slot == OPEN else right
-        touched = left.after if left.slot == OPEN else right.before
+    if left.marker == OPEN or right.marker == CLOSE:
+        inside = left if left.marker == OPEN else right
+        touched = left.after if left.marker == OPEN else right.before
         return blank if touched == " " and inside.kind is Kind.TAG else ""
     in_chinese = any(s.kind is Kind.TERM and UNSPACED.match(s.text) for s in (left, right))
     return "" if in_chinese and not (_is_set_off(left) or _is_set_off(right)) else " "

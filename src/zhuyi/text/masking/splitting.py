@@ -1,12 +1,11 @@
-"""A line into its sentences, and each of those into what is translated and what is copied."""
+"""Coded text is split into sentences, and each of those into what is translated and copied."""
 
 import re
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple
 
-from zhuyi.text.marked import Kind
-from zhuyi.text.masking.skeleton import CLOSE, DECORATION, LAYOUT, OPEN, SLOT, WORD, Skeleton
+from zhuyi.text.coded import CLOSE, DECORATION, LAYOUT, MARKER, OPEN, WORD, Code, CodedText, Kind
 from zhuyi.text.sentences import has_words, split_sentences
 
 MAX_DEPTH = 8  # a closing quote or bracket looks this far back for its partner
@@ -24,20 +23,23 @@ _NO_END_INSIDE = re.compile(f"[^.!?。！？．…｡؟।॥።။។;{DECORATI
 
 
 class Sentence(NamedTuple):
-    """Only the body is translated. It is empty if there are no words."""
+    """A sentence has a body to translate, between copied marks: `(`, `Wait.` and `)`.
 
-    lead: Skeleton
-    body: Skeleton
-    trail: Skeleton
+    The body is empty if there are no words.
+    """
+
+    lead: CodedText
+    body: CodedText
+    trail: CodedText
 
 
-_NOTHING = Skeleton("")
+_NOTHING = CodedText("")
 
 
-def sentences_of(line: Skeleton, language: str, split: bool = True) -> Iterator[Sentence]:
-    """Blanks between sentences are left out. Layout is a sentence without a body."""
+def sentences_of(line: CodedText, language: str, split: bool = True) -> Iterator[Sentence]:
+    """Yield the sentences without the blanks between them. Layout is a sentence with no body."""
     if _NO_END_INSIDE.fullmatch(line.text) and not _NOT_PLAIN.search(line.text):
-        text = Skeleton(line.text.strip(), line.hidden)  # the usual case, and much faster
+        text = line._replace(text=line.text.strip())  # the usual case, and much faster
         yield Sentence(_NOTHING, text, _NOTHING) if has_words(text.text) else _copied(text)
         return
     for block in line.divided(re.split(f"({LAYOUT})", line.text)):
@@ -47,11 +49,11 @@ def sentences_of(line: Skeleton, language: str, split: bool = True) -> Iterator[
             yield _copied(block)
 
 
-def _copied(text: Skeleton) -> Sentence:
+def _copied(text: CodedText) -> Sentence:
     return Sentence(text, _NOTHING, _NOTHING)
 
 
-def _sentences(block: Skeleton, language: str, split: bool) -> Iterator[Sentence]:
+def _sentences(block: CodedText, language: str, split: bool) -> Iterator[Sentence]:
     text, partners = block.text, _partners(block)
     several = split and not _NO_END_INSIDE.fullmatch(text)
     ends = sorted({*_sentence_ends(block, partners, language)}) if several else []
@@ -69,15 +71,15 @@ def _sentences(block: Skeleton, language: str, split: bool) -> Iterator[Sentence
     return map(Sentence, pieces, pieces, pieces)
 
 
-def _partners(block: Skeleton) -> dict[int, int]:
-    """For the place of each quote, bracket and half of a pair, its partner's."""
+def _partners(block: CodedText) -> dict[int, int]:
+    """Map the place of each quote, bracket and half of a pair to its partner's."""
     text, partners, opened = block.text, dict[int, int](), list[int]()
-    halves: dict[int, int] = {}
-    for slot, hidden in zip(SLOT.finditer(text), block.hidden, strict=True):
-        if hidden.pair is not None:
-            partner = halves.setdefault(hidden.pair, slot.start())
-            if partner != slot.start():
-                partners[partner], partners[slot.start()] = slot.start(), partner
+    halves: dict[Code, int] = {}
+    for marker, code in zip(MARKER.finditer(text), block.codes, strict=True):
+        if code.pair is not None:
+            partner = halves.setdefault(code.pair, marker.start())
+            if partner != marker.start():
+                partners[partner], partners[marker.start()] = marker.start(), partner
     for match in _ENCLOSER.finditer(text):
         place, mark = match.start(), match[0]
         if mark in (OPEN, CLOSE):
@@ -102,7 +104,7 @@ def _opens(text: str, place: int, partners: dict[int, int]) -> bool:
     return text[place] in _CLOSERS and not _ends_word(text, place)
 
 
-def _sentence_ends(block: Skeleton, partners: dict[int, int], language: str) -> Iterator[int]:
+def _sentence_ends(block: CodedText, partners: dict[int, int], language: str) -> Iterator[int]:
     text, end = block.text, 0
     shadow = re.sub(r"[^\S ]", " ", _ENCLOSER.sub(" ", text).translate(_SHADOW))
     for sentence in [*split_sentences(shadow, language)][:-1]:
@@ -115,15 +117,15 @@ def _sentence_ends(block: Skeleton, partners: dict[int, int], language: str) -> 
             continue  # Click "Why?" and wait.
         if not (text[stop - 1 : stop] == "．" and following.isdigit()):
             yield next((i for i in between if _opens(text, i, partners)), end_of_blanks)
-    for slot, hidden in zip(SLOT.finditer(text), block.hidden, strict=True):
+    for marker, code in zip(MARKER.finditer(text), block.codes, strict=True):
         # People end sentences with an emoji in place of a full stop.
-        following = text[slot.end() : slot.end() + 9].lstrip()[:1]
-        if hidden.kind is Kind.EMOJI and following.isalpha() and not following.islower():
-            yield slot.end()
+        following = text[marker.end() : marker.end() + 9].lstrip()[:1]
+        if code.kind is Kind.EMOJI and following.isalpha() and not following.islower():
+            yield marker.end()
 
 
 def _cuts(text: str, start: int, end: int, partners: dict[int, int]) -> list[int]:
-    """Where a quotation of several sentences begins or ends inside this one."""
+    """Return where a quotation of several sentences begins or ends inside this one."""
     cuts = []
     for match in _ENCLOSER.finditer(text, start, end):
         partner = partners.get(match.start(), start)
@@ -142,7 +144,7 @@ def _cuts(text: str, start: int, end: int, partners: dict[int, int]) -> list[int
 
 
 def _peeled(text: str, start: int, end: int, partners: dict[int, int]) -> tuple[int, int]:
-    """Without what stands around the sentence. The model need not carry that."""
+    """Return the sentence's range without the marks around it, which the model need not carry."""
 
     def is_loose(place: int) -> bool:
         if place in partners:

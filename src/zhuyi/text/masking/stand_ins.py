@@ -1,7 +1,7 @@
-"""A sentence as a model sees it, in training and in translating.
+"""A model reads and writes a stand-in for each code, in training and in translating.
 
-X1 stands in for a span. B1 and E1 stand for the beginning and the end of a pair, such as a link.
-Each sentence counts from 1.
+X1 stands in for a single code. B1 and E1 stand for the beginning and the end of a pair, such as a
+link. Each sentence counts from 1.
 """
 
 import re
@@ -9,50 +9,49 @@ from collections import Counter
 from collections.abc import Mapping
 
 from zhuyi.languages import UNSPACED
-from zhuyi.text.marked import Kind
+from zhuyi.text.coded import CLOSE, MARKER, OPEN, Code, CodedText, Kind
 from zhuyi.text.markup.names import STAND_IN
-from zhuyi.text.masking.skeleton import CLOSE, OPEN, SLOT, Hidden, Skeleton
 from zhuyi.text.sentences import normalize
 
-MOST = 9  # of spans, and of pairs, in a sentence
+MOST = 9  # of single codes, and of pairs, in a sentence
 STAND_INS = [f"{letter}{number}" for letter in "XBE" for number in range(1, MOST + 1)]
 ORDERED = Kind.POSITIONAL, Kind.MARK
 
-Names = Mapping[str, Hidden]  # by stand-in, in the source's order
+Names = Mapping[str, Code]  # by stand-in, in the source's order
 
 
 def can_name(text: str) -> bool:
-    """Whether there are stand-ins enough for a skeleton's text."""
-    slots, depth, pairs = SLOT.findall(text), 0, 0
-    for slot in slots:
-        if slot == OPEN:
+    """Tell whether there are stand-ins enough for the markers in a text."""
+    markers, depth, pairs = MARKER.findall(text), 0, 0
+    for marker in markers:
+        if marker == OPEN:
             depth += 1
-        elif slot == CLOSE and depth:
+        elif marker == CLOSE and depth:
             depth, pairs = depth - 1, pairs + 1
-    return pairs <= MOST and len(slots) - 2 * pairs <= MOST
+    return pairs <= MOST and len(markers) - 2 * pairs <= MOST
 
 
-def name_spans(sentence: Skeleton) -> Names:
-    """A half whose partner is in another sentence counts as a span of its own."""
-    halves = Counter(hidden.pair for hidden in sentence.hidden)
-    names, pairs, singles = dict[str, Hidden](), dict[int, int](), 0
-    for hidden in sentence.hidden:
-        if hidden.pair is not None and halves[hidden.pair] == 2:
-            number = pairs.setdefault(hidden.pair, len(pairs) + 1)
-            names[f"{'B' if hidden.slot == OPEN else 'E'}{number}"] = hidden
+def name_codes(sentence: CodedText) -> Names:
+    """Give each code a stand-in. A half whose partner is in another sentence counts as single."""
+    halves = Counter(code.pair for code in sentence.codes)
+    names, pairs, singles = dict[str, Code](), dict[Code, int](), 0
+    for code in sentence.codes:
+        if code.pair is not None and halves[code.pair] == 2:
+            number = pairs.setdefault(code.pair, len(pairs) + 1)
+            names[f"{'B' if code.marker == OPEN else 'E'}{number}"] = code
         else:
             singles += 1
-            names[f"X{singles}"] = hidden
+            names[f"X{singles}"] = code
     return names
 
 
-def mask(sentence: Skeleton, names: list[str]) -> str:
-    """`names` are for its slots, in order."""
+def mask(sentence: CodedText, names: list[str]) -> str:
+    """Return the sentence with these stand-ins for its codes, in order."""
     return spaced(sentence.filled(names)) if names else normalize(sentence.text)
 
 
 def spaced(text: str) -> str:
-    """A stand-in has a space between it and a letter or digit, except in Chinese."""
+    """Put a space between each stand-in and a letter or digit, except in Chinese."""
     text = re.sub(
         rf"(?<=[^\W_])(?={STAND_IN.pattern})|(?<={STAND_IN.pattern})(?=[^\W_])", " ", text
     )
@@ -61,19 +60,19 @@ def spaced(text: str) -> str:
     return re.sub(beside, "", normalize(text))
 
 
-def unmask(output: str, names: Names) -> Skeleton:
-    """A stand-in that has no span is left out."""
-    output = SLOT.sub("", output)
+def unmask(output: str, names: Names) -> CodedText:
+    """Return a model's output with its stand-ins as codes. One that names none is left out."""
+    output = MARKER.sub("", output)
     if not names:
-        return Skeleton(output)
-    hidden = [names[name] for name in STAND_IN.findall(output) if name in names]
-    return Skeleton(
-        STAND_IN.sub(lambda m: names[m[0]].slot if m[0] in names else "", output), hidden
+        return CodedText(output)
+    codes = [names[name] for name in STAND_IN.findall(output) if name in names]
+    return CodedText(
+        STAND_IN.sub(lambda m: names[m[0]].marker if m[0] in names else "", output), codes
     )
 
 
 def carried(source: str, output: str, names: Names) -> bool:
-    """Whether `output` has each stand-in of `source` once, in an order that works."""
+    """Tell whether `output` has each stand-in of `source` once, in an order that works."""
     found = STAND_IN.findall(output)
     if sorted(found) != sorted(STAND_IN.findall(source)):
         return False
@@ -88,18 +87,18 @@ def carried(source: str, output: str, names: Names) -> bool:
 
 
 def precedence(names: Names) -> dict[str, list[str]]:
-    """For each stand-in, those that must come before it."""
+    """Map each stand-in to those that must come before it."""
     earlier: dict[str, list[str]] = {name: [] for name in names}
     for name, parent in _parents([*names]).items():
         if parent:
             earlier[name].append(parent)
             earlier[f"E{parent[1:]}"].append(name)
     last: dict[Kind | None, str] = {}
-    for name, hidden in names.items():
+    for name, code in names.items():
         if name[0] == "E":
             earlier[name].append(f"B{name[1:]}")
-        elif name[0] == "X" and (hidden.kind in ORDERED or hidden.slot in (OPEN, CLOSE)):
-            kind = hidden.kind if hidden.kind in ORDERED else None
+        elif name[0] == "X" and (code.kind in ORDERED or code.marker in (OPEN, CLOSE)):
+            kind = code.kind if code.kind in ORDERED else None
             if kind in last:
                 earlier[name].append(last[kind])
             last[kind] = name
@@ -107,7 +106,7 @@ def precedence(names: Names) -> dict[str, list[str]]:
 
 
 def _parents(order: list[str]) -> dict[str, str]:
-    """For each stand-in, the beginning of the pair that it lies in, or nothing."""
+    """Map each stand-in to the beginning of the pair that it lies in, or to ""."""
     parents, inside = {}, [""]
     for name in order:
         if name[0] == "E" and len(inside) > 1:
@@ -119,5 +118,5 @@ def _parents(order: list[str]) -> dict[str, str]:
 
 
 def _empty_pairs(text: str) -> set[str]:
-    """Those around no word."""
+    """Return the numbers of the pairs that hold no word."""
     return set(re.findall(r"B([1-9])\W*E\1", text))

@@ -1,4 +1,4 @@
-"""A team's own words: its glossary and its translation memory."""
+"""A team's language resources are its glossary and its translation memory."""
 
 import os
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,14 +19,14 @@ Part = str | list[Pair]  # a corpus's name, or pairs that were given directly
 
 
 class Resources(NamedTuple):
-    """For one pair of languages."""
+    """These are the glossary and the memory for one pair of languages."""
 
     glossary: "Glossary | None" = None
     memory: "Memory | None" = None
 
 
 class GivenResources:
-    """What the user gave. It is read for a pair of languages when that pair is first asked for."""
+    """These are the user's files and pairs. They are read for a direction at its first use."""
 
     def __init__(self, glossary: GlossaryArgument = None, memory: MemoryArgument = None) -> None:
         self._glossary = _parts(glossary, "the glossary")
@@ -44,8 +44,8 @@ class GivenResources:
         return self._read[source, target]
 
     def shared_out(self, directions: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Resources]:
-        """For a server: each direction gets the files that have its languages."""
-        from zhuyi.translation.resources.reading import directions_of
+        """Return the resources of each of a server's directions: the files with its languages."""
+        from zhuyi.translation.resources.entries import directions_of
 
         given = self._glossary, self._memory
         uses = [[(part, directions_of(part, directions)) for part in parts] for parts in given]
@@ -58,20 +58,20 @@ class GivenResources:
         return resources
 
 
-def _read(glossary: list[Part], memory: list[Part], reading: CorpusOptions) -> Resources:
-    """Their libraries are imported only if they are used."""
-    wording = Resources()
+def _read(glossary: list[Part], memory: list[Part], options: CorpusOptions) -> Resources:
+    """Read both resources, and import their libraries only if they are used."""
+    found = Resources()
     if glossary:
+        from zhuyi.translation.resources.entries import entries
         from zhuyi.translation.resources.glossary import Glossary
-        from zhuyi.translation.resources.reading import entries
 
-        wording = Resources(Glossary(entries(glossary, reading, "Glossary"), reading.source))
+        found = Resources(Glossary(entries(glossary, options, "Glossary"), options.source))
     if memory:
         from zhuyi.translation.resources.index import open_index
         from zhuyi.translation.resources.memory import Memory
 
-        wording = wording._replace(memory=Memory([open_index(part, reading) for part in memory]))
-    return wording
+        found = found._replace(memory=Memory([open_index(part, options) for part in memory]))
+    return found
 
 
 def _parts(given: Any, name: str) -> list[Part]:

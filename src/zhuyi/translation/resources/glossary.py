@@ -1,4 +1,4 @@
-"""Finding a glossary's terms in a text, and their translations in an output."""
+"""A glossary finds its terms in a text, and their translations in an output."""
 
 import re
 from collections import Counter, defaultdict
@@ -9,7 +9,7 @@ from typing import NamedTuple
 from zhuyi.corpus.pairs import Pair
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.languages import CHINESE, HAN, UNSPACED, base_language
-from zhuyi.text.marked import Kind, MarkedText
+from zhuyi.text.coded import CodedText, Kind
 from zhuyi.text.markup.names import STAND_IN
 from zhuyi.text.sentences import normalize_source
 
@@ -62,7 +62,7 @@ class Glossary:
             self._sizes[units[0]].add(len(units))
 
     def find(self, text: str) -> list[Term]:
-        """In order. Of two that overlap, the longer."""
+        """Return the terms in a text, in order. Of two that overlap, the longer is taken."""
         found = sorted(self._candidates(text), key=lambda term: term.start - term.end)
         if self._language in CHINESE and any(HAN.search(text, *term[:2]) for term in found):
             edges = _word_edges(text)
@@ -106,19 +106,18 @@ class Glossary:
             return []
         return [key[:-1], key[: ending.start()] + ("y" if ending[0] == "ies" else "")]
 
-    def freed(self, marked: MarkedText) -> MarkedText:
-        """A name that is a term, such as StatefulSet, is prose again. Code is not."""
-        if not any(span.kind is Kind.NAME for span in marked.spans):
-            return marked
-        covered = {place for term in self.find(marked.text) for place in range(*term[:2])}
-        spans = [
-            span
-            for span in marked.spans
-            if span.kind is not Kind.NAME
-            or not covered.issuperset(range(span.start, span.end))
-            or STAND_IN.search(marked.text, span.start, span.end)
+    def freed(self, text: CodedText) -> CodedText:
+        """Return the text with each name that is a term, such as StatefulSet, as prose again."""
+        if not any(code.kind is Kind.NAME for code in text.codes):
+            return text
+        covered = {place for term in self.find(text.written()) for place in range(*term[:2])}
+        are_terms = [
+            code.kind is Kind.NAME
+            and covered.issuperset(range(start, end))
+            and not STAND_IN.search(code.text)
+            for start, end, code in text.spans()
         ]
-        return marked._replace(spans=spans)
+        return text.unwrapped(are_terms)
 
 
 def _folded(text: str) -> str:
@@ -126,14 +125,14 @@ def _folded(text: str) -> str:
 
 
 def _word_edges(text: str) -> set[int]:
-    """中国 is no word of 发展中国家."""
+    """Return where Chinese words meet, so that 中国 is not found in 发展中国家."""
     import rjieba  # it takes half a second to load its dictionary
 
     return {0, *accumulate(map(len, rjieba.cut(text, False)))}
 
 
 def missed(terms: Sequence[Term], output: str) -> list[Term]:
-    """A translation counts as used with any ending, and inside a compound."""
+    """Return the terms that `output` lacks. One counts with any ending, and inside a compound."""
     wanted, output, short = Counter(term.translation for term in terms), _folded(output), set[str]()
     for translation, count in wanted.items():
         pattern = re.escape(_folded(translation))

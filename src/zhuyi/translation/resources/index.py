@@ -25,7 +25,7 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.languages import UNSPACED
 from zhuyi.text.sentences import normalize, normalize_source, split_sentences
 from zhuyi.translation.resources import Part
-from zhuyi.translation.resources.reading import counted_entries
+from zhuyi.translation.resources.entries import counted_entries
 
 VERSION = 1  # raise it when an index would come out differently
 MAX_PAIRS = 10_000_000  # of one corpus

@@ -1,4 +1,4 @@
-"""What a translation memory has for a text: its very translation, or wording to favour."""
+"""A translation memory gives a text its exact match, or biases the search by its near matches."""
 
 import re
 from collections import Counter
@@ -17,7 +17,7 @@ from zhuyi.translation.results import Match
 ALMOST = 0.99  # the closeness of a match that differs only in numbers or placeholders
 MAX_ALIKE = 1000  # entries of one pattern that are tried
 COMPARED = 20  # entries of each corpus, for a sentence
-MATCHES = 8  # that are favoured
+MATCHES = 8  # that bias the search
 LEAST = 0.1  # closeness
 WEIGHT = 1.6  # nats, times the root of the closeness
 MAX_TOKENS = 96  # of each
@@ -30,7 +30,7 @@ class Memory:
         self._indexes = indexes[::-1]  # later ones win
 
     def exact(self, text: str) -> tuple[str, Match] | None:
-        """The translation of an entry that is `text`, or is but for numbers and placeholders."""
+        """Return the translation of an entry that is `text`, numbers and placeholders aside."""
         text = normalize_source(text)
         pattern, almost = pattern_of(text), None
         for index in self._indexes:
@@ -46,7 +46,7 @@ class Memory:
         return almost
 
     def near(self, text: str) -> list[Match]:
-        """The closest first, by the share of their words that two texts have in common."""
+        """Return the near matches, closest first by the share of words that two texts share."""
         pattern, found = pattern_of(text), dict[str, Match]()
         words = words_of(pattern)
         for index in self._indexes:
@@ -58,7 +58,7 @@ class Memory:
 
     @staticmethod
     def biases(matches: Sequence[Match], text: str, vocabulary: Vocabulary) -> list[MemoryBias]:
-        """Their translations, less the values and names that belong to their own sources."""
+        """Return the matches' translations, less the values and names of their own sources."""
         ours, texts = set(_COPIED_WORD.findall(text)), []
         for match in matches:
             theirs = set(_COPIED_WORD.findall(match.source)) - ours
@@ -70,7 +70,7 @@ class Memory:
 
 
 def _adapted(entry: Pair, text: str) -> str | None:
-    """None unless it is plain where each changed value goes."""
+    """Return the entry's translation with the values of `text`, if it is plain where they go."""
     before, after = VARIABLE.findall(entry.source), VARIABLE.findall(text)
     changes = dict(zip(before, after, strict=True))
     counts, in_target = Counter(before), Counter(VARIABLE.findall(entry.target))

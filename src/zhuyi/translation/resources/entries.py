@@ -1,4 +1,4 @@
-"""The entries of a glossary or a memory."""
+"""The entries of a glossary or a memory are read as a corpus is, but not cleaned."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -11,17 +11,17 @@ from zhuyi.errors import ZhuyiError
 from zhuyi.translation.resources import Part
 
 
-def entries(parts: Sequence[Part], reading: CorpusOptions, name: str) -> Iterator[Pair]:
+def entries(parts: Sequence[Part], options: CorpusOptions, name: str) -> Iterator[Pair]:
     report = Report(name)
-    yield from counted_entries(parts, reading, report)
+    yield from counted_entries(parts, options, report)
     if report.skipped:
         logging.getLogger("zhuyi").warning("%s", report)
 
 
 def counted_entries(
-    parts: Sequence[Part], reading: CorpusOptions, report: Report
+    parts: Sequence[Part], options: CorpusOptions, report: Report
 ) -> Iterator[Pair]:
-    pairs = [read_pairs(part, reading) if isinstance(part, str) else part for part in parts]
+    pairs = [read_pairs(part, options) if isinstance(part, str) else part for part in parts]
     for pair in translations(chain(*pairs), report):
         if pair.source.strip() and pair.target.strip():
             yield pair
@@ -31,7 +31,7 @@ def counted_entries(
 
 
 def directions_of(part: Part, directions: Sequence[tuple[str, str]]) -> Sequence[tuple[str, str]]:
-    """Those that a file is for. One that names no language is for the first."""
+    """Return the directions that a file is for. One that names no language is for the first."""
 
     def has(source: str, target: str) -> bool:
         try:

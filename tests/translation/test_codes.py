@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 from support import SOURCES, Scripted
 
-from zhuyi.text.marked import Kind
-from zhuyi.text.markup import mark_up
+from zhuyi.text.coded import Kind
+from zhuyi.text.markup import find_codes
 
 SPANS = [
     *(
@@ -157,8 +157,7 @@ def test_changed_digits_are_restored_or_flagged():
 
 
 def hard_spans(text):
-    marked = mark_up(text)
-    return [text[s.start : s.end] for s in marked.spans if s.kind not in (Kind.NAME, Kind.LAYOUT)]
+    return [c.text for c in find_codes(text).codes if c.kind not in (Kind.NAME, Kind.LAYOUT)]
 
 
 @given(

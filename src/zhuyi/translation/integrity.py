@@ -1,0 +1,46 @@
+"""These tests tell whether a translation would damage its markup. Such a one is never used."""
+
+import re
+from collections import Counter
+
+from zhuyi.text.coded import CLOSE, MARKER, OPEN, SPELLED_IN, CodedText, Kind, Syntax
+from zhuyi.text.markup import find_codes
+from zhuyi.text.masking.spacing import with_spacing
+from zhuyi.text.sentences import has_words
+
+_SYNTAX = re.compile(r"[$%&*<>@\[\\\]_`{|}~\u2300-\u2bff\ufe0f\U0001f000-\U0001faff]|://|www\.")
+_EMPTY_PAIR = re.compile(rf"{OPEN}\s*{CLOSE}")
+_FOUND_BY_CHANCE = Kind.NAME, Kind.LAYOUT, *SPELLED_IN
+
+
+def is_intact(source: CodedText, output: CodedText, language: str) -> bool:
+    """Tell whether the codes still have their words, and the model wrote no markup of its own."""
+    if source.codes and has_words(source.text) and not any(map(str.isalnum, output.text)):
+        return False
+    if len(_EMPTY_PAIR.findall(output.text)) > len(_EMPTY_PAIR.findall(source.text)):
+        return False
+    if not has_syntax(output.text):
+        return True
+    return _markup(source, source.syntax, language) == _markup(output, source.syntax, language)
+
+
+def _markup(text: CodedText, syntax: Syntax, language: str) -> Counter[str]:
+    """Count the markup that a reader would find in the text once it is written out."""
+    # The word before it keeps a sentence from being taken for code or for a list's item.
+    found = find_codes(f"A {with_spacing(text, language).written()}", syntax).codes
+    markup = [code.text for code in found if code.kind not in _FOUND_BY_CHANCE]
+    return Counter(markup) + Counter(re.findall("[`*]", MARKER.sub("", text.text)))
+
+
+def repeats_a_code(source: CodedText, output: CodedText) -> bool:
+    """Tell whether a model that was shown the codes written out wrote one again as prose."""
+    texts = [code.visible for code in source.codes if len(code.visible) > 3]
+    return any(output.text.count(text) > source.text.count(text) for text in texts)
+
+
+def has_syntax(prose: str) -> bool:
+    return bool(_SYNTAX.search(prose))
+
+
+def without_syntax(prose: str) -> str:
+    return _SYNTAX.sub("", prose)

@@ -1,0 +1,61 @@
+"""A model input is one way of showing a sentence to the model, and becomes a search request."""
+
+from typing import NamedTuple
+
+from zhuyi.search.requests import Constraints, Phrase, SearchRequest
+from zhuyi.store.description import Description
+from zhuyi.subwords.tokenizer import Vocabulary
+from zhuyi.text.coded import CodedText
+from zhuyi.text.masking.stand_ins import STAND_INS, Names, mask, name_codes, precedence
+from zhuyi.text.sentences import normalize_source
+from zhuyi.translation.checks import trigrams
+
+EXTRA_LENGTH = 50  # an output is at most this many tokens longer than its source (§6.1)
+
+
+class ModelInput(NamedTuple):
+    """A model input is a sentence as text and tokens, with a stand-in's name for each code.
+
+    For `Run <b>make</b>`, the text is `Run B1 make E1`, and `names` maps B1 and E1 to the codes.
+    """
+
+    sentence: CodedText
+    names: Names
+    text: str
+    ids: list[int]
+    raw: bool = False  # the text has the codes written out, and no stand-ins
+
+
+def masked_input(sentence: CodedText, vocabulary: Vocabulary) -> ModelInput:
+    names = name_codes(sentence)
+    text = normalize_source(mask(sentence, [*names]))
+    return ModelInput(sentence, names, text, vocabulary.encode(text))
+
+
+def raw_input(masked: ModelInput, description: Description) -> ModelInput | None:
+    """Return the sentence with its codes written out, if that suits the model and fits.
+
+    It suits one that was never taught stand-ins: t5-small gains 1.2 BLEU by it.
+    """
+    if description.task.knows_stand_ins or not masked.names or "B1" in masked.names:
+        return None
+    text = normalize_source(masked.sentence.written())
+    ids = description.tokenizer.source.encode(text)
+    fits = len(ids) <= description.task.max_source_length
+    return masked._replace(text=text, ids=ids, raw=True) if fits else None
+
+
+def make_request(description: Description, language: str, ids: list[int]) -> SearchRequest:
+    source = [*description.task.prefix(language), *ids, description.tokenizer.config.source_end]
+    opening = description.task.opening(language)
+    return SearchRequest(source, len(ids) + 1 + EXTRA_LENGTH, opening=opening)
+
+
+def constraints_for(shown: ModelInput) -> Constraints:
+    """Return what a search must keep to: each stand-in once, no markup, no loop, no early stop."""
+    places, earlier = {name: i for i, name in enumerate(shown.names)}, precedence(shown.names)
+    phrases = [Phrase(name, 1, 1, [places[e] for e in earlier[name]]) for name in shown.names]
+    unwanted = [*STAND_INS, *"`*%${}[]<>", "://"]
+    phrases += [Phrase(text, 0, 0) for text in unwanted if text not in shown.text]
+    most = max(trigrams(shown.ids).values(), default=1)
+    return Constraints(phrases, min_length=len(shown.ids) // 2, max_repeats=most + 1)
