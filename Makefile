@@ -5,14 +5,15 @@ PIP := $(BIN)/python -m pip install --quiet
 NATIVE := CMakeLists.txt $(wildcard native/*/*.*)
 export PATH := $(BIN):$(PATH)
 
-.PHONY: demo test lint sanitize install-check lowest-versions gpu
+.PHONY: demo test lint other-cpus sanitize install-check lowest-versions gpu
 
 demo: .venv/.zhuyi
 	$(BIN)/zhuyi demo
 
-# Two processes share the cores, so PyTorch's idle threads must not spin.
+# Two processes share the cores, so PyTorch's idle threads must not spin. Each takes half of the
+# tests in order, which keeps a folder's fixtures together, and then helps with the other's.
 test: .venv/.zhuyi .venv/.dev
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist loadfile
+	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 gpu: .venv/.zhuyi .venv/.dev
 	$(BIN)/pytest tests/gpu
@@ -24,18 +25,15 @@ lint: .venv/.zhuyi .venv/.dev
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 
-# The extension's tests under AddressSanitizer and UBSan, with GCC on Linux. Python is not built
-# with them, so their runtime is preloaded, and Python's own leaks are not reported.
+# Each of these three rewrites its file in .ci/stamps when it passes.
+other-cpus:
+	bash .ci/stamp run $@
+
 sanitize: .venv/.zhuyi .venv/.dev
-	cmake -S . -B build/sanitize -G Ninja -DZHUYI_SANITIZE=ON -DPython_EXECUTABLE=$(BIN)/python \
-		-Dnanobind_DIR=$$($(BIN)/python -m nanobind --cmake_dir) -DCMAKE_BUILD_TYPE=Debug
-	cmake --build build/sanitize
-	ZHUYI_TEST_EXTENSION=$$(ls build/sanitize/_native*.so) ASAN_OPTIONS=detect_leaks=0 \
-		LD_PRELOAD="$$($(CXX) -print-file-name=libasan.so) $$($(CXX) -print-file-name=libstdc++.so)" \
-		$(BIN)/pytest --capture=sys tests/native
+	bash .ci/stamp run $@
 
 install-check: .venv/.packaging
-	bash .ci/install-check
+	bash .ci/stamp run $@
 
 lowest-versions: .venv/.zhuyi .venv/.packaging
 	bash .ci/lowest-versions
