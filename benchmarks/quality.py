@@ -1,6 +1,5 @@
 """BLEU on Multi30k after Sockeye and Zhuyi have trained for the same time. Linux only."""
 
-import json
 import os
 import subprocess
 import sys
@@ -9,6 +8,7 @@ from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from harness import chart
 from training import THREADS, TUNED, Shape, sockeye, write_pieces
 
 from zhuyi import Translator
@@ -68,7 +68,7 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="the folder of Multi30k")
     parser.add_argument("sockeye", metavar="PYTHON", help="of an environment that has Sockeye")
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=[*RUNS])
-    parser.add_argument("--json", type=Path, help="write the results here, for quality_chart.py")
+    parser.add_argument("--chart", type=Path, help="draw the results in this SVG file")
     arguments, flags = parser.parse_known_args()
     data = arguments.data.absolute()
     valid, test = (
@@ -91,8 +91,8 @@ def main() -> None:
         seconds, outputs = with_sockeye(data, arguments.sockeye, settings, sources)
         report("Sockeye", seconds, outputs)
         report("Zhuyi", *with_zhuyi(data, seconds / 60, sources))
-    if arguments.json:
-        arguments.json.write_text(json.dumps(results, indent=2))
+    if arguments.chart:
+        chart.quality(results, arguments.chart)
 
 
 if __name__ == "__main__":

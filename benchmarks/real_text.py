@@ -1,30 +1,35 @@
-"""Train on a software manual, and measure how whole its Markdown comes through."""
+"""Train on a software manual, and measure the model on real text.
 
-import json
-import subprocess
-import sys
-from argparse import ArgumentParser
+new    A model from nothing: how whole its Markdown comes through, and what confidence tells.
+tuned  What `--init en-zh` gains on that manual, which it never saw, and what it costs elsewhere.
+"""
+
+import random
+from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections import Counter
 from pathlib import Path
 
 import numpy as np
-from harness.work import gflops, machine
+from harness.work import Work, gflops, machine
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 from sacrebleu.metrics import CHRF
 
-from zhuyi import Translator
+from zhuyi import Translator, train
 from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.evaluation import corpus_scores, keeps_spans, prose_bleu, spans_kept
 from zhuyi.facts.numbers import lost_numbers
 
 STANDARD_GFLOPS = 130
+STARTER, CORRECTIONS = "en-zh", 250
+FIELDS = "kubernetes", "docs", "tatoeba"
+TRAIN, VALID = "kubernetes/en-zh.train.tsv.gz", "kubernetes/en-zh.valid.tsv"
 PARSER = MarkdownIt("commonmark").enable("strikethrough")
 
 
 def elements(line: str) -> Counter[tuple[str, ...]]:
-    """A line's inline elements, by a parser that is not ours."""
+    """Return a line's inline elements, as a parser that is not ours finds them."""
 
     def identity(token: Token) -> tuple[str, ...]:
         content = token.content if token.type in ("code_inline", "html_inline") else ""
@@ -39,29 +44,24 @@ def sides(path: Path) -> tuple[list[str], list[str]]:
     return [pair.source for pair in pairs], [pair.target for pair in pairs]
 
 
-def train(python: str, data: Path, minutes: float, out: Path) -> None:
+def trained(out: Path, corpus: Path, **options: object) -> Path:
+    """Return `out`, after training a model there unless it already has one."""
     if not (out / "config.json").exists():
-        corpus = data / "kubernetes"
-        command = [python, "-m", "zhuyi", "train", corpus / "en-zh.train.tsv.gz", "--out", out]
-        command += ["--valid", corpus / "en-zh.valid.tsv", "--from", "en", "--to", "zh"]
-        subprocess.run([*command, "--minutes", str(minutes)], check=True, capture_output=True)
+        train(corpus, source="en", target="zh", out=out, **options)
+    return out
 
 
-def wholeness(
-    python: str, model: Path, sources: list[str], references: list[str], language: str = "zh"
-) -> dict[str, str]:
-    command, text = [python, "-m", "zhuyi", "translate", model, "--json"], "\n".join(sources)
-    done = subprocess.run(command, input=text.encode(), capture_output=True, check=True)
-    records = [*map(json.loads, done.stdout.splitlines())]
-    outputs = [record["text"] for record in records]
-    rows = list(zip(sources, outputs, references, records, strict=True))
-    spanned = [record for s, o, _, record in rows if keeps_spans(s, o) is not None]
+def wholeness(model: Path, sources: list[str], references: list[str]) -> dict[str, str]:
+    results = [*Translator(model).stream(sources)]
+    outputs = [result.text for result in results]
+    rows = list(zip(sources, outputs, references, results, strict=True))
+    coded = [result for s, o, _, result in rows if keeps_spans(s, o) is not None]
     numbered = [(s, o) for s, o, r, _ in rows if lost_numbers(s, "") and not lost_numbers(s, r)]
     return {
-        "Prose BLEU": f"{prose_bleu(outputs, references, language):.1f}",
-        "BLEU": f"{corpus_scores(outputs, references, language).bleu:.1f}",
-        f"Every span once, of {len(spanned)} lines": f"{spans_kept(sources, outputs):.1%}",
-        "Of those, in fragments": share(["fragments" in r["warnings"] for r in spanned]),
+        "Prose BLEU": f"{prose_bleu(outputs, references, 'zh'):.1f}",
+        "BLEU": f"{corpus_scores(outputs, references, 'zh').bleu:.1f}",
+        f"Each inline code once, of {len(coded)} lines": f"{spans_kept(sources, outputs):.1%}",
+        "Of those, in fragments": share(["fragments" in r.warnings for r in coded]),
         f"Numbers kept, of {len(numbered)} lines": share([not lost_numbers(*p) for p in numbered]),
         "The same Markdown elements": share([elements(s) == elements(o) for s, o, *_ in rows]),
     }
@@ -72,7 +72,7 @@ def share(flags: list[bool]) -> str:
 
 
 def ranks(values: list[float]) -> np.ndarray:
-    """Equal values share the mean of their ranks."""
+    """Return each value's rank. Equal values share the mean of theirs."""
     _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
     return (counts.cumsum() - (counts - 1) / 2)[inverse]
 
@@ -91,32 +91,50 @@ def sureness(model: Path, data: Path, own_field: list[str]) -> None:
         print(f"low_confidence on {name}: {share(marked)}")
 
 
+def new(data: Path, out: Path, minutes: float, part: str) -> None:
+    speed = gflops()
+    minutes = round(minutes * STANDARD_GFLOPS / speed, 2)
+    print(f"{speed:.0f} GFLOPS, so {minutes} minutes of training.")
+    model = trained(out / "new", data / TRAIN, valid=data / VALID, minutes=minutes)
+    sources, references = sides(data / f"kubernetes/en-zh.{part}.tsv")
+    for name, figure in wholeness(model, sources, references).items():
+        print(f"| {name} | {figure} |")
+    sureness(model, data, sources)
+
+
+def tuned(data: Path, out: Path, minutes: float, part: str) -> None:
+    def score(model: str | Path, work: Work) -> str:
+        outputs = [result.text for result in Translator(model).stream(work.sources)]
+        return f"{prose_bleu(outputs, work.references, 'zh'):.2f}"
+
+    chosen = random.Random(0).sample([*zip(*sides(data / TRAIN), strict=True)], CORRECTIONS)
+    corrections = out / "corrections.tsv"
+    corrections.write_text("".join(f"{a}\t{b}\n" for a, b in chosen), encoding="utf-8")
+    models = [
+        STARTER,
+        trained(out / "update", corrections, init=STARTER),
+        trained(out / "manual", data / TRAIN, init=STARTER, valid=data / VALID, minutes=minutes),
+    ]
+    files = [corrections, *(data / field / f"en-zh.{part}.tsv" for field in FIELDS)]
+    works = [Work.load(STARTER, str(file)) for file in files]
+    print(f"| Prose BLEU | The {CORRECTIONS} pairs | {' | '.join(FIELDS)} |")
+    for model in models:
+        scores = " | ".join(score(model, work) for work in works)
+        print(f"| {Path(model).name} | {scores} |", flush=True)
+
+
 def main() -> None:
-    parser = ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="holds kubernetes/, docs/ and wmt14/")
+    runs = {"new": new, "tuned": tuned}
+    parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
+    parser.add_argument("run", choices=runs)
+    parser.add_argument("data", type=Path, help=f"holds {', '.join(FIELDS)} and wmt14")
     parser.add_argument("out", type=Path, help="for the models; those already in it are used")
-    parser.add_argument("--release", metavar="PYTHON", help="of an environment with another Zhuyi")
-    parser.add_argument("--minutes", type=float, default=8, help=f"at {STANDARD_GFLOPS} GFLOPS")
+    parser.add_argument("--minutes", type=float, default=8, help="new: scaled to 130 GFLOPS")
     parser.add_argument("--part", choices=["valid", "test"], default="test")
     arguments = parser.parse_args()
-    data, speed = arguments.data, gflops()
-    minutes = round(arguments.minutes * STANDARD_GFLOPS / speed, 2)
-    print(f"{machine()}; {speed:.0f} GFLOPS, so {minutes} minutes of training.")
-    this, other = arguments.out / "this", arguments.out / "release"
-    train(sys.executable, data, minutes, this)
-    runs = {"This checkout": (sys.executable, this)}
-    if arguments.release:
-        train(arguments.release, data, minutes, other)
-        runs |= {
-            "The release": (arguments.release, other),
-            "Its model, here": (sys.executable, other),
-        }
-    sources, references = sides(data / f"kubernetes/en-zh.{arguments.part}.tsv")
-    columns = [wholeness(*run, sources, references) for run in runs.values()]
-    print(f"| | {' | '.join(runs)} |")
-    for row in columns[0]:
-        print(f"| {row} | {' | '.join(column[row] for column in columns)} |")
-    sureness(this, data, sources)
+    arguments.out.mkdir(parents=True, exist_ok=True)
+    print(machine())
+    runs[arguments.run](arguments.data, arguments.out, arguments.minutes, arguments.part)
 
 
 if __name__ == "__main__":

@@ -26,11 +26,10 @@ CASES = [
     Case("t5-small, greedy", "t5", {"beam": 1}),
     Case("t5-small, beam 4, exact", "t5", {"beam": 4, "exact": True}),
     Case("Multi30k, beam 4", "small", {"beam": 4}),
-    Case("en-zh, beam 4", "starter", {"beam": 4}),
-    Case("en-zh, lines without markup", "plain", {"beam": 4}),
+    Case("en-zh, lines without markup", "starter", {"beam": 4}),
     Case("t5-small, one sentence at a time", "t5", {"beam": 4}, single=True),
     Case("Multi30k, one sentence at a time", "small", {"beam": 4}, single=True),
-    Case("en-zh, one sentence at a time", "plain", {"beam": 4}, single=True),
+    Case("en-zh, one sentence at a time", "starter", {"beam": 4}, single=True),
 ]
 
 
@@ -118,8 +117,8 @@ def main() -> None:
     works = {name: Work.load(*pair) for name, pair in given.items() if pair}
     if not works:
         parser.error("give any of --t5, --small and --starter")
-    if "starter" in works:  # the peer must spell out the markup that Zhuyi puts behind stand-ins
-        works["plain"] = works["starter"].without_markup()
+    if "starter" in works:  # with markup it would be unfair: only the peer must spell that out
+        works["starter"] = works["starter"].without_markup()
 
     with TemporaryDirectory() as scratch:
         benchmark, rows = Benchmark(works, arguments.t5_name, Path(scratch), arguments.rounds), []
@@ -136,7 +135,7 @@ def main() -> None:
     if arguments.json:
         arguments.json.write_text(json.dumps(rows, indent=1))
     if arguments.chart:
-        chart.draw(rows, machine(), arguments.chart)
+        chart.speed(rows, machine(), arguments.chart)
 
 
 if __name__ == "__main__":

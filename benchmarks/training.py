@@ -1,4 +1,4 @@
-"""Training speed and memory beside Sockeye and eole, on one fixed job. Linux only."""
+"""Training speed and memory beside Sockeye and eole, or of fine-tuning OPUS-MT. Linux only."""
 
 import json
 import os
@@ -11,11 +11,15 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
+from harness import shapes
+
+from zhuyi.interop.importing import import_model
 from zhuyi.subwords.learning import learn_tokenizer
 from zhuyi.subwords.tokenizer import Vocabulary
 
 CHILD = str(Path(__file__).parent / "harness" / "training_child.py")
 PIECES, BATCH, THREADS = 8000, 2048, 2
+PRECISIONS = "float32", "auto"
 # Without this, glibc returns large blocks to the system and the peers fault them in at every step.
 TUNED = {"MALLOC_MMAP_MAX_": "0", "MALLOC_TRIM_THRESHOLD_": "17179869184"}
 
@@ -122,23 +126,44 @@ def race(commands: dict[str, list[str]], folder: Path, seconds: float, rounds: i
         )
 
 
+def fine_tuning(files: Path, corpus: str, folder: Path) -> dict[str, list[str]]:
+    """Return the commands that fine-tune random weights of OPUS-MT's shape, Chinese to English."""
+    import_model(str(shapes.opus_mt(files, folder / "checkpoint")), folder / "start")
+    # Random weights would write to the length cap, so validation gets one short pair.
+    (folder / "valid.tsv").write_text("Hello.\t你好。\n", encoding="utf-8")
+    flags = f"--valid valid.tsv --columns 2,1 --from zh --to en --threads {THREADS} --device cpu"
+    flags += " --init start --steps 1000 --set batch_tokens=1024"
+    train = [sys.executable, CHILD, "zhuyi", "train", corpus, *flags.split()]
+    return {f"Zhuyi, {p}": [*train, f"--out={p}", f"--set=precision={p}"] for p in PRECISIONS}
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("corpus", help="the prefix of Multi30k's train.en and train.de")
     parser.add_argument("--shape", choices=SHAPES, default="small")
     parser.add_argument("--sockeye", metavar="PYTHON", help="of an environment that has Sockeye")
     parser.add_argument("--eole", metavar="PYTHON", help="likewise")
+    parser.add_argument(
+        "--opus-mt",
+        type=Path,
+        metavar="FILES",
+        help="all of opus-mt-zh-en but its weights. The corpus is then a table: English, Chinese",
+    )
     parser.add_argument("--rounds", type=int, default=4)
     arguments = parser.parse_args()
     shape, corpus = SHAPES[arguments.shape], str(Path(arguments.corpus).absolute())
     with TemporaryDirectory() as scratch:
         folder, commands = Path(scratch), {}
+        if arguments.opus_mt:
+            commands = fine_tuning(arguments.opus_mt, corpus, folder)
+            race(commands, folder, SHAPES["base"].turn, arguments.rounds)
+            return
         write_pieces(corpus, folder)
         if arguments.sockeye:
             commands["Sockeye, tuned"] = [arguments.sockeye, CHILD, "sockeye", *sockeye(shape)]
         if arguments.eole:
             commands["eole, tuned"] = [arguments.eole, CHILD, "eole", *eole(shape, folder)]
-        for precision in "float32", "auto":
+        for precision in PRECISIONS:
             command = zhuyi(shape, corpus, precision)
             commands[f"Zhuyi, {precision}"] = [sys.executable, CHILD, "zhuyi", *command]
         race(commands, folder, shape.turn, arguments.rounds)

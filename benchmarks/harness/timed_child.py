@@ -1,4 +1,4 @@
-"""One engine in a process of its own, for published_speed.py. It reads its job as JSON."""
+"""One engine in a process of its own, for published.py. It reads its job as JSON."""
 
 import json
 import re
