@@ -10,10 +10,11 @@ export PATH := $(BIN):$(PATH)
 demo: .venv/.zhuyi
 	$(BIN)/zhuyi demo
 
-# Two processes share the cores, so PyTorch's idle threads must not spin. Each takes half of the
-# tests in order, which keeps a folder's fixtures together, and then helps with the other's.
+# Two processes share the cores, so libraries get one thread unless a test asks for more, and idle
+# threads must not spin. Each process takes half of the tests in order, which keeps a folder's
+# fixtures together, and then helps with the other's.
 test: .venv/.zhuyi .venv/.dev
-	OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist worksteal
+	OMP_NUM_THREADS=1 OMP_WAIT_POLICY=PASSIVE $(BIN)/pytest --numprocesses 2 --dist worksteal
 
 gpu: .venv/.zhuyi .venv/.dev
 	$(BIN)/pytest tests/gpu

@@ -1,4 +1,5 @@
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 import pytest
@@ -20,10 +21,24 @@ from zhuyi.translation.scoring import score_pairs
 STEPPERS = {"float32": TorchStepper, "int8": _native.Stepper, "fixed shapes": FixedStepper}
 
 
-@pytest.mark.parametrize("settings", VARIANTS.values(), ids=VARIANTS)
+@pytest.fixture(scope="module", params=VARIANTS.values(), ids=VARIANTS)
+def variant(request, tmp_path_factory):
+    """A model, and its full pass. All the steppers take the same rows, so they share the passes."""
+    folder = random_model(tmp_path_factory.mktemp("variant"), **request.param)
+    description, weights = open_model(folder)
+    model = load_transformer(description.config, weights.read)
+
+    @cache
+    @torch.no_grad()
+    def last_logits(source, target):
+        return model(torch.tensor([source]), torch.tensor([target]))[0, -1]
+
+    return description, weights, last_logits
+
+
 @pytest.mark.parametrize("kind", STEPPERS)
-def test_a_stepper_equals_the_full_pass_as_rows_come_fork_and_go(tmp_path, settings, kind):
-    description, weights = open_model(random_model(tmp_path, **settings))
+def test_a_stepper_equals_the_full_pass_as_rows_come_fork_and_go(variant, kind):
+    description, weights, last_logits = variant
     precision, tolerance = ("int8", 0.2) if kind == "int8" else ("float32", 1e-4)
     if kind == "fixed shapes":
         backend = TorchBackend(description, weights, precision, "cpu", 1, fixed_shapes=True)
@@ -31,11 +46,7 @@ def test_a_stepper_equals_the_full_pass_as_rows_come_fork_and_go(tmp_path, setti
         backend = load_scheduler(description, weights, precision, "cpu", 1).backend
     stepper = backend.stepper()
     assert type(stepper) is STEPPERS[kind]
-    model, random, rows = (
-        load_transformer(description.config, weights.read),
-        np.random.default_rng(0),
-        [],
-    )
+    random, rows = np.random.default_rng(0), []
     for step in range(36):
         if step % 5 == 0:
             sources = [
@@ -48,10 +59,7 @@ def test_a_stepper_equals_the_full_pass_as_rows_come_fork_and_go(tmp_path, setti
         rows = [(rows[p][0], [*rows[p][1], t]) for p, t in zip(parents, tokens, strict=True)]
         best, log_probs = stepper.step(ids(*tokens), ids(*parents), 5)
 
-        with torch.no_grad():
-            logits = torch.stack(
-                [model(torch.tensor([s]), torch.tensor([t]))[0, -1] for s, t in rows]
-            )
+        logits = torch.stack([last_logits(tuple(s), tuple(t)) for s, t in rows])
         logits[:, description.tokenizer.config.banned] = -torch.inf
         expected = logits.log_softmax(-1).numpy()
         assert_allclose(log_probs, np.take_along_axis(expected, best, 1), atol=tolerance)

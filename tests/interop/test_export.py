@@ -72,7 +72,7 @@ def test_transformers_runs_a_post_norm_model_as_we_do_and_it_comes_back(tmp_path
     tokenizer, translator = open_model(folder)[0].tokenizer, Translator(folder, precision="float32")
     assert source == tokenizer.encode_source(SOURCES[0])
     assert logit_gap(folder, oracle, source, tokenizer.encode_target(TEST_PAIRS[0][1])) < 1e-4
-    tokens = next(translator.stream(SOURCES, beam=1)).candidates[0].tokens
+    tokens = next(translator.stream(SOURCES[:1], beam=1)).candidates[0].tokens
     assert tokens == [*map(tokenizer.target.piece, greedy(oracle, source, len(tokens)))]
     import_model(str(out), tmp_path / "back")
     assert logit_gap(tmp_path / "back", oracle, source, source) < 1e-4

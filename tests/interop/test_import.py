@@ -64,13 +64,12 @@ def test_marian_matches_transformers(source, imported, options):
         )
         assert ours.target.encode(chinese) == target_ids[:-1]
         assert logit_gap(folder, oracle, source_ids, target_ids) < 1e-4
-        [result] = reference.stream([english], beam=1)
-        tokens = result.candidates[0].tokens
-        expected = greedy(
-            oracle, source_ids, len(tokens), suppress_tokens=[oracle.config.pad_token_id]
-        )
-        assert tokens == theirs.convert_ids_to_tokens(expected)
-        assert result.text == theirs.decode(expected, skip_special_tokens=True)
+    # One sentence is enough: random weights write to the length cap, and then try every fallback.
+    [result] = reference.stream([english], beam=1)
+    tokens = result.candidates[0].tokens
+    expected = greedy(oracle, source_ids, len(tokens), suppress_tokens=[oracle.config.pad_token_id])
+    assert tokens == theirs.convert_ids_to_tokens(expected)
+    assert result.text == theirs.decode(expected, skip_special_tokens=True)
     assert list(Translator(folder).score(TEST_PAIRS)) == pytest.approx(
         list(reference.score(TEST_PAIRS)), rel=0.02
     )

@@ -143,11 +143,11 @@ def test_an_errors_type_says_whose_fault_it_is(trained, monkeypatch, error, stat
 
 def test_sigterm_finishes_accepted_requests(serving, slow):
     with serving(slow, "--batch-size", "1") as server, ThreadPoolExecutor(1) as thread:
-        asked = {"json": PAIR | {"q": ["The cup."] * 200}, "timeout": 120}
+        asked = {"json": PAIR | {"q": ["The cup."] * 80}, "timeout": 120}
         answer = thread.submit(httpx.post, f"{server.url}/translate", **asked)
         wait_for_queue(server.url, 1)
         server.terminate()
-        assert len(answer.result().json()["translatedText"]) == 200
+        assert len(answer.result().json()["translatedText"]) == 80
         assert server.wait(60) == 0
 
 

@@ -33,6 +33,7 @@ def run(tmp_path):
     def run(out="model", **options):
         settings = SETTINGS | options.pop("settings", {})
         defaults = {"corpus": corpus, "source": "en", "target": "zh", "steps": 12}
+        defaults["threads"] = 1  # at this size, two spend their time waiting for each other
         return train(**defaults | options, out=tmp_path / out, settings=settings)
 
     return run
@@ -94,7 +95,7 @@ def test_the_folder_and_its_log(trained, tmp_path):
 
 @pytest.mark.parametrize("preset", ["auto", "base"])
 def test_a_run_stopped_mid_epoch_resumes_bit_for_bit(run, during, tmp_path, preset):
-    options = {"preset": preset, "settings": {"validate_every_steps": 2}}
+    options = {"preset": preset, "threads": 2, "settings": {"validate_every_steps": 2}}
     unbroken = run("unbroken", **options)
     assert 1 < log(unbroken, "train")[-1]["epoch"] < 2
     during([6], ctrl_c)
@@ -126,7 +127,7 @@ def test_a_torn_checkpoint_is_passed_over(run, stopped, capsys):
 
 def test_the_saved_recipe_repeats_the_run_and_a_seed_changes_it(run, tmp_path):
     first = run()
-    options = {"source": "en", "target": "zh", "config": first / "recipe.toml"}
+    options = {"source": "en", "target": "zh", "config": first / "recipe.toml", "threads": 1}
     assert weights(train(tmp_path / "corpus.tsv", out=tmp_path / "again", **options)) == weights(
         first
     )

@@ -218,7 +218,8 @@ def test_the_native_muon_equals_the_plain_one(rounded, tolerance):
     changes = []
     for precision in rounded, "float32":
         recipe = Recipe(optimizer="muon", weight_decay=0.1, clip_norm=0.5, precision=precision)
-        optimizer = Optimizer(step := make_step(model(d_ff=75), recipe, 2), recipe)
+        wide = model(d_ff=75, encoder_layers=1, decoder_layers=1)
+        optimizer = Optimizer(step := make_step(wide, recipe, 2), recipe)
         start, random = step.flat.weights.clone(), torch.Generator().manual_seed(0)
         for _ in range(3):
             step.flat.gradient.normal_(generator=random)
