@@ -25,7 +25,7 @@ nanobind_add_module(_native NOMINSIZE
   native/engine/screen.cpp
   native/engine/stepper.cpp
   native/search/beam.cpp
-  native/search/guide.cpp
+  native/search/constrained.cpp
 )
 target_link_libraries(_native PRIVATE zhuyi_kernels Threads::Threads)
 

@@ -11,7 +11,7 @@ from zhuyi.corpus.readers import read_pairs
 from zhuyi.store.description import Description
 from zhuyi.store.folder import open_model, save_model
 from zhuyi.subwords.learning import learn_tokenizer
-from zhuyi.training.preprocessing import taught
+from zhuyi.training.preprocessing import preprocess
 
 SAMPLE = 120_000  # pairs that the vocabulary is learned from
 EMBEDDING = "target_embedding.weight"
@@ -22,7 +22,7 @@ def graft(parent: Path, corpus: Path, reading: CorpusOptions, out: Path) -> None
     description, stored = open_model(parent)
     weights, old = {name: stored.read(name) for name in stored.shapes}, description.tokenizer.target
     pairs = random.Random(0).sample([*read_pairs(corpus, reading)], SAMPLE)
-    sentences = [side for pair in taught(pairs, reading) for side in pair[:2]]
+    sentences = [side for pair in preprocess(pairs, reading) for side in pair[:2]]
     tokenizer = learn_tokenizer(sentences, description.config.vocab_size, 1)
     table, rows = weights[EMBEDDING], []
     ids = {piece: token for token, piece in enumerate(old.pieces(len(old)))}

@@ -126,7 +126,8 @@ std::pair<Result<int32_t>, Result<float>> step(Stepper& stepper, Ids tokens, Ids
   return {best, log_probs};
 }
 
-std::vector<Result<float>> look(Stepper& stepper, const Sentences& sources, const Sentences& targets, int layer) {
+std::vector<Result<float>> attention_weights(Stepper& stepper, const Sentences& sources, const Sentences& targets,
+                                             int layer) {
   require(sources.size() == targets.size(), "each source needs one target");
   std::vector<Result<float>> weights;
   std::vector<float*> places;
@@ -134,7 +135,7 @@ std::vector<Result<float>> look(Stepper& stepper, const Sentences& sources, cons
     places.push_back(weights.emplace_back(zeros<float>({targets[i].size(), sources[i].size()})).data());
   {
     nb::gil_scoped_release unlocked;
-    stepper.look(sources, targets, layer, places.data());
+    stepper.attention_weights(sources, targets, layer, places.data());
   }
   return weights;
 }
@@ -163,7 +164,7 @@ void bind_stepper(nb::module_& m) {
              auto [best, log_probs] = step(self, tokens, parents, count, nullptr, states.data());
              return std::tuple(best, log_probs, states);
            })
-      .def("look", look)
+      .def("attention_weights", attention_weights)
       .def("step", [](Stepper& self, Ids tokens, Ids parents,
                       int count) { return step(self, tokens, parents, count, nullptr); })
       .def("score", [](Stepper& self, Ids tokens, Ids parents, Ids following) {

@@ -41,7 +41,7 @@ const QuantizedRows& Pass::run(const Stack& stack, const Token* tokens, int coun
   return quantized_;
 }
 
-void Pass::look(const Token* tokens, int count, int layer) {
+void Pass::attention_weights(const Token* tokens, int count, int layer) {
   const Stack& stack = model_.decoder;
   const size_t width = model_.shape.entry_width();
   embed(stack, tokens, count);

@@ -20,7 +20,7 @@ struct Token {
   uint16_t* entry;  // receives this token's keys and values
   View self;        // includes `entry`
   View source;      // decoder only
-  // For `Pass::look`: zeros, one for each position of the source.
+  // For `Pass::attention_weights`: zeros, one for each position of the source.
   float* weights = nullptr;
 };
 
@@ -37,7 +37,7 @@ class Pass {
   }
 
   // Decodes as far as one layer's cross-attention, and gives each token the mean of its heads' weights.
-  void look(const Token* tokens, int count, int layer);
+  void attention_weights(const Token* tokens, int count, int layer);
 
   // Turns what `encode` returned into cross-attention's keys and values for every decoder layer.
   void remember(uint16_t* const* entries);

@@ -121,7 +121,7 @@ void Stepper::encode(Worker& worker, const std::vector<int32_t>* sources, const 
   worker.pass.remember(memory.data());
 }
 
-void Stepper::look(const Sentences& sources, const Sentences& targets, int layer, float* const* weights) {
+void Stepper::attention_weights(const Sentences& sources, const Sentences& targets, int layer, float* const* weights) {
   std::lock_guard<std::mutex> lock(mutex_);
   require(layer >= 0 && size_t(layer) < model_.decoder.layers.size(), "the decoder has no such layer");
   for (const std::vector<int32_t>& target : targets) {
@@ -138,7 +138,7 @@ void Stepper::look(const Sentences& sources, const Sentences& targets, int layer
         token->source = {rows[i].source->entries.data(), int(sources[i].size())};
         token->weights = weights[i] + position * sources[i].size();
       }
-    worker.pass.look(worker.tokens.data(), int(worker.tokens.size()), layer);
+    worker.pass.attention_weights(worker.tokens.data(), int(worker.tokens.size()), layer);
   });
 }
 

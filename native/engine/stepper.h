@@ -45,7 +45,7 @@ class Stepper {
   void step(const std::vector<int32_t>& tokens, const std::vector<int32_t>& parents, const Answer& answer);
   // Feeds each source's whole target at once, and leaves the rows as they are. weights[i] is [target, source] of
   // zeros, and receives the mean of one decoder layer's cross-attention heads.
-  void look(const Sentences& sources, const Sentences& targets, int layer, float* const* weights);
+  void attention_weights(const Sentences& sources, const Sentences& targets, int layer, float* const* weights);
 
  private:
   struct Worker {

@@ -22,19 +22,19 @@ Beam::Beam(Request request, int32_t row, const SpecialTokens& special, const Sea
       opening_(std::move(request.opening)),
       length_(-int(opening_.size())),
       cap_(request.max_length),
-      favours_(!request.biases.empty()),
+      biased_(!request.biases.empty()),
       hopeless_(kNever),
       to_beat_(kNever) {
   require(opening_.size() <= 1, "an output opens with at most one token");
-  if (request.constraints) guide_.emplace(std::move(*request.constraints), cap_, special.end);
-  live_.push_back({special.start, row, 0, -1, 0, true, Favours(request.biases)});
+  if (request.constraints) constrained_.emplace(std::move(*request.constraints), cap_, special.end);
+  live_.push_back({special.start, row, 0, -1, 0, true, BiasTracker(request.biases)});
 }
 
 double Beam::penalty(int length) const { return std::pow((5 + length) / 6.0, options_->length_penalty); }
 
 int Beam::candidates() const {
   const bool silent = std::any_of(live_.begin(), live_.end(), [](const Live& live) { return live.silent; });
-  return std::max({options_->beam + silent, favours_ ? kFavourCandidates : 0, guide_ ? kGuideCandidates : 0});
+  return std::max({options_->beam + silent, biased_ ? kBiasCandidates : 0, constrained_ ? kConstrainedCandidates : 0});
 }
 
 std::vector<Choice> Beam::choose(const Answer& answer) {
@@ -47,15 +47,15 @@ std::vector<Choice> Beam::choose(const Answer& answer) {
     for (int i = 0; i < answer.count; ++i, ++at) {
       const Live& live = live_[row];
       totals[at] = live.score + answer.log_probs[at];
-      if (favours_ && i < kFavourCandidates)
-        totals[at] += live.favours.bonus(answer.tokens[at], answer.log_probs[at], answer.log_probs[at - i]);
+      if (biased_ && i < kBiasCandidates)
+        totals[at] += live.bias.bonus(answer.tokens[at], answer.log_probs[at], answer.log_probs[at - i]);
       if (live.silent && answer.tokens[at] == special_->end) totals[at] = kNever;
     }
   const size_t beam = options_->beam;
-  if (guide_) {
+  if (constrained_) {
     std::vector<int> places;
     for (const Live& live : live_) places.push_back(live.rank);
-    return guide_->choose(places, answer.tokens, totals.data(), answer.count, beam);
+    return constrained_->choose(places, answer.tokens, totals.data(), answer.count, beam);
   }
   std::vector<Choice> best;
   best.reserve(beam + 1);
@@ -87,8 +87,8 @@ void Beam::advance(const Answer& answer, int32_t row) {
     }
     if (length_ > 0) history_.push_back({before.written, token, log_prob});
     const bool silent = before.silent && (has(special_->blanks, token) || has(opening_, token));
-    next.push_back({token, row + parent, rank, int(history_.size()) - 1, total, silent, before.favours});
-    next.back().favours.advance(token);
+    next.push_back({token, row + parent, rank, int(history_.size()) - 1, total, silent, before.bias});
+    next.back().bias.advance(token);
   }
   next.erase(std::remove_if(next.begin(), next.end(), [&](const Live& live) { return live.score <= hopeless_; }),
              next.end());
@@ -112,13 +112,13 @@ void Beam::end(int before, int32_t token, float log_prob, double total) {
     if (best_.size() > n_best) best_.pop_back();
   }
   if (best_.size() < n_best) return;
-  const double bound = favours_ ? kNever : best_.back().score * penalty(cap_);
+  const double bound = biased_ ? kNever : best_.back().score * penalty(cap_);
   hopeless_ = std::max({hopeless_, bound, total - options_->margin});
   if (ended_ >= options_->beam) to_beat_ = best_.back().score;
 }
 
 Found Beam::finish() {
-  if (best_.empty() && !guide_) throw NotFinite();
+  if (best_.empty() && !constrained_) throw NotFinite();
   return {key_, std::move(best_)};
 }
 

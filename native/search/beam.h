@@ -2,8 +2,8 @@
 #pragma once
 
 #include "../engine/stepper.h"
-#include "favour.h"
-#include "guide.h"
+#include "constrained.h"
+#include "memory_bias.h"
 
 namespace zhuyi {
 
@@ -17,7 +17,7 @@ class Beam {
     int written;     // its last token's place in the history
     double score;
     bool silent;
-    Favours favours;
+    BiasTracker bias;
   };
 
   Beam(Request request, int32_t row, const SpecialTokens& special, const SearchOptions& options);
@@ -46,9 +46,9 @@ class Beam {
   size_t source_length_;
   Tokens opening_;
   int length_, cap_, ended_ = 0;
-  bool favours_;
+  bool biased_;
   double hopeless_, to_beat_;
-  std::optional<Guide> guide_;
+  std::optional<ConstrainedBeam> constrained_;
   std::vector<Live> live_;
   std::vector<Written> history_;
   std::vector<Hypothesis> best_;

@@ -117,7 +117,7 @@ def test_a_screen_serves_only_its_own_model(folder):
         _native.Stepper(one.engine, other.screen)
 
 
-def test_a_favoured_token_outside_the_vocabulary_is_refused(folder):
+def test_a_biased_token_outside_the_vocabulary_is_refused(folder):
     request = REQUESTS[0]._replace(biases=[MemoryBias([SIZE], 1.0)])
     with pytest.raises(ZhuyiError, match="outside the vocabulary"):
         search(load_model(folder).scheduler, [request])

@@ -19,12 +19,12 @@ REQUESTS = [
 ]
 
 
-def test_a_favoured_text_is_written_far_more_often():
+def test_a_biased_text_is_written_far_more_often():
     def written(requests):
         return sum("3, 1, 2" in str(found.tokens) for found in search(requests))
 
     assert written(REQUESTS[1::2]) >= 10 > 5 > written(REQUESTS[::2])
 
 
-def test_a_result_does_not_depend_on_what_the_others_favour():
+def test_a_result_does_not_depend_on_the_biases_of_the_others():
     assert search(REQUESTS) == [search([request])[0] for request in REQUESTS]

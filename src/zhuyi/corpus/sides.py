@@ -20,8 +20,8 @@ NAMED = 3  # files with one kind of fault
 class SwapJudge:
     """Its language identifier takes a second and 100 MB, and is loaded only for a shared script."""
 
-    def __init__(self, reading: CorpusOptions) -> None:
-        self._asked = reading.source, reading.target
+    def __init__(self, options: CorpusOptions) -> None:
+        self._languages = options.source, options.target
 
     @cached_property
     def _identifier(self) -> Any:
@@ -32,7 +32,7 @@ class SwapJudge:
     def swapped(self, pairs: Sequence[Pair]) -> str | None:
         sample = pairs[:: len(pairs) // SPREAD + 1]
         texts = ["\n".join(p.source for p in sample), "\n".join(p.target for p in sample)]
-        (source, target), usual = self._asked, [*map(usual_script, self._asked)]
+        (source, target), usual = self._languages, [*map(usual_script, self._languages)]
         if usual[0] != usual[1]:
             if [*map(main_script, texts)] == usual[::-1]:
                 return f"'{source}' is in {usual[1]} script and '{target}' in {usual[0]}"
@@ -60,10 +60,10 @@ class _File:
 class SideChecks:
     """Takes pairs a block at a time, and judges each file by itself."""
 
-    def __init__(self, reading: CorpusOptions, judge: SwapJudge, sides: str = "sides") -> None:
+    def __init__(self, options: CorpusOptions, judge: SwapJudge, sides: str = "sides") -> None:
         self._judge, self._sides = judge, sides
         # From en-US to en-GB, most sentences rightly stay as they are.
-        self._one_language = base_language(reading.source) == base_language(reading.target)
+        self._one_language = base_language(options.source) == base_language(options.target)
         self._file: _File | None = None
         self._faults: dict[str, list[str]] = {"swapped": [], "copied": [], "shifted": []}
 

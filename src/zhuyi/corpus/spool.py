@@ -48,7 +48,7 @@ def spool(
     cache: Path,
     name: str,
     corpora: list[list[Files]],
-    reading: CorpusOptions,
+    options: CorpusOptions,
     max_letters: int,
     valid: Spool | None = None,
     *,
@@ -62,14 +62,14 @@ def spool(
     """
 
     def make(folder: Path) -> dict[str, Any]:
-        report, pairs = Report(name), read_found(corpora, reading)
-        survey = Survey(reading, valid.pairs() if valid else []) if surveyed else None
+        report, pairs = Report(name), read_found(corpora, options)
+        survey = Survey(options, valid.pairs() if valid else []) if surveyed else None
         pairs = survey.watching(pairs) if survey else pairs
         facts = _write(folder, clean(pairs, report, max_letters), survey)
         return facts | {"report": str(report), "warnings": [*survey.warnings()] if survey else []}
 
     digests = [(path, file_digest(path)) for found in corpora for files in found for path in files]
-    inputs = name, digests, reading, max_letters, valid and valid.key
+    inputs = name, digests, options, max_letters, valid and valid.key
     # The first edition's key had no number.
     editions = [inputs, *((*inputs, surveyed, edition) for edition in range(2, EDITION + 1))]
     for edition in editions:

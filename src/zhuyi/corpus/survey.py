@@ -18,21 +18,21 @@ ENOUGH = 100  # different sources
 log = logging.getLogger("zhuyi")
 
 
-def swapped(sample: Sequence[Pair], reading: CorpusOptions) -> str | None:
+def swapped(sample: Sequence[Pair], options: CorpusOptions) -> str | None:
     """What shows it, if each side is written in the other's language."""
-    return SwapJudge(reading).swapped(sample)
+    return SwapJudge(options).swapped(sample)
 
 
 class Survey:
-    def __init__(self, reading: CorpusOptions, valid: Iterable[Pair] = ()) -> None:
-        self._reading, self._random = reading, random.Random(0)
+    def __init__(self, options: CorpusOptions, valid: Iterable[Pair] = ()) -> None:
+        self._options, self._random = options, random.Random(0)
         self._lengths, self._hashes = (array("i"), array("i")), (array("q"), array("q"))
         self._sample: list[Pair] = []
         self._copies = 0
         self._first_sources: set[str] = set()
-        judge, valid = SwapJudge(reading), list(valid)
-        self._checks = SideChecks(reading, judge)
-        self._valid_checks = SideChecks(reading, judge, "validation sides")
+        judge, valid = SwapJudge(options), list(valid)
+        self._checks = SideChecks(options, judge)
+        self._valid_checks = SideChecks(options, judge, "validation sides")
         self._valid_checks.add(valid)
         self._valid = {pair.source for pair in valid}
         self._leaked: dict[str, Pair] = {}
@@ -90,7 +90,7 @@ class Survey:
 
     def __str__(self) -> str:
         lines, total = [], len(self._lengths[0])
-        for language, lengths in zip(self._reading[:2], self._lengths, strict=True):
+        for language, lengths in zip(self._options[:2], self._lengths, strict=True):
             median, most, longest = np.percentile(lengths, [50, 95, 100], method="nearest")
             lines.append(
                 f"Characters in {language}: median {median}, 95% within {most}, longest {longest}."

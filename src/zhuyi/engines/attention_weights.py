@@ -13,18 +13,18 @@ BATCH_TOKENS = 2048  # with padding; their keys and values are all held at once
 
 Sentences = Sequence[Sequence[int]]
 # From sources, the decoder's inputs and a decoder layer to each pair's weights.
-Look = Callable[[Sentences, Sentences, int], list[Floats]]
+AttentionWeights = Callable[[Sentences, Sentences, int], list[Floats]]
 
 
-def look_in_batches(
-    description: Description, look: Look, pairs: Iterable[IdPair]
+def weights_in_batches(
+    description: Description, compute: AttentionWeights, pairs: Iterable[IdPair]
 ) -> Iterator[Floats]:
     """In a deep decoder the layer that aligns best is the last but one (Garg et al., 2019)."""
     depth, start = description.config.decoder_layers, description.tokenizer.config.start
     layer = depth - 2 if depth > 3 else depth - 1
     for batch in _batches(pairs):
         inputs = [[start, *target[:-1]] for _, target in batch]
-        for weights in look([source for source, _ in batch], inputs, layer):
+        for weights in compute([source for source, _ in batch], inputs, layer):
             if not np.isfinite(weights).all():
                 raise NotFiniteError
             yield weights

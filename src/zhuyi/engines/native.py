@@ -58,9 +58,11 @@ class NativeBackend:
         return self._spellings
 
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
-        from zhuyi.engines.attention_weights import look_in_batches
+        from zhuyi.engines.attention_weights import weights_in_batches
 
-        return look_in_batches(self._description, _native.Stepper(self.engine).look, pairs)
+        return weights_in_batches(
+            self._description, _native.Stepper(self.engine).attention_weights, pairs
+        )
 
 
 def _sinusoids(config: ModelConfig) -> _native.Sinusoids | None:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from zhuyi.engines.attention_weights import Sentences, look_in_batches
+from zhuyi.engines.attention_weights import Sentences, weights_in_batches
 from zhuyi.engines.devices import find_device, torch_threads
 from zhuyi.engines.fixed import FixedStepper, Workspace
 from zhuyi.errors import NotFiniteError
@@ -55,10 +55,10 @@ class TorchBackend:
         return stepper
 
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
-        return look_in_batches(self._description, self._look, pairs)
+        return weights_in_batches(self._description, self._attention_weights, pairs)
 
     @torch.inference_mode()
-    def _look(self, sources: Sentences, inputs: Sentences, depth: int) -> list[Floats]:
+    def _attention_weights(self, sources: Sentences, inputs: Sentences, depth: int) -> list[Floats]:
         model, device = self._model, self._model.output.weight.device
         (source, source_mask), (target, _) = _padded(sources, device), _padded(inputs, device)
         *before, layer = cast(list[DecoderLayer], model.decoder.layers)[: depth + 1]

@@ -113,8 +113,8 @@ def match_language(code: str, choices: Collection[str]) -> str | None:
 
     def distance(choice: str) -> tuple[int, int]:
         parts = list(zip(_subtags(code), _subtags(choice), strict=True))
-        unasked = sum(offered is not None and asked != offered for asked, offered in parts)
-        return unasked, sum(asked != offered for asked, offered in parts)
+        unwanted = sum(offered is not None and requested != offered for requested, offered in parts)
+        return unwanted, sum(requested != offered for requested, offered in parts)
 
     same = [choice for choice in choices if same_language(choice, code)]
     return min(

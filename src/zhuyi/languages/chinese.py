@@ -19,15 +19,15 @@ class Conversion(NamedTuple):
     from_model: Callable[[str], str]
 
 
-def conversion(asked: str | None, known: Iterable[str]) -> Conversion | None:
-    """None unless `asked` is Chinese, and the model knows it only in the other script."""
+def conversion(requested: str | None, known: Iterable[str]) -> Conversion | None:
+    """None unless `requested` is Chinese, and the model knows it only in the other script."""
     known = list(known)
-    if not isinstance(asked, str) or match_language(asked, known):
+    if not isinstance(requested, str) or match_language(requested, known):
         return None
-    if same_language(asked, TRADITIONAL) and (found := match_language(SIMPLIFIED, known)):
-        to_traditional, to_simplified = _converters(asked)
+    if same_language(requested, TRADITIONAL) and (found := match_language(SIMPLIFIED, known)):
+        to_traditional, to_simplified = _converters(requested)
         return Conversion(found, to_simplified, to_traditional)
-    if same_language(asked, SIMPLIFIED) and (found := match_language(TRADITIONAL, known)):
+    if same_language(requested, SIMPLIFIED) and (found := match_language(TRADITIONAL, known)):
         return Conversion(found, *_converters(found))
     return None
 

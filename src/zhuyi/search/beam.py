@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhuyi.errors import NotFiniteError
-from zhuyi.search.constrained import GUIDE_CANDIDATES, Choice, Guide
-from zhuyi.search.memory_bias import FAVOUR_CANDIDATES, Favours
+from zhuyi.search.constrained import CONSTRAINED_CANDIDATES, Choice, ConstrainedBeam
+from zhuyi.search.memory_bias import BIAS_CANDIDATES, BiasTracker
 from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.stepper import Ids, Stepper
 
@@ -41,8 +41,8 @@ class _Continuations(NamedTuple):
 @dataclass
 class _Sentence:
     key: int
-    guide: Guide | None
-    favours: bool
+    constrained: ConstrainedBeam | None
+    biased: bool
     ended: int = 0
     best: list[Hypothesis] = field(default_factory=list)
 
@@ -68,7 +68,7 @@ class BeamSearch:
         self._sentences: list[_Sentence] = []
         self._state = np.zeros(0, _STATE)
         self._stepper_rows = self._guided = self._favouring = 0
-        self._favours: Favours | None = None  # while any sentence has some
+        self._bias: BiasTracker | None = None  # while any sentence has some
         # A row for each live hypothesis, in order of sentence and then of probability:
         self._owners = np.zeros(0, np.intp)  # its sentence
         self._ranks = np.zeros(0, np.intp)  # its place in that sentence's beam
@@ -100,14 +100,14 @@ class BeamSearch:
             self._guided += request.constraints is not None
             self._favouring += bool(request.biases)
         if self._favouring:
-            self._favours = self._favours or Favours(rows)
-            self._favours.admit([request.biases for request in requests.values()])
+            self._bias = self._bias or BiasTracker(rows)
+            self._bias.admit([request.biases for request in requests.values()])
         self._stepper_rows += count
 
-    def _guide_for(self, request: SearchRequest) -> Guide | None:
+    def _guide_for(self, request: SearchRequest) -> ConstrainedBeam | None:
         if request.constraints is None:
             return None
-        return Guide(
+        return ConstrainedBeam(
             request.constraints, request.max_length, self.special.end, self.special.spelling
         )
 
@@ -124,18 +124,18 @@ class BeamSearch:
     def _best_continuations(self) -> _Continuations:
         beam, sentences = self.options.beam, len(self._sentences)
         count = beam + 1 if self._silent else beam  # one to spare, for a forbidden end token
-        if self._favours:
-            count = max(count, FAVOUR_CANDIDATES)
-        asked = max(count, GUIDE_CANDIDATES) if self._guided else count
+        if self._bias:
+            count = max(count, BIAS_CANDIDATES)
+        asked = max(count, CONSTRAINED_CANDIDATES) if self._guided else count
         tokens, log_probs = self.stepper.step(self._tokens, self._parents, asked)
         self._stepper_rows = len(tokens)
         while self._openings:
             row, token = self._openings.popitem()
             tokens[row, 0], log_probs[row, 0], log_probs[row, 1:] = token, 0, -np.inf
         totals = self._scores[:, None] + log_probs
-        if self._favours:
-            first = np.s_[:, :FAVOUR_CANDIDATES]
-            totals[first] += self._favours.bonuses(tokens[first], log_probs[first])
+        if self._bias:
+            first = np.s_[:, :BIAS_CANDIDATES]
+            totals[first] += self._bias.bonuses(tokens[first], log_probs[first])
         if rows := self._silent:
             totals[rows] = np.where(tokens[rows] == self.special.end, -np.inf, totals[rows])
 
@@ -150,22 +150,25 @@ class BeamSearch:
         parents = row_at[owner, rank]
         scores = grid[owner, rank, choice]
         if self._guided:
-            for guided, chosen in self._guides_choices(tokens, totals):
+            for guided, chosen in self._constrained_choices(tokens, totals):
                 scores[guided] = -np.inf
                 for place, (row, column, total) in enumerate(chosen):
                     parents[guided, place], choice[guided, place] = row, column
                     scores[guided, place] = total
         return _Continuations(parents, tokens[parents, choice], log_probs[parents, choice], scores)
 
-    def _guides_choices(
+    def _constrained_choices(
         self, tokens: Ids, totals: NDArray[Any]
     ) -> Iterator[tuple[int, list[Choice]]]:
         """A sentence that has constraints makes its own choice from its rows' candidates."""
         bounds = self._owners.searchsorted(np.arange(len(self._sentences) + 1)).tolist()
         for owner, (first, end) in enumerate(pairwise(bounds)):
-            if guide := self._sentences[owner].guide:
-                own, places = np.s_[first:end, :GUIDE_CANDIDATES], self._ranks[first:end].tolist()
-                chosen = guide.choose(places, tokens[own], totals[own], self.options.beam)
+            if constrained := self._sentences[owner].constrained:
+                own, places = (
+                    np.s_[first:end, :CONSTRAINED_CANDIDATES],
+                    self._ranks[first:end].tolist(),
+                )
+                chosen = constrained.choose(places, tokens[own], totals[own], self.options.beam)
                 yield owner, [choice._replace(row=first + choice.row) for choice in chosen]
 
     def _worth_keeping(self, scores: NDArray[np.float64]) -> Flags:
@@ -197,7 +200,7 @@ class BeamSearch:
         if len(best) == options.n_best:
             # Log-probability only falls, so the most a live hypothesis can gain is from length.
             bound = best[-1].score * length_penalty(cap, options.length_penalty)
-            if sentence.favours:  # but bonuses raise it
+            if sentence.biased:  # but bonuses raise it
                 bound = -np.inf
             to_beat = best[-1].score if sentence.ended >= options.beam else to_beat
             self._state[owner] = length, cap, max(hopeless, bound, total - self._margin), to_beat
@@ -220,8 +223,8 @@ class BeamSearch:
         rows, positions = np.arange(len(self._owners)), lengths[self._owners] - 1
         self._history[rows, positions, 0] = self._tokens
         self._history[rows, positions, 1] = log_probs[live]
-        if self._favours:
-            self._favours.advance(self._parents, self._tokens)
+        if self._bias:
+            self._bias.advance(self._parents, self._tokens)
         if self._silent:
             was_silent = set(self._silent)
             written = zip(self._parents.tolist(), self._tokens.tolist(), strict=True)
@@ -245,10 +248,10 @@ class BeamSearch:
         self._state = self._state[going]
         self._owners = (going.cumsum() - 1)[self._owners]
         done = [sentence for sentence, goes in flagged if not goes]
-        self._guided -= sum(sentence.guide is not None for sentence in done)
-        self._favouring -= sum(sentence.favours for sentence in done)
+        self._guided -= sum(sentence.constrained is not None for sentence in done)
+        self._favouring -= sum(sentence.biased for sentence in done)
         if not self._favouring:
-            self._favours = None
-        if not all(sentence.best or sentence.guide for sentence in done):
+            self._bias = None
+        if not all(sentence.best or sentence.constrained for sentence in done):
             raise NotFiniteError
         return [(sentence.key, sentence.best) for sentence in done]

@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from zhuyi.search.requests import Constraints
 from zhuyi.search.stepper import Ids
 
-GUIDE_CANDIDATES = 48  # for each hypothesis; a required token must be among them at some step
+CONSTRAINED_CANDIDATES = 48  # for each hypothesis; a required token must be among them at some step
 ORDINARY = 4  # of those, the likeliest that bring it no closer are kept too
 
 
@@ -36,7 +36,7 @@ class Choice(NamedTuple):
     total: float
 
 
-class Guide:
+class ConstrainedBeam:
     def __init__(
         self, constraints: Constraints, cap: int, end: int, spelling: Callable[[int], bytes]
     ) -> None:
@@ -81,7 +81,7 @@ class Guide:
                 ordinary += progress.done <= done
                 if not last or progress.done == self._goal:
                     banks[progress.done].append((choice, progress))
-        chosen = _shared_out(banks)[:beam]
+        chosen = _interleave_banks(banks)[:beam]
         self._paths = [
             _Path(p, (*paths[c.row].tokens, tokens.item(c.row, c.column))) for c, p in chosen
         ]
@@ -120,7 +120,9 @@ class Guide:
         return _Progress(counts, tail, done + begun)
 
 
-def _shared_out(banks: dict[int, list[tuple[Choice, _Progress]]]) -> list[tuple[Choice, _Progress]]:
+def _interleave_banks(
+    banks: dict[int, list[tuple[Choice, _Progress]]],
+) -> list[tuple[Choice, _Progress]]:
     """The likeliest of all, and then the likeliest of each bank in turn, the furthest first."""
     ranked = [
         sorted(banks[done], key=lambda c: -c[0].total) for done in sorted(banks, reverse=True)

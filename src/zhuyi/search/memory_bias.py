@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from zhuyi.search.requests import MemoryBias
 from zhuyi.search.stepper import Ids
 
-FAVOUR_CANDIDATES = 12  # for each hypothesis; a less likely token would not win with its bonus
+BIAS_CANDIDATES = 12  # for each hypothesis; a less likely token would not win with its bonus
 LONGEST = 4
 # Nats behind the model's own choice. A token further off earns nothing, or a close match would
 # talk the model out of the very word that differs, such as "not".
@@ -20,7 +20,7 @@ PLAUSIBLE = 4.0
 NOTHING = -1
 
 
-class Favours:
+class BiasTracker:
     """It has a row for each row of a search. A column is a place in that row's favoured texts."""
 
     def __init__(self, rows: int) -> None:

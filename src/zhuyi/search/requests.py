@@ -64,7 +64,7 @@ class Constraints(NamedTuple):
 
 class MemoryBias(NamedTuple):
     tokens: Sequence[int]
-    weight: float  # nats; see favour.py
+    weight: float  # nats; see memory_bias.py
 
 
 class SearchRequest(NamedTuple):

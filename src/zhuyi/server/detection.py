@@ -11,7 +11,7 @@ from zhuyi.text.marked import MarkedText
 
 SAMPLE = 1000  # characters of prose, from the start of a text
 # People mostly send a server its own languages. Without this, a third of menu items are mistaken.
-FAVOUR = 10
+SERVED_PRIOR = 10
 NO_LANGUAGE = "zxx"
 
 
@@ -26,7 +26,7 @@ class Detector:
         self._served = served
         labels = [*self._identifier.labels, TRADITIONAL]
         self._codes = {label: match_language(label, served) or label for label in labels}
-        self._favoured = {label for label in labels if self._codes[label] in served}
+        self._served_labels = {label for label in labels if self._codes[label] in served}
 
     def rank(self, passages: Iterable[MarkedText]) -> list[Guess]:
         """Every language, best first. One that is served has the code that it is served under."""
@@ -37,7 +37,7 @@ class Detector:
                 continue
             code = self._codes[TRADITIONAL if label == "zh" and _is_traditional(text) else label]
             weights[code] = weights.get(code, 0) + chance * (
-                FAVOUR if label in self._favoured else 1
+                SERVED_PRIOR if label in self._served_labels else 1
             )
         total = sum(weights.values()) or 1
         guesses = [Guess(code, round(100 * weight / total, 1)) for code, weight in weights.items()]

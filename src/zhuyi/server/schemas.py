@@ -45,7 +45,7 @@ class Upload(NamedTuple):
     content: bytes
 
 
-class Asking(BaseModel):
+class RequestSchema(BaseModel):
     """Other parameters are ignored, since clients send some for features of other servers."""
 
     KEY: ClassVar[str] = "api_key"
@@ -60,11 +60,13 @@ class Asking(BaseModel):
         return [given] if isinstance(given, str) else given
 
 
-Asked = TypeVar("Asked", bound=Asking)
+Schema = TypeVar("Schema", bound=RequestSchema)
 
 
-async def read_parameters(request: Request, asking: type[Asking], limits: Limits) -> dict[str, Any]:
-    if asking.HAS_FILE:
+async def read_parameters(
+    request: Request, schema: type[RequestSchema], limits: Limits
+) -> dict[str, Any]:
+    if schema.HAS_FILE:
         too_large = f"The file has over {limits.max_file_bytes:,} bytes. Split it."
         body = await _body(
             request, limits.max_file_bytes + AROUND_A_FILE, too_large, UPLOAD_SECONDS
@@ -79,15 +81,15 @@ async def read_parameters(request: Request, asking: type[Asking], limits: Limits
         fields += _object(body).items()
     elif body and kind == MULTIPART:
         # Starlette would take anything else for Latin-1.
-        require(asking.HAS_FILE or body.decode(errors="ignore").encode() == body, NOT_UTF8)
-        fields += await _parts(request, body, most, asking.HAS_FILE)
+        require(schema.HAS_FILE or body.decode(errors="ignore").encode() == body, NOT_UTF8)
+        fields += await _parts(request, body, most, schema.HAS_FILE)
     elif body:
         require(kind == FORM, f"Send the parameters as {JSON}, {FORM} or {MULTIPART}.")
         require(body[:1] != b"{", f"To send JSON, set the header Content-Type: {JSON}.")
         fields += _fields(body, most)
     uploads = [value for _, value in fields if isinstance(value, Upload)]
     require(all(len(upload.content) <= limits.max_file_bytes for upload in uploads), too_large)
-    return _gathered(fields, asking.LISTS)
+    return _gathered(fields, schema.LISTS)
 
 
 async def _body(request: Request, most: int, too_large: str, seconds: float) -> bytes:
@@ -148,30 +150,30 @@ def _object(body: bytes) -> dict[str, Any]:
     return value
 
 
-def checked(kind: type[Asked], parameters: dict[str, Any], limits: Limits) -> Asked:
-    texts = parameters.get(kind.TEXT)
+def checked(schema: type[Schema], parameters: dict[str, Any], limits: Limits) -> Schema:
+    texts = parameters.get(schema.TEXT)
     require(
         not isinstance(texts, list) or len(texts) <= limits.max_texts,
-        f"{kind.TEXT} has over {limits.max_texts:,} texts. Send them in parts.",
+        f"{schema.TEXT} has over {limits.max_texts:,} texts. Send them in parts.",
     )
     # A form has no null, so its clients leave a parameter empty.
-    given = {k: v for k, v in parameters.items() if v not in ("", None) or k == kind.TEXT}
+    given = {k: v for k, v in parameters.items() if v not in ("", None) or k == schema.TEXT}
     try:
-        asked = kind.model_validate(given)
+        params = schema.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         raise ZhuyiError(f"Invalid parameter {first['loc'][0]}: {first['msg']}.") from None
     require(
-        sum(map(len, asked.texts)) <= limits.max_characters,
-        f"{kind.TEXT} has over {limits.max_characters:,} characters. Send the text in parts.",
+        sum(map(len, params.texts)) <= limits.max_characters,
+        f"{schema.TEXT} has over {limits.max_characters:,} characters. Send the text in parts.",
     )
-    return asked
+    return params
 
 
-def described(kind: type[Asking], error_field: str = "error") -> dict[str, Any]:
+def described(schema: type[RequestSchema], error_field: str = "error") -> dict[str, Any]:
     """A route's options for OpenAPI, which learns nothing from one that reads its own body."""
-    encodings = [MULTIPART] if kind.HAS_FILE else [JSON, FORM, MULTIPART]
-    content = {name: {"schema": kind.model_json_schema()} for name in encodings}
+    encodings = [MULTIPART] if schema.HAS_FILE else [JSON, FORM, MULTIPART]
+    content = {name: {"schema": schema.model_json_schema()} for name in encodings}
     note = "Any of these but a file may be in the query. In a form, repeat one to give a list."
     error = {"type": "object", "properties": {error_field: {"type": "string"}}}
     refusal = {JSON: {"schema": error | {"required": [error_field]}}}

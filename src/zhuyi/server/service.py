@@ -12,7 +12,7 @@ from starlette.requests import Request
 from zhuyi.server.admission import Admission
 from zhuyi.server.metrics import Metrics
 from zhuyi.server.models import ServedModels
-from zhuyi.server.schemas import Asked, Limits, checked, read_parameters
+from zhuyi.server.schemas import Limits, Schema, checked, read_parameters
 
 
 class Service:
@@ -22,12 +22,12 @@ class Service:
         self.metrics = Metrics(lambda: self.admission.in_progress)
 
     @asynccontextmanager
-    async def admitted(self, kind: type[Asked], request: Request) -> AsyncIterator[Asked]:
+    async def admitted(self, schema: type[Schema], request: Request) -> AsyncIterator[Schema]:
         """The request's parameters, while it holds a place in the queue."""
         with self.admission.place():
-            parameters = await read_parameters(request, kind, self.limits)
-            self._check_key(request, parameters.get(kind.KEY), kind.KEY_HELP)
-            yield checked(kind, parameters, self.limits)
+            parameters = await read_parameters(request, schema, self.limits)
+            self._check_key(request, parameters.get(schema.KEY), schema.KEY_HELP)
+            yield checked(schema, parameters, self.limits)
 
     def count(self, characters: int) -> None:
         self.characters += characters

@@ -14,7 +14,7 @@ from zhuyi.subwords.tokenizer import Tokenizer
 
 MAX_LENGTH = 1024  # tokens on either side, for any model
 STAND_INS = "stand-ins"
-LESSONS = [STAND_INS]  # what training teaches besides the corpus
+SKILLS = [STAND_INS]  # what training teaches besides the corpus
 # For a model with no validation text of its own. Even a poor one is seldom below it in its field.
 UNCALIBRATED = 0.15
 UNNAMED = "src", "tgt"  # the languages of a checkpoint that does not say which they are
@@ -29,7 +29,7 @@ class Task:
     # For each target language, the ids that ask for it. The first is the default.
     targets: dict[str, list[int]]
     max_source_length: int  # tokens; a longer sentence is cut into pieces
-    taught: list[str] = field(default_factory=list)  # of LESSONS
+    taught: list[str] = field(default_factory=list)  # of SKILLS
     low_confidence: float = UNCALIBRATED  # a line below this gets a warning
     # For a model that reads several languages, the ids that name each. `source` is one, or SEVERAL.
     sources: dict[str, list[int]] = field(default_factory=dict)
@@ -44,7 +44,7 @@ class Task:
         require(all(len(ids) <= 64 for ids in prefixes), "a prefix is too long.")
         tagged = all(len(ids) == 1 for ids in self.targets.values())
         require(tagged or not self.tagged_output, "an output's tag must be one id.")
-        require(set(self.taught) <= set(LESSONS), f"taught may name only {', '.join(LESSONS)}.")
+        require(set(self.taught) <= set(SKILLS), f"taught may name only {', '.join(SKILLS)}.")
 
     @property
     def knows_stand_ins(self) -> bool:
@@ -56,8 +56,8 @@ class Task:
 
     def prefix(self, language: str) -> list[int]:
         """The ids before a source that is to go into one of `targets`."""
-        asking = [] if self.tagged_output else self.targets[language]
-        return [*asking, *self.sources.get(self.source, [])]
+        tag = [] if self.tagged_output else self.targets[language]
+        return [*tag, *self.sources.get(self.source, [])]
 
     def opening(self, language: str) -> list[int]:
         """The ids that the decoder is given after its start token. They are no part of the text."""

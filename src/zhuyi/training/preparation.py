@@ -20,7 +20,7 @@ from zhuyi.corpus.readers import find_corpora
 from zhuyi.corpus.spool import Spool, spool, spool_pairs
 from zhuyi.corpus.tokens import Tags, TokenStore, write_tokens
 from zhuyi.errors import require
-from zhuyi.store.description import LESSONS, MAX_LENGTH, Description, Task
+from zhuyi.store.description import MAX_LENGTH, SKILLS, Description, Task
 from zhuyi.store.folder import WEIGHTS, read_description
 from zhuyi.subwords.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
 from zhuyi.subwords.tokenizer import Tokenizer
@@ -37,7 +37,9 @@ CORPUS, VALIDATION, START = "the corpus", "the validation corpus", "the model to
 LEAST_LIMIT = 64  # tokens of a source
 LETTERS_A_TOKEN = 4.5
 SAMPLE = 20_000_000  # letters that the vocabulary is learned from
-DRILL_SAMPLE = 5000  # pairs that show which drills a corpus needs, and which words they can use
+AUGMENTATION_SAMPLE = (
+    5000  # pairs that show which drills a corpus needs, and which words they can use
+)
 
 
 @dataclass(frozen=True)
@@ -46,7 +48,7 @@ class RunArguments:
 
     corpus: Corpora
     valid: Corpora | None
-    reading: CorpusOptions
+    corpus_options: CorpusOptions
     settings: Settings
     init: Path | None
     cache: Path
@@ -87,12 +89,12 @@ class Part:
 def prepare(
     arguments: RunArguments, folder: RunFolder, machine: Machine, say: Callable[[str], None]
 ) -> Prepared:
-    cache, reading, init = arguments.cache, arguments.reading, arguments.init
+    cache, options, init = arguments.cache, arguments.corpus_options, arguments.init
     max_letters = arguments.settings.get("max_letters", Recipe.max_letters)
-    corpus, held, earlier = find_corpora(arguments.corpus, reading), None, folder.earlier_inputs()
-    read = partial(spool, cache, reading=reading, max_letters=max_letters)
+    corpus, held, earlier = find_corpora(arguments.corpus, options), None, folder.earlier_inputs()
+    read = partial(spool, cache, options=options, max_letters=max_letters)
     if arguments.valid is not None:
-        files = find_corpora(arguments.valid, reading)
+        files = find_corpora(arguments.valid, options)
         held = read("Validation", files, begun_with=earlier.get(VALIDATION), surveyed=False)
     text = read("Corpus", corpus, valid=held, begun_with=earlier.get(CORPUS))
     for warning in text.warnings:
@@ -101,7 +103,7 @@ def prepare(
     if init and folder.has_checkpoint and was_replaced(init, earlier.get(START)):
         init, first_weights = None, earlier[START]
     inputs = {
-        "the languages": f"{reading.source} {reading.target}",
+        "the languages": f"{options.source} {options.target}",
         CORPUS: text.digest,
         VALIDATION: held.digest if held else "",
         START: first_weights,
@@ -113,17 +115,17 @@ def prepare(
         None,
     )
     if start and not stopped:
-        description = adapted(start, reading, text.alphabet, recipe.model["dropout"])
+        description = adapted(start, options, text.alphabet, recipe.model["dropout"])
     train, valid = (Part.whole(text), Part.whole(held)) if held else hold_out(text, recipe)
     held_out = Report("Validation, held out of those", read=int(valid.chosen.sum()))
 
     learned, checked = train, valid
     if description is None or description.task.knows_stand_ins:  # a run goes on as it began
-        learned = _lessons(cache, train, reading, drilled=True)
-        checked = _lessons(cache, valid, reading, drilled=False)
+        learned = _preprocessed(cache, train, options, augmented=True)
+        checked = _preprocessed(cache, valid, options, augmented=False)
     if description is None:
         tokenizer = _vocabulary(cache, learned, recipe.vocab_size, machine.threads)
-        task = Task(reading.source, {reading.target: []}, LEAST_LIMIT, LESSONS)
+        task = Task(options.source, {options.target: []}, LEAST_LIMIT, SKILLS)
         config = ModelConfig(len(tokenizer.target), **recipe.model)
         description = Description(config, tokenizer, task)
     tokenizer, task = description.tokenizer, description.task
@@ -135,7 +137,7 @@ def prepare(
         limit = min(max(task.max_source_length, seen), MAX_LENGTH // 2)
         description = replace(description, task=replace(task, max_source_length=limit))
     say(f"{text.report}\n{held.report if held else held_out}")
-    if not (start or stopped) and (starter := starter_for(reading, text.count)):
+    if not (start or stopped) and (starter := starter_for(options, text.count)):
         say(f"With a corpus this small, --init {starter} is likely to give a far better model.")
     folder.begin(identity, recipe, description)
     return Prepared(recipe, stores[0], stores[1], list(valid.sample(MAX_JUDGED)), init)
@@ -155,16 +157,16 @@ def hold_out(text: Spool, recipe: Recipe) -> tuple[Part, Part]:
     return Part(text, ~held), Part(text, held)
 
 
-def _lessons(cache: Path, part: Part, reading: CorpusOptions, drilled: bool) -> Part:
+def _preprocessed(cache: Path, part: Part, options: CorpusOptions, augmented: bool) -> Part:
     def pairs() -> Iterator[Pair]:
-        taught = preprocessing.taught(part.text.pairs(part.chosen), reading)
-        if not drilled:
+        taught = preprocessing.preprocess(part.text.pairs(part.chosen), options)
+        if not augmented:
             return taught
-        return preprocessing.with_drills(
-            taught, [*preprocessing.taught(part.sample(DRILL_SAMPLE), reading)]
+        return preprocessing.augment(
+            taught, [*preprocessing.preprocess(part.sample(AUGMENTATION_SAMPLE), options)]
         )
 
-    inputs = preprocessing.VERSION, part.text.key, part.key, reading[:2], drilled
+    inputs = preprocessing.VERSION, part.text.key, part.key, options[:2], augmented
     return Part.whole(spool_pairs(cache, "lessons", inputs, pairs))
 
 

@@ -81,8 +81,8 @@ def train(
     if init is not None:
         open_model(init := fetch_model(init))
     folder = RunFolder(Path(out), Path(cache) if cache else None)
-    reading = CorpusOptions(source, target, encoding, columns)
-    arguments = RunArguments(corpus, valid, reading, given, init, Path(cache or folder.cache))
+    options = CorpusOptions(source, target, encoding, columns)
+    arguments = RunArguments(corpus, valid, options, given, init, Path(cache or folder.cache))
     place = _device(device)
     threads = max(1, thread_count(None) // local_place()[1]) if threads is None else threads
     threads = thread_count(threads)

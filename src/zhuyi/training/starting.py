@@ -9,7 +9,7 @@ import numpy as np
 from zhuyi.config import ModelConfig
 from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.languages import same_language
-from zhuyi.store.description import LESSONS, Description
+from zhuyi.store.description import SKILLS, Description
 from zhuyi.store.folder import STARTERS, STARTERS_FOLDER, open_model
 from zhuyi.store.weights import Floats, weight_shapes
 from zhuyi.subwords.learning import is_learned, with_characters
@@ -34,16 +34,16 @@ def was_replaced(init: Path, digest: str | None) -> bool:
     return digest in RETIRED and init == STARTERS_FOLDER / RETIRED[digest]
 
 
-def starter_for(reading: CorpusOptions, pairs: int) -> str | None:
+def starter_for(options: CorpusOptions, pairs: int) -> str | None:
     """One that a small corpus would do better to start from."""
     for name in STARTERS:
-        if pairs < SMALL and all(map(same_language, name.split("-"), reading[:2])):
+        if pairs < SMALL and all(map(same_language, name.split("-"), options[:2])):
             return name
     return None
 
 
 def adapted(
-    start: Description, reading: CorpusOptions, alphabet: str, dropout: float
+    start: Description, options: CorpusOptions, alphabet: str, dropout: float
 ) -> Description:
     """With the corpus's languages and, if Zhuyi made its vocabulary, the corpus's characters."""
     config, tokenizer = replace(start.config, dropout=dropout), start.tokenizer
@@ -53,7 +53,7 @@ def adapted(
         tokenizer = with_characters(tokenizer, alphabet)
         size = len(tokenizer.target)
         config = replace(config, vocab_size=size, source_vocab_size=size)
-    task = replace(start.task.directed(*reading[:2]), taught=LESSONS)
+    task = replace(start.task.directed(*options[:2]), taught=SKILLS)
     return Description(config, tokenizer, task)
 
 

@@ -3,7 +3,7 @@ import re
 
 from support import SOURCES, TRAINING_PAIRS
 
-from zhuyi.training.preprocessing.augmentation import Drills
+from zhuyi.training.preprocessing.augmentation import Augmenter
 from zhuyi.training.preprocessing.lexicon import learn_lexicon
 
 
@@ -16,9 +16,9 @@ def test_the_lexicon_finds_words_that_translate_each_other():
     ]
 
 
-def test_a_corpus_with_nothing_to_copy_gets_drills_that_agree_on_both_sides():
-    drills = Drills(TRAINING_PAIRS[:2000])
-    made = [drill for pair in TRAINING_PAIRS for drill in drills.made_from(*pair)]
+def test_a_corpus_with_nothing_to_copy_gets_copies_that_agree_on_both_sides():
+    augmenter = Augmenter(TRAINING_PAIRS[:2000])
+    made = [copy for pair in TRAINING_PAIRS for copy in augmenter.variants(*pair)]
     assert 0.05 < len(made) / len(TRAINING_PAIRS) < 0.15
     for pattern in r"X\d", r"B\d", r"(?<![XBE\d])\d+":
         assert sum(bool(re.search(pattern, source)) for source, _ in made) > 50
@@ -30,8 +30,8 @@ def test_a_corpus_with_nothing_to_copy_gets_drills_that_agree_on_both_sides():
 
 def test_a_corpus_that_has_stand_ins_gets_no_more():
     pairs = [(f"X1 {source}", f"X1{target}") for source, target in TRAINING_PAIRS[:2000]]
-    drills = Drills(pairs)
-    made = [drill for pair in TRAINING_PAIRS for drill in drills.made_from(*pair)]
+    augmenter = Augmenter(pairs)
+    made = [copy for pair in TRAINING_PAIRS for copy in augmenter.variants(*pair)]
     assert made and not any("X1" in source for source, _ in made)
 
 

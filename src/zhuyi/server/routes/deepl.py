@@ -14,7 +14,7 @@ from zhuyi.languages import base_language
 from zhuyi.server.jobs import AUTO, Job
 from zhuyi.server.models import ServedModels, language_name
 from zhuyi.server.routes.libretranslate import Warned
-from zhuyi.server.schemas import Asking, described
+from zhuyi.server.schemas import RequestSchema, described
 from zhuyi.server.service import Service
 
 PREFIXES = "/v2/", "/v3/"
@@ -23,19 +23,19 @@ UNLIMITED = 10**12  # characters; what DeepL reports for an account without a li
 VARIANTS = {"en": ["en-GB", "en-US"], "pt": ["pt-BR", "pt-PT"], "zh": ["zh", "zh-Hans"]}
 
 
-class Keyed(Asking):
+class KeyedRequest(RequestSchema):
     KEY: ClassVar[str] = "auth_key"
     KEY_HELP: ClassVar[str] = "Send the right key, as Authorization: DeepL-Auth-Key KEY."
     TEXT: ClassVar[str] = "text"
     LISTS: ClassVar[tuple[str, ...]] = "text", "ignore_tags", "splitting_tags", "non_splitting_tags"
 
 
-class Listing(Keyed):
+class LanguagesRequest(KeyedRequest):
     type: Literal["source", "target"] = "source"  # in version 2
     resource: str = "translate_text"  # in version 3
 
 
-class Translating(Keyed):
+class TranslateRequest(KeyedRequest):
     text: str | list[str] = Field(examples=[["I love tennis."]])
     source_lang: str = Field(AUTO, examples=["EN"], max_length=35)
     target_lang: str = Field(examples=["ZH"], max_length=35)
@@ -63,31 +63,33 @@ class Translations(BaseModel):
 def add_routes(app: FastAPI, service: Service) -> None:
     listed = _languages(service.models)
 
-    @app.post("/v2/translate", response_model=Translations, **described(Translating, "message"))
+    @app.post(
+        "/v2/translate", response_model=Translations, **described(TranslateRequest, "message")
+    )
     async def deepl_translate(request: Request) -> Response:
         """Translate each text, as DeepL's route does."""
-        async with service.admitted(Translating, request) as asked:
-            work = partial(_translate, service.models, asked)
+        async with service.admitted(TranslateRequest, request) as params:
+            work = partial(_translate, service.models, params)
             translations = await service.admission.run(request, work)
-        service.count(sum(map(len, asked.texts)))
+        service.count(sum(map(len, params.texts)))
         return JSONResponse({"translations": translations})
 
     @app.get("/v2/languages", response_model=list[dict[str, str | bool]])
     async def deepl_languages(request: Request) -> Response:
         """The sources, or with `type=target` the targets."""
-        async with service.admitted(Listing, request) as asked:
-            return JSONResponse(listed[asked.type])
+        async with service.admitted(LanguagesRequest, request) as params:
+            return JSONResponse(listed[params.type])
 
     @app.get("/v3/languages", response_model=list[dict[str, Any]])
     async def deepl_languages_by_resource(request: Request) -> Response:
         """Both sides in one list. For any other resource than text, such as glossaries, none."""
-        async with service.admitted(Listing, request) as asked:
-            return JSONResponse(listed.get(asked.resource, []))
+        async with service.admitted(LanguagesRequest, request) as params:
+            return JSONResponse(listed.get(params.resource, []))
 
     @app.get("/v2/usage", response_model=dict[str, int])
     async def deepl_usage(request: Request) -> Response:
         """The characters translated since the server started."""
-        async with service.admitted(Keyed, request):
+        async with service.admitted(KeyedRequest, request):
             usage = {"character_count": service.characters, "character_limit": UNLIMITED}
             return JSONResponse(usage)
 
@@ -122,24 +124,26 @@ def _languages(models: ServedModels) -> dict[str, list[dict[str, Any]]]:
     }
 
 
-def _translate(models: ServedModels, asked: Translating, abandoned: Event) -> list[dict[str, Any]]:
-    require(asked.glossary_id is None, "There is no such glossary. Give one to zhuyi serve.")
+def _translate(
+    models: ServedModels, params: TranslateRequest, abandoned: Event
+) -> list[dict[str, Any]]:
+    require(params.glossary_id is None, "There is no such glossary. Give one to zhuyi serve.")
     require(
-        asked.formality not in ("more", "less"),
+        params.formality not in ("more", "less"),
         "Formality cannot be chosen. Use prefer_more or prefer_less.",
     )
-    split = str(asked.split_sentences) != "0"
-    job = Job(models, asked.source_lang.lower(), asked.target_lang, abandoned, split=split)
-    if asked.tag_handling == "xml":
+    split = str(params.split_sentences) != "0"
+    job = Job(models, params.source_lang.lower(), params.target_lang, abandoned, split=split)
+    if params.tag_handling == "xml":
         results = job.texts(
-            asked.texts,
+            params.texts,
             XML,
-            ignored=_tags(asked.ignore_tags),
-            splitting=_tags(asked.splitting_tags),
-            non_splitting=_tags(asked.non_splitting_tags),
+            ignored=_tags(params.ignore_tags),
+            splitting=_tags(params.splitting_tags),
+            non_splitting=_tags(params.non_splitting_tags),
         )
     else:
-        results = job.texts(asked.texts, format_named(asked.tag_handling or "text"))
+        results = job.texts(params.texts, format_named(params.tag_handling or "text"))
     return [
         {
             "text": result.content,
@@ -148,7 +152,7 @@ def _translate(models: ServedModels, asked: Translating, abandoned: Event) -> li
             "confidence": result.confidence,
             "warnings": result.warnings,
         }
-        for text, result in zip(asked.texts, results, strict=True)
+        for text, result in zip(params.texts, results, strict=True)
     ]
 
 

@@ -12,7 +12,7 @@ from zhuyi.documents.formats import format_named
 from zhuyi.server.detection import SAMPLE
 from zhuyi.server.jobs import AUTO, Job, Result
 from zhuyi.server.models import ServedModels, language_name
-from zhuyi.server.schemas import Asking, described
+from zhuyi.server.schemas import RequestSchema, described
 from zhuyi.server.service import Service
 from zhuyi.text.markup import mark_up
 
@@ -20,22 +20,22 @@ MAX_ALTERNATIVES = 10
 LISTED = 1  # percent; /detect leaves out a less likely language, unless it is loaded
 
 
-class Keyed(Asking):
+class KeyedRequest(RequestSchema):
     api_key: str | None = Field(None, description="Needed if the server was given one")
 
 
-class Detecting(Keyed):
+class DetectRequest(KeyedRequest):
     q: str | list[str] = Field(description="The text, or several", examples=["I love tennis."])
 
 
-class Directed(Keyed):
+class Directed(KeyedRequest):
     source: str = Field(
         description="A code from /languages, or `auto`", examples=["en"], max_length=35
     )
     target: str = Field(description="A code from /languages", examples=["zh"], max_length=35)
 
 
-class Translating(Detecting, Directed):
+class TranslateRequest(DetectRequest, Directed):
     format: Literal["text", "html"] = "text"
     alternatives: int = Field(0, ge=0, le=MAX_ALTERNATIVES, description="At most this many")
 
@@ -74,19 +74,19 @@ def add_routes(app: FastAPI, service: Service) -> None:
         for code, targets in models.targets.items()
     ]
 
-    @app.post("/translate", response_model=Translated, **described(Translating))
+    @app.post("/translate", response_model=Translated, **described(TranslateRequest))
     async def translate(request: Request) -> Response:
         """Translate a text, or each of several. Line breaks are kept."""
-        async with service.admitted(Translating, request) as asked:
-            answer = await service.admission.run(request, partial(_translate, models, asked))
-        service.count(sum(map(len, asked.texts)))
+        async with service.admitted(TranslateRequest, request) as params:
+            answer = await service.admission.run(request, partial(_translate, models, params))
+        service.count(sum(map(len, params.texts)))
         return JSONResponse(answer)
 
-    @app.post("/detect", response_model=list[Detection], **described(Detecting))
+    @app.post("/detect", response_model=list[Detection], **described(DetectRequest))
     async def detect(request: Request) -> Response:
         """The languages that the text may be in, the likeliest first."""
-        async with service.admitted(Detecting, request) as asked:
-            lines = "\n".join(asked.texts)[: 4 * SAMPLE].split("\n")
+        async with service.admitted(DetectRequest, request) as params:
+            lines = "\n".join(params.texts)[: 4 * SAMPLE].split("\n")
             guesses = models.detector.rank(map(mark_up, lines))
         shown = [g for g in guesses if g.confidence >= LISTED or g.language in models.targets]
         return JSONResponse([guess._asdict() for guess in shown])
@@ -96,22 +96,22 @@ def add_routes(app: FastAPI, service: Service) -> None:
         return JSONResponse(listed)
 
 
-def remarks(result: Result, asked: Directed) -> dict[str, Any]:
+def remarks(result: Result, params: Directed) -> dict[str, Any]:
     """What an answer says about its translation."""
-    detected = {"detectedLanguage": result.source._asdict()} if asked.source == AUTO else {}
+    detected = {"detectedLanguage": result.source._asdict()} if params.source == AUTO else {}
     return detected | {"confidence": result.confidence, "warnings": result.warnings}
 
 
-def _translate(models: ServedModels, asked: Translating, abandoned: Event) -> dict[str, Any]:
-    job = Job(models, asked.source, asked.target, abandoned, asked.alternatives)
+def _translate(models: ServedModels, params: TranslateRequest, abandoned: Event) -> dict[str, Any]:
+    job = Job(models, params.source, params.target, abandoned, params.alternatives)
     answers = [
         {"translatedText": result.content, "alternatives": result.alternatives}
-        | remarks(result, asked)
-        for result in job.texts(asked.texts, format_named(asked.format))
+        | remarks(result, params)
+        for result in job.texts(params.texts, format_named(params.format))
     ]
-    absent = {"alternatives": not asked.alternatives, "detectedLanguage": asked.source != AUTO}
+    absent = {"alternatives": not params.alternatives, "detectedLanguage": params.source != AUTO}
     return {
-        name: answers[0][name] if isinstance(asked.q, str) else [each[name] for each in answers]
+        name: answers[0][name] if isinstance(params.q, str) else [each[name] for each in answers]
         for name in Translated.model_fields
         if not absent.get(name)
     }

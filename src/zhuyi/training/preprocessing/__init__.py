@@ -3,23 +3,23 @@
 from collections.abc import Iterable, Iterator
 
 from zhuyi.corpus.pairs import CorpusOptions, Pair
-from zhuyi.training.preprocessing.augmentation import Drills
+from zhuyi.training.preprocessing.augmentation import Augmenter
 from zhuyi.translation.examples import examples_of
 
 VERSION = 1  # raise it when these results change, so that no cache serves the old ones
 
 
-def taught(pairs: Iterable[Pair], reading: CorpusOptions) -> Iterator[Pair]:
+def preprocess(pairs: Iterable[Pair], options: CorpusOptions) -> Iterator[Pair]:
     """Sentences with stand-ins, each with the place of the pair that it is from."""
     for pair in pairs:
-        for source, target in examples_of(pair.source, pair.target, reading.source, reading.target):
+        for source, target in examples_of(pair.source, pair.target, options.source, options.target):
             yield Pair(source, target, pair.file, pair.line)
 
 
-def with_drills(pairs: Iterable[Pair], sample: list[Pair]) -> Iterator[Pair]:
+def augment(pairs: Iterable[Pair], sample: list[Pair]) -> Iterator[Pair]:
     """Both arguments are taught pairs. Some are followed by a changed copy, which has no file."""
-    drills = Drills([pair[:2] for pair in sample])
+    augmenter = Augmenter([pair[:2] for pair in sample])
     for pair in pairs:
         yield pair
-        for source, target in drills.made_from(pair.source, pair.target):
+        for source, target in augmenter.variants(pair.source, pair.target):
             yield Pair(source, target, "", 0)

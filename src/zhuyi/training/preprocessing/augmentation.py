@@ -14,7 +14,7 @@ from zhuyi.text.markup.names import STAND_IN
 from zhuyi.text.masking.stand_ins import MOST, spaced
 from zhuyi.training.preprocessing.lexicon import learn_lexicon, words_of
 
-# The share of the pairs that should show each. Drills make up what a corpus lacks.
+# The share of the pairs that should show each. Augmenter make up what a corpus lacks.
 STAND_INS, NAMES, NUMBERS = 0.07, 0.02, 0.02
 MIN_PAIRS = 200  # with fewer, no word's translation is sure
 MAX_CHANGES = 4  # in a pair
@@ -26,7 +26,7 @@ _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]{3,}")
 _SYLLABLES = [c + v for c in "bdfghjklmnprstvwz" for v in "aeiou"] + [*"klmnrstx", "th", "ck"]
 
 
-class Drills:
+class Augmenter:
     def __init__(self, sample: Sequence[Text]) -> None:
         self._random = random.Random(0)
         self._lexicon = learn_lexicon(sample) if len(sample) >= MIN_PAIRS else {}
@@ -39,7 +39,7 @@ class Drills:
         self._vary_rate = min(0.5, NUMBERS / max(shares[2], 1e-9)) if self._lexicon else 0
         self._number_rate = NUMBERS - shares[2] * self._vary_rate
 
-    def made_from(self, source: str, target: str) -> Iterator[Text]:
+    def variants(self, source: str, target: str) -> Iterator[Text]:
         pair, chance = (source, target), self._random.random
         if chance() < self._vary_rate and (numbers := _shared(_NUMBER, pair)):
             new = {old: self._number(len(old)) for old in numbers}
@@ -48,8 +48,8 @@ class Drills:
         for rate, made_up in (self._name_rate, self._name), (self._number_rate, self._number):
             if chance() < rate and (words := self._words(pair)):
                 yield _replaced(pair, words[0], (word := made_up(), word))
-        drilled = chance() < self._stand_in_rate and not STAND_IN.search(source)
-        if drilled and (words := self._words(pair)):
+        augmented = chance() < self._stand_in_rate and not STAND_IN.search(source)
+        if augmented and (words := self._words(pair)):
             yield self._with_stand_ins(pair, words[: self._random.randint(1, MAX_CHANGES)])
 
     def _words(self, pair: Text) -> list[Text]:

@@ -26,7 +26,7 @@ TYPING_PAUSE = 200  # milliseconds
 ALTERNATIVES = 3
 
 
-class Inspecting(Directed):
+class InspectRequest(Directed):
     q: str = Field(description="The text", examples=["I love tennis."])
     sentence: int | None = Field(
         None, ge=1, description="From 1: follow this sentence as /translate treats it"
@@ -34,7 +34,7 @@ class Inspecting(Directed):
 
 
 def add_routes(app: FastAPI, service: Service) -> None:
-    models, home = service.models, one_file(__name__, "words.js", "asking.js", "page.js")
+    models, home = service.models, one_file(__name__, "words.js", "requests.js", "page.js")
     # Each takes up to 100 MB, which the allocator then keeps for the thread that asked for it.
     inspecting = ThreadPoolExecutor(1)
 
@@ -49,15 +49,15 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
     @app.post("/frontend/sentences", include_in_schema=False)
     async def sentences(request: Request) -> Response:
-        async with service.admitted(Inspecting, request) as asked:
-            work = partial(_sentences, models, asked)
+        async with service.admitted(InspectRequest, request) as params:
+            work = partial(_sentences, models, params)
             return JSONResponse(await service.admission.run(request, work))
 
-    @app.post("/inspect", response_class=HTMLResponse, **described(Inspecting))
+    @app.post("/inspect", response_class=HTMLResponse, **described(InspectRequest))
     async def inspect(request: Request) -> Response:
         """The attention explorer's page for one sentence."""
-        async with service.admitted(Inspecting, request) as asked:
-            work = partial(_inspect, models, asked)
+        async with service.admitted(InspectRequest, request) as params:
+            work = partial(_inspect, models, params)
             return HTMLResponse(await service.admission.run(request, work, inspecting))
 
 
@@ -77,23 +77,25 @@ def _settings(service: Service) -> dict[str, Any]:
     }
 
 
-def _last_leg(models: ServedModels, asked: Inspecting, abandoned: Event) -> tuple[list[Leg], str]:
+def _last_leg(
+    models: ServedModels, params: InspectRequest, abandoned: Event
+) -> tuple[list[Leg], str]:
     """The route, and the text that its last model is given."""
-    job = Job(models, asked.source, asked.target, abandoned)
-    source = job.source_of(open_document(asked.q, LINES, asked.target)).language
-    legs = models.route(source, asked.target)
+    job = Job(models, params.source, params.target, abandoned)
+    source = job.source_of(open_document(params.q, LINES, params.target)).language
+    legs = models.route(source, params.target)
     if len(legs) < 2:
-        return legs, asked.q
-    [english] = Job(models, source, legs[0].target, abandoned).texts([asked.q])
+        return legs, params.q
+    [english] = Job(models, source, legs[0].target, abandoned).texts([params.q])
     return legs, str(english.content)
 
 
-def _sentences(models: ServedModels, asked: Inspecting, abandoned: Event) -> dict[str, Any]:
-    legs, text = _last_leg(models, asked, abandoned)
+def _sentences(models: ServedModels, params: InspectRequest, abandoned: Event) -> dict[str, Any]:
+    legs, text = _last_leg(models, params, abandoned)
     sentences = Sentences(legs[-1].pipeline(abandoned), text) if legs else None
     if not sentences or not sentences.sources:
         return {"sentences": [], "translation": "", "alternatives": []}
-    number = asked.sentence or 1
+    number = params.sentence or 1
     translation = sentences.follow(number).translation
     others = [text for text in sentences.versions(number, ALTERNATIVES + 1) if text != translation]
     return {
@@ -104,11 +106,11 @@ def _sentences(models: ServedModels, asked: Inspecting, abandoned: Event) -> dic
     }
 
 
-def _inspect(models: ServedModels, asked: Inspecting, abandoned: Event) -> bytes:
-    legs, text = _last_leg(models, asked, abandoned)
+def _inspect(models: ServedModels, params: InspectRequest, abandoned: Event) -> bytes:
+    legs, text = _last_leg(models, params, abandoned)
     require(legs, "The text is already in the target language.")
     model, source, target = legs[-1]
-    if asked.sentence is None:
+    if params.sentence is None:
         return model.inspector.inspect(text, None, target, source).html().encode()
-    followed = Sentences(legs[-1].pipeline(abandoned), text).follow(asked.sentence)
+    followed = Sentences(legs[-1].pipeline(abandoned), text).follow(params.sentence)
     return model.inspector.explain(followed).html().encode()

@@ -1,4 +1,4 @@
-#include "guide.h"
+#include "constrained.h"
 
 #include <algorithm>
 #include <cmath>
@@ -23,7 +23,7 @@ int occurrences(const std::string& text, const std::string& in, size_t from) {
 
 }  // namespace
 
-Guide::Guide(Constraints constraints, int cap, int32_t end)
+ConstrainedBeam::ConstrainedBeam(Constraints constraints, int cap, int32_t end)
     : constraints_(std::move(constraints)), cap_(cap), end_(end) {
   const size_t count = constraints_.phrases.size();
   for (const Phrase& phrase : constraints_.phrases) {
@@ -39,15 +39,15 @@ Guide::Guide(Constraints constraints, int cap, int32_t end)
   paths_.push_back({{std::vector<int>(count), "", 0}, {}});
 }
 
-std::vector<Choice> Guide::choose(const std::vector<int>& places, const int32_t* tokens, const double* totals,
-                                  size_t stride, size_t beam) {
+std::vector<Choice> ConstrainedBeam::choose(const std::vector<int>& places, const int32_t* tokens, const double* totals,
+                                            size_t stride, size_t beam) {
   std::vector<Option> options;
   for (size_t row = 0; row < places.size(); ++row) {
     const Path& path = paths_[places[row]];
     const Tokens banned = forbidden(path);
     const bool last = int(path.tokens.size()) + 1 == cap_;
     const int done = path.progress.done;
-    for (int i = 0, ordinary = 0; i < kGuideCandidates; ++i) {
+    for (int i = 0, ordinary = 0; i < kConstrainedCandidates; ++i) {
       const int32_t token = tokens[row * stride + i];
       const std::string& piece = constraints_.spellings.of->at(token);
       if (ordinary == kOrdinary && done == goal_) break;
@@ -62,7 +62,7 @@ std::vector<Choice> Guide::choose(const std::vector<int>& places, const int32_t*
   }
   std::vector<Choice> chosen;
   std::vector<Path> paths;
-  for (Option& option : shared_out(std::move(options))) {
+  for (Option& option : interleave_banks(std::move(options))) {
     if (chosen.size() == beam) break;
     const Choice choice = chosen.emplace_back(option.choice);
     paths.push_back({std::move(option.progress), paths_[places[choice.row]].tokens});
@@ -72,7 +72,7 @@ std::vector<Choice> Guide::choose(const std::vector<int>& places, const int32_t*
   return chosen;
 }
 
-Tokens Guide::forbidden(const Path& path) const {
+Tokens ConstrainedBeam::forbidden(const Path& path) const {
   const Tokens& tokens = path.tokens;
   const size_t n = tokens.size();
   Tokens banned, followers;
@@ -84,7 +84,7 @@ Tokens Guide::forbidden(const Path& path) const {
   return banned;
 }
 
-std::optional<Guide::Progress> Guide::after(Progress progress, const std::string& piece) const {
+std::optional<ConstrainedBeam::Progress> ConstrainedBeam::after(Progress progress, const std::string& piece) const {
   if (progress.tail.empty() && !has_any(piece, first_bytes_)) return progress;
   const std::vector<Phrase>& phrases = constraints_.phrases;
   const std::string written = progress.tail + piece;
@@ -111,7 +111,7 @@ std::optional<Guide::Progress> Guide::after(Progress progress, const std::string
   return progress;
 }
 
-std::vector<Guide::Option> Guide::shared_out(std::vector<Option> options) {
+std::vector<ConstrainedBeam::Option> ConstrainedBeam::interleave_banks(std::vector<Option> options) {
   const auto likelier = [](const Option& a, const Option& b) { return a.choice.total > b.choice.total; };
   const size_t count = options.size();
   std::stable_sort(options.begin(), options.end(), likelier);

@@ -1,4 +1,4 @@
-// The twin of zhuyi/search/favour.py, for one hypothesis.
+// The twin of zhuyi/search/memory_bias.py, for one hypothesis.
 #pragma once
 
 #include <algorithm>
@@ -7,11 +7,11 @@
 
 namespace zhuyi {
 
-constexpr int kFavourCandidates = 12;
+constexpr int kBiasCandidates = 12;
 
-class Favours {
+class BiasTracker {
  public:
-  explicit Favours(const std::vector<MemoryBias>& texts) {
+  explicit BiasTracker(const std::vector<MemoryBias>& texts) {
     for (const MemoryBias& text : texts) {
       for (int32_t token : text.tokens) places_.push_back({token, text.weight, 0});
       places_.push_back({kNothing, 0, 0});

@@ -1,4 +1,4 @@
-// The twin of zhuyi/search/guide.py.
+// The twin of zhuyi/search/constrained.py.
 #pragma once
 
 #include <bitset>
@@ -8,11 +8,11 @@
 
 namespace zhuyi {
 
-constexpr int kGuideCandidates = 48;
+constexpr int kConstrainedCandidates = 48;
 
-class Guide {
+class ConstrainedBeam {
  public:
-  Guide(Constraints constraints, int cap, int32_t end);
+  ConstrainedBeam(Constraints constraints, int cap, int32_t end);
 
   // `tokens` and `totals` are [places, stride].
   std::vector<Choice> choose(const std::vector<int>& places, const int32_t* tokens, const double* totals, size_t stride,
@@ -37,7 +37,7 @@ class Guide {
 
   Tokens forbidden(const Path& path) const;
   std::optional<Progress> after(Progress progress, const std::string& piece) const;
-  static std::vector<Option> shared_out(std::vector<Option> options);
+  static std::vector<Option> interleave_banks(std::vector<Option> options);
 
   Constraints constraints_;
   int cap_, goal_ = 0;
