@@ -9,8 +9,10 @@ from safetensors.numpy import load_file
 from support import FIXTURES, TEST_PAIRS, TRAINING_PAIRS, write_pairs
 
 from zhuyi import Translator, ZhuyiError, train
-from zhuyi.store.folder import read_description
-from zhuyi.training import starting
+from zhuyi.store import folder as model_folder
+from zhuyi.store.folder import read_description, save_weights
+from zhuyi.training import folder as run_folder
+from zhuyi.training.loop import Loop
 from zhuyi.training.recipes.recipe import gather_settings
 
 
@@ -69,18 +71,65 @@ def test_a_small_corpus_is_told_of_the_starter_for_its_languages(tmp_path, capsy
         assert ("--init en-zh " in capsys.readouterr().err) == told
 
 
-def test_a_run_that_began_from_a_retired_starter_resumes(tmp_path, capsys):
-    """The stored run stands for one: with a checkpoint, nothing reads its first weights again."""
+@pytest.fixture
+def starter(trained, tmp_path, monkeypatch):
+    """A small model in the place of en-zh, which a test can replace as an upgrade would."""
+    for module in model_folder, run_folder:
+        monkeypatch.setattr(module, "STARTERS_FOLDER", tmp_path / "starters")
+    ignore = shutil.ignore_patterns("run")
+    return shutil.copytree(trained, tmp_path / "starters/en-zh", ignore=ignore)
+
+
+@pytest.mark.parametrize("migrated", [False, True])
+def test_a_run_ends_the_same_after_an_upgrade_replaces_its_starter(
+    tune, starter, tmp_path, monkeypatch, migrated
+):
+    def run(out, init="en-zh"):
+        return tune(TRAINING_PAIRS[:100], out, init, steps=3, settings={"keep_share": 0.5})
+
+    def stop(loop, overhead, train=Loop.run):
+        train(loop, overhead)
+        raise KeyboardInterrupt
+
+    def run_and_stop():
+        with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+            patch.setattr(Loop, "run", stop)
+            run("stopped")
+
+    whole = run("whole")
+    run_and_stop()
+    if migrated:  # from a run that names no starter and has no copy of it
+        path = tmp_path / "stopped/run/run.json"
+        record = json.loads(path.read_text())
+        del record["starter"]
+        path.write_text(json.dumps(record))
+        shutil.rmtree(path.with_name("starter"))
+        run_and_stop()
+    save_weights(starter, {k: 2 * v for k, v in load_file(starter / "model.safetensors").items()})
+    (starter / "README.md").write_text("Another card")
+    with pytest.raises(ZhuyiError, match="the model to start from"):
+        run("stopped", shutil.copytree(starter, tmp_path / "mine"))
+    resumed = run("stopped")
+    assert (resumed / "model.safetensors").read_bytes() == (
+        whole / "model.safetensors"
+    ).read_bytes()
+    assert "Another card" not in (resumed / "README.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("keep_share", [0, 0.5])
+def test_a_run_with_no_copy_of_its_replaced_starter_resumes(tmp_path, capsys, keep_share):
+    """The stored run stands for one, once its record has the digest of some other weights."""
     old = FIXTURES / "format-1"
     out = shutil.copytree(old / "stopped", tmp_path / "model")
     record = json.loads((out / "run/run.json").read_text())
-    [digest] = [digest for digest, name in starting.RETIRED.items() if name == "en-zh"]
-    record["request"]["inputs"]["the model to start from"] = digest
+    record["recipe"]["keep_share"] = keep_share
+    record["request"]["inputs"]["the model to start from"] = "0" * 64
     (out / "run/run.json").write_text(json.dumps(record))
     options = {"valid": old / "pairs.tsv", "config": old / "model/recipe.toml", "out": out}
     with pytest.raises(ZhuyiError, match="the model to start from"):
         train(old / "pairs.tsv", source="en", target="zh", init="zh-en", **options)
     train(old / "pairs.tsv", source="en", target="zh", init="en-zh", **options)
-    assert "Resuming after step 190" in capsys.readouterr().err
+    said = capsys.readouterr().err
+    assert "Resuming after step 190" in said and "keep_share is not applied" in said
     assert Translator(out).translate("The red cup.") == "红杯子。"
     assert "Tatoeba" in (out / "README.md").read_text(encoding="utf-8")

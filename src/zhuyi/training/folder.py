@@ -8,17 +8,30 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
 from zhuyi.base.files import ANOTHER_FOLDER, PARTIAL, require_empty, write_whole
+from zhuyi.corpus.cache import file_digest
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.store.description import Description
-from zhuyi.store.folder import CARD, CONFIG, WEIGHTS, read_description, save_description
+from zhuyi.store.folder import (
+    CARD,
+    CONFIG,
+    STARTERS_FOLDER,
+    WEIGHTS,
+    read_description,
+    save_description,
+)
 from zhuyi.training.recipes.recipe import Recipe, Settings, gather_settings
+from zhuyi.training.starting import starter_for
 
 FORMAT = 1
 RECIPE = "recipe.toml"
+# The keys of RunIdentity.inputs, which are stored, and shown in messages.
+LANGUAGES, START = "the languages", "the model to start from"
+CORPUS, VALIDATION = "the corpus", "the validation corpus"
 LOG, CURVES, TENSORBOARD = "log.jsonl", "curves.svg", "tensorboard"
 # These may change when a run is resumed, as they do not affect the weights.
 FREE_KEYS = {"save_every_steps", "log_every_steps", "tensorboard"}
@@ -40,11 +53,21 @@ class RunIdentity:
     settings: Settings
 
 
+class _Record(NamedTuple):
+    """The content of run.json."""
+
+    identity: RunIdentity
+    recipe: Settings
+    starter: str | None  # the name of the starter model that the run began from
+
+
 class RunFolder:
     def __init__(self, out: Path, cache: Path | None = None) -> None:
         self._shared = [cache.name] if cache and cache.resolve().parent == out.resolve() else []
         self.out, self.path = out, out / "run"
         self._record, self.cache = self.path / "run.json", self.path / "cache"
+        self.model = self.path / "model"  # the description of the model that is being trained
+        self._starter = self.path / "starter"
 
     @property
     def has_checkpoint(self) -> bool:
@@ -62,37 +85,53 @@ class RunFolder:
             ours = ["run", *self._shared] if begun else []
             require_empty(self.out, *ours)
 
-    def _stopped_run(self) -> tuple[RunIdentity, Settings] | None:
+    def _stopped_run(self) -> _Record | None:
         if not self._record.exists():
             return None
         try:
             saved = json.loads(self._record.read_bytes())
-            version, run = saved["format"], (RunIdentity(**saved["request"]), saved["recipe"])
+            version, identity = saved["format"], RunIdentity(**saved["request"])
+            # Early records do not name their starter. If there was one, it had the run's languages.
+            likely = identity.inputs[START] and starter_for(*identity.inputs[LANGUAGES].split())
+            run = _Record(identity, saved["recipe"], saved.get("starter", likely))
         except (ValueError, KeyError, TypeError) as error:
-            raise ZhuyiError(
-                f"{self._record} is damaged. Delete {self.out} to start again."
-            ) from error
+            message = f"{self._record} is damaged. Delete {self.out} to start again."
+            raise ZhuyiError(message) from error
         require(version == FORMAT, f"A newer Zhuyi began the run in {self.out}. Upgrade to resume.")
         return run
 
     def earlier_inputs(self) -> dict[str, str]:
+        """Return the `inputs` of the stopped run in this folder, or {} if there is none."""
         run = self._stopped_run()
-        return run[0].inputs if run else {}
+        return run.identity.inputs if run else {}
+
+    def starting_model(self, init: Path) -> tuple[Path | None, str]:
+        """Return the model folder with the run's first weights, and the digest of those weights.
+
+        That is `init`, unless an upgrade has replaced the starter since the run began. Then it is
+        the run's own copy. An early run kept no copy, so it gets None and relies on its checkpoint.
+        """
+        run, digest = self._stopped_run(), file_digest(init / WEIGHTS)
+        if run and init == STARTERS_FOLDER / (run.starter or ""):
+            began = run.identity.inputs[START]
+            if (self._starter / CONFIG).exists():
+                return self._starter, began
+            if digest != began and self.has_checkpoint:
+                return None, began
+        return init, digest
 
     def resume(self, identity: RunIdentity) -> tuple[Recipe, Description] | None:
         """What an earlier run of this same command settled on, if there was one."""
         if not (run := self._stopped_run()):
             return None
-        before, recipe = run
+        before, recipe, _ = run
         changes = [
             name for name, value in identity.inputs.items() if before.inputs.get(name) != value
         ]
         recipe = Recipe.from_settings(recipe).settings()  # with any keys that are newer than it
         for key in sorted((before.settings.keys() | identity.settings.keys()) - FREE_KEYS):
-            was, now = (
-                before.settings.get(key, "not given"),
-                identity.settings.get(key, "not given"),
-            )
+            was = before.settings.get(key, "not given")
+            now = identity.settings.get(key, "not given")
             if was != now and recipe[key] != now:
                 changes.append(f"{key} (was {was}, now {now})")
         require(
@@ -101,7 +140,7 @@ class RunFolder:
             "that run's command to resume it, give --out another folder, or delete this one.",
         )
         free = {key: value for key, value in identity.settings.items() if key in FREE_KEYS}
-        return Recipe.from_settings(recipe | free), read_description(self.path / "model")
+        return Recipe.from_settings(recipe | free), read_description(self.model)
 
     @contextmanager
     def claim(self) -> Iterator[None]:
@@ -131,14 +170,25 @@ class RunFolder:
                     # With nothing to resume, the next try may have other settings.
                     for path in self._record, self.out / RECIPE, *self.path.glob("weights-*"):
                         path.unlink()
+                    shutil.rmtree(self._starter, ignore_errors=True)
                 raise
 
-    def begin(self, identity: RunIdentity, recipe: Recipe, description: Description) -> None:
+    def begin(
+        self, identity: RunIdentity, recipe: Recipe, description: Description, init: Path | None
+    ) -> None:
+        """Write all that the run needs to be resumed, with a copy of any starter model."""
+        starter = init if init and init.parent == STARTERS_FOLDER else None
         if not self._record.exists():
-            save_description(self.path / "model", description)
+            save_description(self.model, description)
             record = {"format": FORMAT, "request": asdict(identity), "recipe": recipe.settings()}
+            record["starter"] = starter and starter.name
             write_whole(self._record, json.dumps(record, indent=2))
-        for folder in self.out, self.path, self.path / "model":
+        if starter:
+            self._starter.mkdir(exist_ok=True)
+            # config.json goes last, as the sign that the copy is whole.
+            for path in sorted(starter.iterdir(), key=lambda path: path.name == CONFIG):
+                write_whole(self._starter / path.name, path.read_bytes())
+        for folder in self.out, self.path, self.model:
             for partial in folder.glob(f".*{PARTIAL}"):
                 partial.unlink()
         saved = self.out / RECIPE

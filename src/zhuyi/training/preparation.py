@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from zhuyi.base.files import write_whole
 from zhuyi.config import ModelConfig
-from zhuyi.corpus.cache import cached, file_digest
+from zhuyi.corpus.cache import cached
 from zhuyi.corpus.cleaning import Report
 from zhuyi.corpus.pairs import Corpora, CorpusOptions, Pair
 from zhuyi.corpus.readers import find_corpora
@@ -21,25 +21,22 @@ from zhuyi.corpus.spool import Spool, spool, spool_pairs
 from zhuyi.corpus.tokens import Tags, TokenStore, write_tokens
 from zhuyi.errors import require
 from zhuyi.store.description import MAX_LENGTH, SKILLS, Description, Task
-from zhuyi.store.folder import WEIGHTS, read_description
+from zhuyi.store.folder import read_description
 from zhuyi.subwords.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
 from zhuyi.subwords.tokenizer import Tokenizer
-from zhuyi.training import preprocessing
-from zhuyi.training.folder import RunFolder, RunIdentity
+from zhuyi.training.folder import CORPUS, LANGUAGES, START, VALIDATION, RunFolder, RunIdentity
 from zhuyi.training.outcome import MAX_JUDGED
+from zhuyi.training.preprocessing import VERSION, augment, preprocess
 from zhuyi.training.recipes.auto import CorpusSize, Machine
 from zhuyi.training.recipes.presets import resolve
 from zhuyi.training.recipes.recipe import Recipe, Settings
-from zhuyi.training.starting import adapted, starter_for, was_replaced
+from zhuyi.training.starting import adapted, starter_for
 
-# Among a run's inputs.
-CORPUS, VALIDATION, START = "the corpus", "the validation corpus", "the model to start from"
+SMALL = 200_000  # pairs; with fewer, a model from nothing is far behind one from a starter
 LEAST_LIMIT = 64  # tokens of a source
 LETTERS_A_TOKEN = 4.5
 SAMPLE = 20_000_000  # letters that the vocabulary is learned from
-AUGMENTATION_SAMPLE = (
-    5000  # pairs that show which drills a corpus needs, and which words they can use
-)
+AUGMENTATION_SAMPLE = 5000  # pairs that show what a corpus lacks, and which words can be replaced
 
 
 @dataclass(frozen=True)
@@ -62,7 +59,7 @@ class Prepared:
     train: Path  # token stores
     valid: Path
     judged: list[Pair]
-    init: Path | None  # None too if the starter that the run began from is no longer shipped
+    init: Path | None  # the model with the first weights; see RunFolder.starting_model
 
 
 @dataclass(frozen=True)
@@ -99,23 +96,20 @@ def prepare(
     text = read("Corpus", corpus, valid=held, begun_with=earlier.get(CORPUS))
     for warning in text.warnings:
         logging.getLogger("zhuyi").warning(warning)
-    first_weights = file_digest(init / WEIGHTS) if init else ""
-    if init and folder.has_checkpoint and was_replaced(init, earlier.get(START)):
-        init, first_weights = None, earlier[START]
+    init, first_weights = folder.starting_model(init) if init else (None, "")
     inputs = {
-        "the languages": f"{options.source} {options.target}",
+        LANGUAGES: f"{options.source} {options.target}",
         CORPUS: text.digest,
         VALIDATION: held.digest if held else "",
         START: first_weights,
     }
     identity, start = RunIdentity(inputs, arguments.settings), init and read_description(init)
-    stopped = folder.resume(identity)
-    recipe, description = stopped or (
-        resolve(arguments.settings, _size(text), machine, start.config if start else None),
-        None,
-    )
-    if start and not stopped:
-        description = adapted(start, options, text.alphabet, recipe.model["dropout"])
+    description: Description | None
+    if stopped := folder.resume(identity):
+        recipe, description = stopped
+    else:
+        recipe = resolve(arguments.settings, _size(text), machine, start.config if start else None)
+        description = start and adapted(start, options, text.alphabet, recipe.model["dropout"])
     train, valid = (Part.whole(text), Part.whole(held)) if held else hold_out(text, recipe)
     held_out = Report("Validation, held out of those", read=int(valid.chosen.sum()))
 
@@ -137,9 +131,10 @@ def prepare(
         limit = min(max(task.max_source_length, seen), MAX_LENGTH // 2)
         description = replace(description, task=replace(task, max_source_length=limit))
     say(f"{text.report}\n{held.report if held else held_out}")
-    if not (start or stopped) and (starter := starter_for(options, text.count)):
+    starter = starter_for(options.source, options.target)
+    if starter and text.count < SMALL and not (start or stopped):
         say(f"With a corpus this small, --init {starter} is likely to give a far better model.")
-    folder.begin(identity, recipe, description)
+    folder.begin(identity, recipe, description, init)
     return Prepared(recipe, stores[0], stores[1], list(valid.sample(MAX_JUDGED)), init)
 
 
@@ -159,15 +154,13 @@ def hold_out(text: Spool, recipe: Recipe) -> tuple[Part, Part]:
 
 def _preprocessed(cache: Path, part: Part, options: CorpusOptions, augmented: bool) -> Part:
     def pairs() -> Iterator[Pair]:
-        taught = preprocessing.preprocess(part.text.pairs(part.chosen), options)
+        sentences = preprocess(part.text.pairs(part.chosen), options)
         if not augmented:
-            return taught
-        return preprocessing.augment(
-            taught, [*preprocessing.preprocess(part.sample(AUGMENTATION_SAMPLE), options)]
-        )
+            return sentences
+        return augment(sentences, [*preprocess(part.sample(AUGMENTATION_SAMPLE), options)])
 
-    inputs = preprocessing.VERSION, part.text.key, part.key, options[:2], augmented
-    return Part.whole(spool_pairs(cache, "lessons", inputs, pairs))
+    inputs = VERSION, part.text.key, part.key, options[:2], augmented
+    return Part.whole(spool_pairs(cache, "lessons", inputs, pairs))  # as stored runs name it
 
 
 def _vocabulary(cache: Path, part: Part, ceiling: int, threads: int) -> Tokenizer:

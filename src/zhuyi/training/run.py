@@ -37,7 +37,7 @@ from zhuyi.training.progress import Progress, duration
 from zhuyi.training.recipes.auto import has_budget
 from zhuyi.training.recipes.recipe import Recipe, gather_settings
 from zhuyi.training.speed import ThisMachine
-from zhuyi.training.starting import RETIRED_CREDIT, FirstWeights
+from zhuyi.training.starting import FirstWeights
 from zhuyi.training.team import Team, joined, local_place
 
 PathLike = str | os.PathLike[str]
@@ -134,7 +134,7 @@ def _train(
         f"Process {team.rank} cannot see {folder.path} or {prepared.train}. "
         "Put --out and --cache on a disk that every machine shares.",
     )
-    recipe, description = prepared.recipe, read_description(folder.path / "model")
+    recipe, description = prepared.recipe, read_description(folder.model)
     torch.manual_seed(recipe.seed)
     model = Transformer(description.config).to(machine.device)
     scale_start(model, recipe.init_scale)
@@ -146,15 +146,18 @@ def _train(
     progress.say(f"Machine: {machine.describe(learner.step.name)}.\nModel: {description.size}.")
     progress.say(f"Recipe: {_in_short(recipe)}. All of it is in {folder.out / RECIPE}.")
 
-    judge = Judge(folder.path / "model", prepared.judged, machine.threads, str(machine.device))
-    before, origin = None, RETIRED_CREDIT if arguments.init else ""
-    if prepared.init:
-        first = FirstWeights(prepared.init, description.config)
+    judge = Judge(folder.model, prepared.judged, machine.threads, str(machine.device))
+    before, origin = None, ""
+    first = FirstWeights(prepared.init, description.config) if prepared.init else None
+    if first:
         set_weights(model, first.read)
-        origin = quoted_card(prepared.init, "Fine-tuned from")
+        origin = quoted_card(first.folder, "Fine-tuned from")
         before = team.from_leader(lambda: judge.scores(weights_of(model)))
         progress.record("before", **vars(before))
         progress.say(f"Validation before fine-tuning: {summary(before)}.")
+    elif arguments.init:
+        origin = quoted_card(arguments.init, "Fine-tuned from an earlier version of")
+        progress.say("The starter has changed since this run began, so keep_share is not applied.")
     loop, pairs = Loop(learner, Checkpoints(folder.path), progress), len(stores[0].source)
     progress.record("start", step=loop.state.step, pairs=pairs)
     if loop.state.step:
@@ -167,7 +170,7 @@ def _train(
 
     def last_weights(steps: list[int]) -> dict[str, Floats]:
         mean = loop.checkpoints.average(steps)
-        return first.blended(mean, recipe.keep_share) if recipe.keep_share else mean
+        return first.blended(mean, recipe.keep_share) if first and recipe.keep_share else mean
 
     def finish() -> None:
         outcome = choose_weights(loop.state, last_weights, judge)
