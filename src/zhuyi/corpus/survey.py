@@ -102,10 +102,8 @@ class Survey:
         )
         lines.append("Samples:")
         for pair in random.Random(0).sample(self._sample, min(SHOWN, len(self._sample))):
-            lines += [
-                f"  {pair.file} line {pair.line}",
-                *(f"    {_printable(side)}" for side in pair[:2]),
-            ]
+            lines.append(f"  {pair.file} line {pair.line}")
+            lines += [f"    {_printable(side)}" for side in pair[:2]]
         return "\n".join(lines)
 
 

@@ -75,13 +75,11 @@ class Workspace:
                 (layer.self_attention, (target, lanes)),
                 (layer.cross_attention, (source,)),
             ):
-                old = self._cache.get(
-                    attention, [self._like.new_zeros([0] * (3 + len(places)))] * 2
-                )
-                self._cache[attention] = (
-                    _grown(old[0], slots, config.heads, *places, config.d_k),
-                    _grown(old[1], slots, config.heads, *places, config.d_v),
-                )
+                empty = self._like.new_zeros([0] * (3 + len(places)))
+                key, value = self._cache.get(attention, (empty, empty))
+                shape = slots, config.heads, *places
+                key, value = _grown(key, *shape, config.d_k), _grown(value, *shape, config.d_v)
+                self._cache[attention] = key, value
         self._source_mask = _grown(self._source_mask, slots, source)
         self._source_mask[:, :1] = True  # an empty slot must attend to something
         self._past = _grown(self._past, slots, lanes, target, lanes)
@@ -94,10 +92,8 @@ class Workspace:
         with _launching, sdpa_kernel(ATTENTION_KERNELS):
             memory, length = self.model.encode(tokens, mask), tokens.size(1)
         for layer in self._layers:
-            attention = layer.cross_attention
-            for kept, new in zip(
-                self._cache[attention], attention.keys_and_values(memory), strict=True
-            ):
+            projected = layer.cross_attention.keys_and_values(memory)
+            for kept, new in zip(self._cache[layer.cross_attention], projected, strict=True):
                 kept[slots, :, :length] = new
         self._source_mask[slots] = _grown(mask, len(mask), self.room.source)
 

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Literal
 
 from zhuyi import _native
@@ -33,7 +34,6 @@ class NativeBackend:
         self.lanes = [_native.Engine(model, kernels, share) for share in shares]
         screened = screened and worth_screening(description)
         self.screen = self._screen(model, weights) if screened else None
-        self._spellings: _native.Spellings | None = None
 
     def stepper(self) -> Stepper:
         return _native.Stepper(self.engine)
@@ -50,12 +50,11 @@ class NativeBackend:
         inputs = weights.fingerprint, self.name, description.config, tokenizer.config, task.targets
         return remembered(inputs, fit, lambda content: open_screen(content, model, description))
 
+    @cached_property
     def spellings(self) -> _native.Spellings:
-        """Made when a search with constraints first needs them."""
-        if self._spellings is None:
-            target, size = self._description.tokenizer.target, self._description.config.vocab_size
-            self._spellings = _native.Spellings(target.spellings(size))
-        return self._spellings
+        """The bytes that each token adds to a text, which only constrained search needs."""
+        target, size = self._description.tokenizer.target, self._description.config.vocab_size
+        return _native.Spellings(target.spellings(size))
 
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
         from zhuyi.engines.attention_weights import weights_in_batches

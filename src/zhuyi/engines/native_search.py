@@ -34,7 +34,7 @@ class NativeSearch:
         self._backend = backend
 
     def admit(self, requests: Mapping[int, SearchRequest]) -> None:
-        self.native.admit(requests.items(), self._backend.spellings)
+        self.native.admit(requests.items(), lambda: self._backend.spellings)
 
     def step(self) -> Done:
         return _hypotheses(self.native.step())
@@ -65,7 +65,7 @@ class NativeScheduler(Scheduler):
         done: dict[int, list[Hypothesis]] = {}
 
         def put(part: list[tuple[int, SearchRequest]]) -> int:
-            queue.put(part, self.backend.spellings)
+            queue.put(part, lambda: self.backend.spellings)
             return len(part)
 
         count = put(first)

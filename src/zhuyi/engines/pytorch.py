@@ -147,10 +147,8 @@ class TorchStepper:
         for attention in self._self_attentions:
             if attention in self._cache:
                 key, value = (x[:, :, x.size(2) - past :] for x in self._cache[attention])
-                self._cache[attention] = (
-                    key.index_select(0, origins),
-                    value.index_select(0, origins),
-                )
+                key, value = key.index_select(0, origins), value.index_select(0, origins)
+                self._cache[attention] = key, value
         mask = self._tensor(range(past + 1)) >= self._tensor(past - lengths[row_in])[:, None]
         target = self._tensor(tokens[row_in])[:, None]
         x = self._model.decode(target, None, self._source_mask, mask, self._cache)

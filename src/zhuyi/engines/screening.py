@@ -68,11 +68,8 @@ def _walk(
     engine: _native.Engine, description: Description, count: int, random: np.random.Generator
 ) -> _Walk:
     """Vocabularies list common pieces first, so ids are drawn as by Zipf's law."""
-    task, special, size = (
-        description.task,
-        description.tokenizer.config,
-        len(description.tokenizer.source),
-    )
+    task, special = description.task, description.tokenizer.config
+    size = len(description.tokenizer.source)
     sources = []
     for language in islice(cycle(task.targets), count):
         ids = 100 * (1 + size / 100) ** random.random(random.integers(4, 16)) - 100

@@ -25,9 +25,8 @@ def attention_picture(trace: Trace, view: str, layer: int | None, head: int | No
     layers, heads = attention.weights.shape[:2]
     layer = layers if layer is None else layer
     require(layer in range(1, layers + 1), f"The layer must be from 1 to {layers}, not {layer}.")
-    require(
-        head in (None, *range(1, heads + 1)), f"The head must be from 1 to {heads}, not {head}."
-    )
+    if head is not None:
+        require(head in range(1, heads + 1), f"The head must be from 1 to {heads}, not {head}.")
     weights = attention.weights[layer - 1]
     which = "mean of the heads" if head is None else f"head {head}"
     return heat_map(

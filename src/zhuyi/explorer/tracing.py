@@ -75,9 +75,8 @@ class Tracer:
         def view(attentions: list[Any], queries: list[str], keys: list[str]) -> Attention:
             weights, scores, biases = zip(*map(heard.__getitem__, attentions), strict=True)
             bias = None if biases[0] is None else biases[0].numpy()
-            return Attention(
-                queries, keys, torch.stack(weights).numpy(), torch.stack(scores).numpy(), bias
-            )
+            stacked = torch.stack(weights).numpy(), torch.stack(scores).numpy()
+            return Attention(queries, keys, *stacked, bias)
 
         piece = tokenizer.target.piece
         read, written = [*map(tokenizer.source.piece, source)], [*map(piece, target)]

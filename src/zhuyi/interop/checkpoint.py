@@ -3,7 +3,7 @@
 import json
 import re
 from fnmatch import fnmatch
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +19,6 @@ class Checkpoint:
 
     def __init__(self, source: str) -> None:
         self.name, self.on_hub = source, not Path(source).is_dir()
-        self._tensors: dict[str, Stored] | None = None
         self.find = cache(self._find)
         require(
             not self.on_hub or hub.may_name_a_model(source),
@@ -55,14 +54,15 @@ class Checkpoint:
         found = header and re.search(r"^license:[\s-]*[\"']?([\w.+-]+)", header[1], re.MULTILINE)
         return found[1] if found else None
 
-    @property
+    @cached_property
     def tensors(self) -> dict[str, Stored]:
-        """Those that have not been taken or ignored yet."""
-        if self._tensors is None:
-            self._tensors = {}
-            for name in self._weight_files():
-                self._tensors |= self._load(name)
-        return self._tensors
+        """The tensors that have not been taken or ignored yet."""
+        tensors: dict[str, Stored] = {}
+        for name in self._weight_files():
+            if (path := self.find(name)) is None:
+                raise ZhuyiError(f"{self.name} lacks {name}. Download it again.")
+            tensors |= list_tensors(path, f"{name} of {self.name}")
+        return tensors
 
     def _weight_files(self) -> list[str]:
         for name in SAFE, PICKLED:
@@ -71,12 +71,6 @@ class Checkpoint:
             if index := self.json(f"{name}.index.json", optional=True):
                 return sorted(set(index["weight_map"].values()))
         raise ZhuyiError(f"{self.name} has neither {SAFE} nor {PICKLED}.")
-
-    def _load(self, name: str) -> dict[str, Stored]:
-        path = self.find(name)
-        if path is None:
-            raise ZhuyiError(f"{self.name} lacks {name}. Download it again.")
-        return list_tensors(path, f"{name} of {self.name}")
 
     def take(self, *names: str) -> Stored:
         """The first of `names` that there is. The others are copies of it, or stale."""

@@ -35,9 +35,8 @@ def _usage(description: Description, format: str) -> str:
     text = f"# {task.source} to {task.target}\n\n"
     text += "Exported from Zhuyi. Give it one sentence at a time, in Unicode's NFC form.\n"
     if format == "ctranslate2":
-        text += (
-            "Encode with `source.spm` and decode with `target.spm`. It adds the end token itself.\n"
-        )
+        text += "Encode with `source.spm` and decode with `target.spm`. "
+        text += "It adds the end token itself.\n"
     else:
         text += "Load it with `MarianMTModel` and `MarianTokenizer`.\n"
     if task.knows_stand_ins:

@@ -75,17 +75,15 @@ def _converted(source: str, folder: Path) -> Path:
     folder.parent.mkdir(parents=True, exist_ok=True)
     lock = FileLock(f"{folder}.lock")  # it ends with its process, however that ends
     try:
-        lock.acquire(timeout=0)
+        held = lock.acquire(timeout=0)
     except Timeout:
         _say(f"Waiting for another process that is converting {source}.")
-        lock.acquire()
-    try:
+        held = lock.acquire()
+    with held:
         if not (folder / CONFIG).exists():
             shutil.rmtree(folder, ignore_errors=True)  # what a killed process left
             import_model(source, folder, say=_say)
             _say(f"Converted it into {folder}, for every later use.")
-    finally:
-        lock.release()
     return folder
 
 

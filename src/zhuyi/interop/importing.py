@@ -55,9 +55,8 @@ def _read(checkpoint: Checkpoint, kind: str) -> tuple[Description, dict[str, Sto
         description, weights = READERS[kind](checkpoint)
     except (KeyError, TypeError, AttributeError) as error:
         cause = f"it does not give {error}" if isinstance(error, KeyError) else error
-        raise ZhuyiError(
-            f"The configuration of {name} is not a whole {kind} one: {cause}."
-        ) from error
+        message = f"The configuration of {name} is not a whole {kind} one: {cause}."
+        raise ZhuyiError(message) from error
     require(
         not checkpoint.tensors,
         f"{name} has tensors that {kind} has no place for, such as "

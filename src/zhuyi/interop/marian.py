@@ -10,15 +10,8 @@ import safetensors.numpy
 
 from zhuyi.config import ModelConfig
 from zhuyi.errors import require
-from zhuyi.interop.bart import (
-    OUTPUT,
-    SHARED,
-    SINUSOIDS,
-    SOURCE,
-    TARGET,
-    layer_names,
-    layer_settings,
-)
+from zhuyi.interop import bart
+from zhuyi.interop.bart import OUTPUT, SHARED, SINUSOIDS, SOURCE, TARGET
 from zhuyi.interop.checkpoint import Checkpoint
 from zhuyi.interop.plain import plain_weights, source_limit
 from zhuyi.interop.tensors import Stored
@@ -51,9 +44,9 @@ def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Stored]]:
         tie_output=tied,
         positions="sines_first",
         output_bias=True,
-        **layer_settings(saved),
+        **bart.layer_settings(saved),
     )
-    weights = {ours: checkpoint.take(theirs) for ours, theirs in layer_names(config)}
+    weights = {ours: checkpoint.take(theirs) for ours, theirs in bart.layer_names(config)}
     copies = [SHARED, TARGET, SOURCE] if one_table else [TARGET]
     outputs = [OUTPUT] if tied else []
     weights["target_embedding.weight"] = checkpoint.take(*copies, *outputs)
@@ -136,14 +129,9 @@ def files(description: Description, file: WeightFile) -> dict[str, bytes]:
         "export to ctranslate2.",
     )
     special = tokenizer.config
-    tables = [
-        {piece: token for token, piece in enumerate(side.pieces(size))}
-        for side, size in (
-            (tokenizer.source, config.source_vocab_size),
-            (tokenizer.target, config.vocab_size),
-        )
-    ]
-    separate = tables[0] != tables[1]
+    source_ids = {p: i for i, p in enumerate(tokenizer.source.pieces(config.source_vocab_size))}
+    target_ids = {p: i for i, p in enumerate(tokenizer.target.pieces(config.vocab_size))}
+    separate = source_ids != target_ids
     tokens = {
         "pad_token_id": special.banned[0],
         "eos_token_id": special.end,
@@ -174,8 +162,8 @@ def files(description: Description, file: WeightFile) -> dict[str, bytes]:
         "generation_config.json": tokens | search,
         "tokenizer_config.json": languages
         | {"tokenizer_class": "MarianTokenizer", "separate_vocabs": separate},
-        "vocab.json": tables[0],
-    } | ({"target_vocab.json": tables[1]} if separate else {})
+        "vocab.json": source_ids,
+    } | ({"target_vocab.json": target_ids} if separate else {})
     weights = safetensors.numpy.save(_tensors(config, file), {"format": "pt"})
     return {"model.safetensors": weights} | {
         name: json.dumps(document, indent=1).encode() for name, document in documents.items()
@@ -197,7 +185,7 @@ def _tensors(config: ModelConfig, file: WeightFile) -> dict[str, Floats]:
         tables |= {SOURCE: "source_embedding", TARGET: "target_embedding"}
     if not config.tie_output:
         tables[OUTPUT] = "output"
-    tensors = {theirs: weights[ours] for ours, theirs in layer_names(config)}
+    tensors = {theirs: weights[ours] for ours, theirs in bart.layer_names(config)}
     tensors |= {theirs: weights[f"{ours}.weight"] for theirs, ours in tables.items()}
     tensors["final_logits_bias"] = weights["output.bias"][None]
     return {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}

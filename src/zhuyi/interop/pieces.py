@@ -19,28 +19,21 @@ def sentencepiece_model(saved: dict[str, Any]) -> bytes:
         unknown = model["vocab"][model["unk_token"]]
     kinds = {token["id"]: CONTROL for token in saved["added_tokens"] if token["special"]}
     kinds[unknown] = UNKNOWN
-    added = [
-        t["content"]
-        for t in saved["added_tokens"]
-        if t["id"] >= len(model["vocab"]) and not t["special"]
-    ]
+    ordinary = [token for token in saved["added_tokens"] if not token["special"]]
+    added = [token["content"] for token in ordinary if token["id"] >= len(model["vocab"])]
     require(not added, f"Tokens were added to the tokenizer, and cannot be imported: {added[:3]}.")
-    pieces = b"".join(
+    pieces = bytearray()
+    for i, (piece, score) in enumerate(scored):
         # ModelProto.pieces: the text, then a float score (field 2) and the kind (field 3).
-        _field(
-            1,
-            _field(1, piece.encode())
-            + struct.pack("<BfBB", 0x15, score, 0x18, kinds.get(i, NORMAL)),
-        )
-        for i, (piece, score) in enumerate(scored)
-    )
+        numbers = struct.pack("<BfBB", 0x15, score, 0x18, kinds.get(i, NORMAL))
+        pieces += _field(1, _field(1, piece.encode()) + numbers)
     normalizer = saved.get("normalizer") or {}
-    tables = [
-        step.get("precompiled_charsmap") for step in normalizer.get("normalizers", [normalizer])
-    ]
+    steps = normalizer.get("normalizers", [normalizer])
+    tables = [step.get("precompiled_charsmap") for step in steps]
     table = base64.b64decode(next(filter(None, tables), ""))
     kind = _field(2, bytes([0x18, TYPES[model["type"]]]))  # ModelProto.trainer_spec.model_type
-    return pieces + kind + _field(3, _field(2, table))  # normalizer_spec.precompiled_charsmap
+    charsmap = _field(3, _field(2, table))  # ModelProto.normalizer_spec.precompiled_charsmap
+    return bytes(pieces) + kind + charsmap
 
 
 def _field(number: int, content: bytes) -> bytes:

@@ -16,9 +16,8 @@ def source_limit(positions: int) -> int:
 
 def activation_named(name: str) -> Any:
     """Ours for one of Transformers'. ModelConfig refuses one that it does not know."""
-    return {"silu": "swish", "gelu_new": "gelu_tanh", "gelu_pytorch_tanh": "gelu_tanh"}.get(
-        name, name
-    )
+    ours = {"silu": "swish", "gelu_new": "gelu_tanh", "gelu_pytorch_tanh": "gelu_tanh"}
+    return ours.get(name, name)
 
 
 def plain_weights(config: ModelConfig, file: WeightFile, d_head: int) -> dict[str, Floats]:
@@ -38,9 +37,8 @@ def plain_weights(config: ModelConfig, file: WeightFile, d_head: int) -> dict[st
         weights[f"{attention}.w_o.weight"] = np.ascontiguousarray(widen(w_o.T).T)
         # Scores will be divided by √d_head in place of √d_k.
         for matrix, factor in ("w_q", math.sqrt(d_head / config.d_k)), ("w_k", 1), ("w_v", 1):
-            for name in weights.keys() & {
-                f"{attention}.{matrix}.{kind}" for kind in ("weight", "bias")
-            }:
+            prefix = f"{attention}.{matrix}"
+            for name in weights.keys() & {f"{prefix}.weight", f"{prefix}.bias"}:
                 weights[name] = widen(weights[name]) * np.float32(factor)
 
     for name in [name for name in weights if ".w_" in name or name == "output.weight"]:

@@ -40,10 +40,8 @@ def tensor_names(config: ModelConfig) -> Iterator[tuple[str, str]]:
         ("decoder", config.decoder_layers, [first, middle, last]),
     ):
         yield f"{stack}.norm", f"{stack}.final_layer_norm"
-        yield (
-            f"{stack}.position_bias",
-            f"{stack}.block.0.layer.0.SelfAttention.relative_attention_bias",
-        )
+        first_attention = f"{stack}.block.0.layer.0.SelfAttention"
+        yield f"{stack}.position_bias", f"{first_attention}.relative_attention_bias"
         for i in range(depth):
             for j, (sublayer, module, matrices) in enumerate(sublayers):
                 ours, theirs = f"{stack}.layers.{i}.{sublayer}", f"{stack}.block.{i}.layer.{j}"
@@ -105,11 +103,10 @@ def _describe(checkpoint: Checkpoint, config: ModelConfig) -> Description:
     start = pad if saved.get("decoder_start_token_id") is None else saved["decoder_start_token_id"]
     special = TokenizerConfig(file, file, start, end, end, banned=[pad])
     if checkpoint.find(file) or not checkpoint.find("tokenizer.json"):
-        tokenizer = Tokenizer(special, {file: checkpoint.bytes(file)})
+        model = checkpoint.bytes(file)
     else:
-        tokenizer = Tokenizer(
-            special, {file: sentencepiece_model(checkpoint.json("tokenizer.json"))}
-        )
+        model = sentencepiece_model(checkpoint.json("tokenizer.json"))
+    tokenizer = Tokenizer(special, {file: model})
     return Description(config, tokenizer, _task(saved, tokenizer.source))
 
 

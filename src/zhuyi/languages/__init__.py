@@ -111,15 +111,13 @@ def match_language(code: str, choices: Collection[str]) -> str | None:
         if spelled == _spelled(choice).rpartition("-x-")[2]:
             return choice
 
-    def distance(choice: str) -> tuple[int, int]:
-        parts = list(zip(_subtags(code), _subtags(choice), strict=True))
-        unwanted = sum(offered is not None and requested != offered for requested, offered in parts)
-        return unwanted, sum(requested != offered for requested, offered in parts)
+    def distance(choice: str) -> tuple[bool, int, int]:
+        parts = zip(_subtags(code), _subtags(choice), strict=True)
+        differing = [offered for requested, offered in parts if requested != offered]
+        unwanted = sum(offered is not None for offered in differing)
+        return _spelled(choice) != spelled, unwanted, len(differing)
 
-    same = [choice for choice in choices if same_language(choice, code)]
-    return min(
-        same, key=lambda choice: (_spelled(choice) != spelled, distance(choice)), default=None
-    )
+    return min((c for c in choices if same_language(c, code)), key=distance, default=None)
 
 
 def _spelled(code: str) -> str:
@@ -164,9 +162,8 @@ def main_script(text: str) -> str:
     """The first word of the Unicode names of most of its letters."""
     scripts: Counter[str] = Counter()
     for letter, count in Counter(filter(str.isalpha, text)).items():
-        scripts[unicodedata.name(letter, "?").split()[0].title()] += count * (
-            3 if DENSE.match(letter) else 1
-        )
+        script = unicodedata.name(letter, "?").split()[0].title()
+        scripts[script] += 3 * count if DENSE.match(letter) else count
     if 10 * (scripts["Hiragana"] + scripts["Katakana"]) > scripts.total():
         return "Japanese"
     return max(scripts, key=scripts.__getitem__, default="").replace("Cjk", "Han")

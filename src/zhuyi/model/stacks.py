@@ -1,5 +1,7 @@
 """The encoder and decoder stacks (§3.1). A mask here is [batch, length], and false at padding."""
 
+from collections.abc import Iterable
+
 from torch import Tensor, nn
 
 from zhuyi.config import ModelConfig
@@ -16,7 +18,7 @@ def padding_mask(mask: Tensor | None) -> Tensor | None:
 class Stack(nn.Module):
     """What the two stacks have in common."""
 
-    def __init__(self, config: ModelConfig, layers: list[nn.Module], causal: bool) -> None:
+    def __init__(self, config: ModelConfig, layers: Iterable[nn.Module], causal: bool) -> None:
         super().__init__()
         self.layers = nn.ModuleList(layers)
         self.norm = make_norm(config) if config.norm_first else nn.Identity()
@@ -29,9 +31,8 @@ class Stack(nn.Module):
 
 class Encoder(Stack):
     def __init__(self, config: ModelConfig) -> None:
-        super().__init__(
-            config, [EncoderLayer(config) for _ in range(config.encoder_layers)], causal=False
-        )
+        layers = [EncoderLayer(config) for _ in range(config.encoder_layers)]
+        super().__init__(config, layers, causal=False)
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
         """[batch, source, d_model] in and out."""
@@ -43,9 +44,8 @@ class Encoder(Stack):
 
 class Decoder(Stack):
     def __init__(self, config: ModelConfig) -> None:
-        super().__init__(
-            config, [DecoderLayer(config) for _ in range(config.decoder_layers)], causal=True
-        )
+        layers = [DecoderLayer(config) for _ in range(config.decoder_layers)]
+        super().__init__(config, layers, causal=True)
 
     def forward(
         self,

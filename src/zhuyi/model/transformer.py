@@ -16,11 +16,9 @@ class Transformer(nn.Module):
         super().__init__()
         self.config = config
         self.target_embedding = nn.Embedding(config.vocab_size, config.d_model)
-        self.source_embedding = (
-            self.target_embedding
-            if config.tie_source
-            else nn.Embedding(config.source_vocab_size, config.d_model)
-        )
+        self.source_embedding = self.target_embedding
+        if not config.tie_source:
+            self.source_embedding = nn.Embedding(config.source_vocab_size, config.d_model)
         self.positions = None if config.positions == "relative" else PositionalEncoding(config)
         self.dropout = nn.Dropout(config.dropout)
         self.encoder = Encoder(config)

@@ -67,8 +67,8 @@ class BeamSearch:
         self._margin = options.margin
         self._sentences: list[_Sentence] = []
         self._state = np.zeros(0, _STATE)
-        self._stepper_rows = self._guided = self._favouring = 0
-        self._bias: BiasTracker | None = None  # while any sentence has some
+        self._stepper_rows = 0
+        self._bias: BiasTracker | None = None  # only while some sentence has a memory bias
         # A row for each live hypothesis, in order of sentence and then of probability:
         self._owners = np.zeros(0, np.intp)  # its sentence
         self._ranks = np.zeros(0, np.intp)  # its place in that sentence's beam
@@ -96,20 +96,17 @@ class BeamSearch:
         self._openings |= {i: t for i, r in enumerate(requests.values(), rows) for t in r.opening}
         self._blanks = self._blanks.union(self._openings.values())
         for key, request in requests.items():
-            self._sentences.append(_Sentence(key, self._guide_for(request), bool(request.biases)))
-            self._guided += request.constraints is not None
-            self._favouring += bool(request.biases)
-        if self._favouring:
+            self._sentences.append(_Sentence(key, self._constrained(request), bool(request.biases)))
+        if any(sentence.biased for sentence in self._sentences):
             self._bias = self._bias or BiasTracker(rows)
             self._bias.admit([request.biases for request in requests.values()])
         self._stepper_rows += count
 
-    def _guide_for(self, request: SearchRequest) -> ConstrainedBeam | None:
+    def _constrained(self, request: SearchRequest) -> ConstrainedBeam | None:
         if request.constraints is None:
             return None
-        return ConstrainedBeam(
-            request.constraints, request.max_length, self.special.end, self.special.spelling
-        )
+        end, spelling = self.special.end, self.special.spelling
+        return ConstrainedBeam(request.constraints, request.max_length, end, spelling)
 
     def step(self) -> list[tuple[int, list[Hypothesis]]]:
         """Add one token to every sentence. Returns those that are done, each with its best."""
@@ -126,8 +123,9 @@ class BeamSearch:
         count = beam + 1 if self._silent else beam  # one to spare, for a forbidden end token
         if self._bias:
             count = max(count, BIAS_CANDIDATES)
-        asked = max(count, CONSTRAINED_CANDIDATES) if self._guided else count
-        tokens, log_probs = self.stepper.step(self._tokens, self._parents, asked)
+        constrained = any(sentence.constrained for sentence in self._sentences)
+        wanted = max(count, CONSTRAINED_CANDIDATES) if constrained else count
+        tokens, log_probs = self.stepper.step(self._tokens, self._parents, wanted)
         self._stepper_rows = len(tokens)
         while self._openings:
             row, token = self._openings.popitem()
@@ -149,12 +147,12 @@ class BeamSearch:
         owner = np.arange(sentences)[:, None]
         parents = row_at[owner, rank]
         scores = grid[owner, rank, choice]
-        if self._guided:
-            for guided, chosen in self._constrained_choices(tokens, totals):
-                scores[guided] = -np.inf
+        if constrained:
+            for index, chosen in self._constrained_choices(tokens, totals):
+                scores[index] = -np.inf
                 for place, (row, column, total) in enumerate(chosen):
-                    parents[guided, place], choice[guided, place] = row, column
-                    scores[guided, place] = total
+                    parents[index, place], choice[index, place] = row, column
+                    scores[index, place] = total
         return _Continuations(parents, tokens[parents, choice], log_probs[parents, choice], scores)
 
     def _constrained_choices(
@@ -248,9 +246,7 @@ class BeamSearch:
         self._state = self._state[going]
         self._owners = (going.cumsum() - 1)[self._owners]
         done = [sentence for sentence, goes in flagged if not goes]
-        self._guided -= sum(sentence.constrained is not None for sentence in done)
-        self._favouring -= sum(sentence.biased for sentence in done)
-        if not self._favouring:
+        if not any(sentence.biased for sentence in self._sentences):
             self._bias = None
         if not all(sentence.best or sentence.constrained for sentence in done):
             raise NotFiniteError

@@ -44,10 +44,8 @@ class ConstrainedBeam:
         self._texts = [phrase.text.encode() for phrase in constraints.phrases]
         self._beginnings = {text[:size] for text in self._texts for size in range(len(text))}
         self._first_bytes = frozenset(text[0] for text in self._texts)
-        numbered = enumerate(constraints.phrases)
-        self._required = [
-            (i, self._texts[i], phrase.least) for i, phrase in numbered if phrase.least
-        ]
+        phrases = zip(self._texts, constraints.phrases, strict=True)
+        self._required = [(i, text, p.least) for i, (text, p) in enumerate(phrases) if p.least]
         self._required_bytes = frozenset(b"".join(text for _, text, _ in self._required))
         self._goal = sum(len(text) * least for _, text, least in self._required)
         self._moves: dict[_Progress, dict[int, _Progress | None]] = defaultdict(dict)
@@ -124,9 +122,8 @@ def _interleave_banks(
     banks: dict[int, list[tuple[Choice, _Progress]]],
 ) -> list[tuple[Choice, _Progress]]:
     """The likeliest of all, and then the likeliest of each bank in turn, the furthest first."""
-    ranked = [
-        sorted(banks[done], key=lambda c: -c[0].total) for done in sorted(banks, reverse=True)
-    ]
+    furthest_first = sorted(banks, reverse=True)
+    ranked = [sorted(banks[done], key=lambda c: -c[0].total) for done in furthest_first]
     in_turn = [candidate for candidate in chain(*zip_longest(*ranked)) if candidate]
     if in_turn:
         likeliest = max(in_turn, key=lambda candidate: candidate[0].total)

@@ -35,10 +35,8 @@ class BiasTracker:
         shape = old + len(sentences), max(1, width, *sizes)
         tokens, weights = np.full(shape, NOTHING, np.int32), np.zeros(shape, np.float32)
         agreeing = np.zeros(shape, np.int8)
-        tokens[:old, :width], weights[:old, :width] = (
-            self._tokens[:, :width],
-            self._weights[:, :width],
-        )
+        tokens[:old, :width] = self._tokens[:, :width]
+        weights[:old, :width] = self._weights[:, :width]
         agreeing[:old, :width] = self._agreeing[:, :width]
         for row, texts in enumerate(sentences, old):
             start = 0

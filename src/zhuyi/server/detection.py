@@ -36,9 +36,8 @@ class Detector:
             if label == NO_LANGUAGE or (not has_han and base_language(label) in CHINESE):
                 continue
             code = self._codes[TRADITIONAL if label == "zh" and _is_traditional(text) else label]
-            weights[code] = weights.get(code, 0) + chance * (
-                SERVED_PRIOR if label in self._served_labels else 1
-            )
+            prior = SERVED_PRIOR if label in self._served_labels else 1
+            weights[code] = weights.get(code, 0) + chance * prior
         total = sum(weights.values()) or 1
         guesses = [Guess(code, round(100 * weight / total, 1)) for code, weight in weights.items()]
         return sorted(guesses, key=lambda guess: -guess.confidence)

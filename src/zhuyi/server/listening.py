@@ -22,9 +22,8 @@ def listen(host: str, port: int) -> socket.socket:
     try:
         listener = socket.create_server((host, port), family=family, backlog=BACKLOG)
     except (OSError, TypeError) as error:
-        raise ZhuyiError(
-            f"Cannot listen on {host} port {port}: {error}. Change --port or --host."
-        ) from error
+        message = f"Cannot listen on {host} port {port}: {error}. Change --port or --host."
+        raise ZhuyiError(message) from error
     # Connections inherit it. Without it, an answer's body would wait 40 ms behind its headers.
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener

@@ -20,11 +20,9 @@ ERRORS = {
     429: "A full queue",
 }
 NOT_UTF8 = "The parameters are not UTF-8. Encode them so."
-JSON, FORM, MULTIPART = (
-    "application/json",
-    "application/x-www-form-urlencoded",
-    "multipart/form-data",
-)
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
 
 
 @dataclass(frozen=True)
@@ -68,12 +66,11 @@ async def read_parameters(
 ) -> dict[str, Any]:
     if schema.HAS_FILE:
         too_large = f"The file has over {limits.max_file_bytes:,} bytes. Split it."
-        body = await _body(
-            request, limits.max_file_bytes + AROUND_A_FILE, too_large, UPLOAD_SECONDS
-        )
+        most_bytes, seconds = limits.max_file_bytes + AROUND_A_FILE, UPLOAD_SECONDS
     else:
         too_large = f"The request has over {limits.max_bytes:,} bytes. Send the text in parts."
-        body = await _body(request, limits.max_bytes, too_large, READING_SECONDS)
+        most_bytes, seconds = limits.max_bytes, READING_SECONDS
+    body = await _body(request, most_bytes, too_large, seconds)
     kind = request.headers.get("content-type", FORM).partition(";")[0].strip().lower()
     most = limits.max_texts + 32
     fields = _fields(request.scope["query_string"], most)
@@ -112,11 +109,8 @@ async def _parts(request: Request, body: bytes, most: int, has_file: bool) -> li
     sizes = {"max_files": int(has_file), "max_fields": most, "max_part_size": len(body)}
     async with Request(request.scope, again).form(**sizes) as form:
         return [
-            (
-                name,
-                part if isinstance(part, str) else Upload(part.filename or "", await part.read()),
-            )
-            for name, part in form.multi_items()
+            (key, part if isinstance(part, str) else Upload(part.filename or "", await part.read()))
+            for key, part in form.multi_items()
         ]
 
 
@@ -175,11 +169,10 @@ def described(schema: type[RequestSchema], error_field: str = "error") -> dict[s
     encodings = [MULTIPART] if schema.HAS_FILE else [JSON, FORM, MULTIPART]
     content = {name: {"schema": schema.model_json_schema()} for name in encodings}
     note = "Any of these but a file may be in the query. In a form, repeat one to give a list."
+    body = {"description": note, "required": True, "content": content}
     error = {"type": "object", "properties": {error_field: {"type": "string"}}}
     refusal = {JSON: {"schema": error | {"required": [error_field]}}}
     return {
-        "openapi_extra": {
-            "requestBody": {"description": note, "required": True, "content": content}
-        },
+        "openapi_extra": {"requestBody": body},
         "responses": {s: {"description": text, "content": refusal} for s, text in ERRORS.items()},
     }

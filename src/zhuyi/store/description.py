@@ -14,7 +14,7 @@ from zhuyi.subwords.tokenizer import Tokenizer
 
 MAX_LENGTH = 1024  # tokens on either side, for any model
 STAND_INS = "stand-ins"
-SKILLS = [STAND_INS]  # what training teaches besides the corpus
+SKILLS = [STAND_INS]  # what training can teach a model besides translating
 # For a model with no validation text of its own. Even a poor one is seldom below it in its field.
 UNCALIBRATED = 0.15
 UNNAMED = "src", "tgt"  # the languages of a checkpoint that does not say which they are
@@ -94,9 +94,8 @@ class Task:
             return dict(zip(ordinary_codes(table), table.values(), strict=True))
 
         [source] = ordinary_codes([self.source])
-        return replace(
-            self, source=source, targets=renamed(self.targets), sources=renamed(self.sources)
-        )
+        targets, sources = renamed(self.targets), renamed(self.sources)
+        return replace(self, source=source, targets=targets, sources=sources)
 
     def directed(self, source: str | None, target: str | None) -> "Task":
         """The task with its languages so named. Of several, these become the defaults."""

@@ -39,34 +39,27 @@ class Checkpoints:
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
-        self._saved_steps: list[int] = []
-        self._saved_snapshots: list[set[int]] = []
+        self._kept: dict[int, set[int]] = {}  # each kept checkpoint's step, with its snapshots
 
     def _path(self, kind: str, step: int) -> Path:
         return self._folder / f"{kind}-{step}.safetensors"
 
     def _steps(self, kind: str) -> list[int]:
-        names = (
-            path.stem.removeprefix(f"{kind}-")
-            for path in self._folder.glob(f"{kind}-*.safetensors")
-        )
+        paths = self._folder.glob(f"{kind}-*.safetensors")
+        names = [path.stem.removeprefix(f"{kind}-") for path in paths]
         return sorted(int(name) for name in names if name.isdecimal())
 
     def save(self, state: State, model: Transformer, optimizer: Optimizer) -> None:
-        if state.step in self._saved_steps:
+        if state.step in self._kept:
             return
         tensors = {f"weights/{name}": p.detach() for name, p in model.named_parameters()}
         tensors |= optimizer.state()
         arrays = {name: x.cpu().numpy() for name, x in tensors.items()}
         content = serialize(arrays, state=json.dumps(asdict(state)))
         write_whole(self._path("checkpoint", state.step), content)
-        self._remember(state)
-        self._prune("checkpoint", set(self._saved_steps))
-        self._prune("weights", set().union(*self._saved_snapshots))
-
-    def _remember(self, state: State) -> None:
-        self._saved_steps = [*self._saved_steps[-1:], state.step]
-        self._saved_snapshots = [*self._saved_snapshots[-1:], state.snapshots]
+        self._kept = dict([*self._kept.items()][-1:]) | {state.step: state.snapshots}
+        self._prune("checkpoint", set(self._kept))
+        self._prune("weights", set().union(*self._kept.values()))
 
     def _prune(self, kind: str, keep: set[int]) -> None:
         for step in set(self._steps(kind)) - keep:
@@ -86,14 +79,14 @@ class Checkpoints:
             state = State(**json.loads(metadata["state"]))
             set_weights(model, lambda name: tensors.pop(f"weights/{name}"))  # noqa: B023
             optimizer.restore({name: torch.from_numpy(x) for name, x in tensors.items()})
-            self._remember(state)
+            self._kept = {state.step: state.snapshots}
             return state
         require(not steps, f"No checkpoint in {self._folder} is whole. Delete them to start again.")
         return State()
 
     def save_snapshot(self, state: State, model: Transformer) -> None:
         write_whole(self._path("weights", state.step), serialize(weights_of(model)))
-        self._prune("weights", state.snapshots.union(*self._saved_snapshots))
+        self._prune("weights", state.snapshots.union(*self._kept.values()))
 
     def average(self, steps: Sequence[int]) -> dict[str, Floats]:
         """The mean of some snapshots (§6.1)."""
@@ -103,9 +96,8 @@ class Checkpoints:
             try:
                 weights, _ = read_checked(path)
             except DamagedModelError as error:
-                raise ZhuyiError(
-                    f"{path} is damaged: {error}. Restore it, or train anew."
-                ) from error
+                message = f"{path} is damaged: {error}. Restore it, or train anew."
+                raise ZhuyiError(message) from error
             for name, weight in weights.items():
                 sums[name] = sums.get(name, 0) + weight.astype(np.float64)
         return {name: (total / len(steps)).astype(np.float32) for name, total in sums.items()}

@@ -54,9 +54,8 @@ class Progress:
 
     def show(self, status: str) -> None:
         """On a terminal, each status replaces the last."""
-        if not self._folder or time.monotonic() - self._shown < (
-            0.2 if self._live else PLAIN_INTERVAL
-        ):
+        interval = 0.2 if self._live else PLAIN_INTERVAL
+        if not self._folder or time.monotonic() - self._shown < interval:
             return
         self._shown = time.monotonic()
         print(self._erase() + status, end="" if self._live else "\n", file=sys.stderr, flush=True)

@@ -209,14 +209,12 @@ def _save(
         "Validation": f"{summary(outcome.scores)}; `{outcome.scores.signature}`",
     }
     card = model_card(description.task, "trained with", facts)
-    card += (
-        "\nIt knows the kind of text that it was trained on, and can repeat parts of that text.\n"
-    )
+    card += "\nIt knows the kind of text that it was trained on, and can repeat parts of that text."
     # A model is passed around, and the text that it was trained on may be private.
     shutil.rmtree(folder.cache, ignore_errors=True)
     if folder.cache.exists():
         progress.say(f"Could not delete {folder.cache}, which holds your corpus. Do so yourself.")
-    save_model(folder.out, description, weights, card + origin)
+    save_model(folder.out, description, weights, f"{card}\n{origin}")
     progress.record("finish", kept=outcome.steps, skipped=state.skipped, **vars(outcome.scores))
 
 

@@ -157,6 +157,5 @@ def _translate(
 
 
 def _tags(given: str | list[str]) -> set[str]:
-    return {
-        tag.strip() for tag in (given if isinstance(given, str) else ",".join(given)).split(",")
-    }
+    joined = given if isinstance(given, str) else ",".join(given)
+    return {tag.strip() for tag in joined.split(",")}

@@ -30,9 +30,8 @@ class Objective(NamedTuple):
         chances = self.chances.copy()
         chances[labels] = 1
         pieces = np.flatnonzero(random.random(len(chances)) < chances)
-        return Candidates(
-            pieces, -np.log(chances[pieces]), pieces.searchsorted(labels).astype(np.int32)
-        )
+        places = pieces.searchsorted(labels).astype(np.int32)
+        return Candidates(pieces, -np.log(chances[pieces]), places)
 
 
 def sampling_chances(ids: Ids, vocab_size: int) -> Floats:
@@ -49,10 +48,8 @@ def summed_loss(
     device = model.output.weight.device
 
     def placed(array: np.ndarray) -> Tensor:
-        tensor = torch.from_numpy(array)
-        return (tensor.pin_memory() if device.type == "cuda" else tensor).to(
-            device, non_blocking=device.type == "cuda"
-        )
+        tensor, cuda = torch.from_numpy(array), device.type == "cuda"
+        return (tensor.pin_memory() if cuda else tensor).to(device, non_blocking=cuda)
 
     source, source_mask = map(placed, batch.source.padded())
     target, target_mask = batch.target.padded()

@@ -226,22 +226,19 @@ class PackedModel:
         """The logits of a few tokens at a time, each replaced at once by its gradient."""
         table = "target_embedding" if self._config.tie_output else "output"
         weight, d_table = self._parameter(f"{table}.weight")
-        bias, d_biases = (
-            self._parameter("output.bias") if self._config.output_bias else (None, None)
-        )
+        bias = d_biases = None
+        if self._config.output_bias:
+            bias, d_biases = self._parameter("output.bias")
         d_weight, d_bias = d_table, d_biases
         if sample := objective.candidates(labels, self._random):
             weight, labels = weight[sample.pieces], sample.labels
             bias = sample.log_weights + (0 if bias is None else bias[sample.pieces])
-            d_weight, d_bias = (
-                np.zeros_like(weight),
-                None if d_bias is None else np.zeros_like(bias),
-            )
+            d_weight = np.zeros_like(weight)
+            d_bias = None if d_bias is None else np.zeros_like(bias)
         chunks = -(-len(x) // max(MIN_CHUNK, LOGITS_AT_A_TIME // len(weight)))
         loss, dx = 0.0, np.empty_like(x)
-        for part, wanted, d_part in zip(
-            *(np.array_split(a, chunks) for a in (x, labels, dx)), strict=True
-        ):
+        split = [np.array_split(array, chunks) for array in (x, labels, dx)]
+        for part, wanted, d_part in zip(*split, strict=True):
             logits = _empty(len(part), len(weight))
             self._multiply(part, weight.T, logits, bias)
             loss += self._kernels.cross_entropy(logits, wanted, objective.smoothing, scale)

@@ -80,9 +80,8 @@ def make_step(model: Transformer, recipe: Recipe, threads: int, processes: int =
     )
     if not kernels:
         return PlainStep(model, recipe)
-    return PackedStep(
-        model, replace(recipe, batch_tokens=-(-recipe.batch_tokens // processes)), threads, kernels
-    )
+    share = -(-recipe.batch_tokens // processes)
+    return PackedStep(model, replace(recipe, batch_tokens=share), threads, kernels)
 
 
 def native_kernels(config: ModelConfig, recipe: Recipe, device: torch.device) -> Any:
@@ -95,10 +94,8 @@ def native_kernels(config: ModelConfig, recipe: Recipe, device: torch.device) ->
         return None
     from zhuyi._native import training_kernels
 
-    return next(
-        (each for each in training_kernels() if recipe.precision in ("auto", *each.precisions)),
-        None,
-    )
+    suitable = (k for k in training_kernels() if recipe.precision in ("auto", *k.precisions))
+    return next(suitable, None)
 
 
 class PlainStep:

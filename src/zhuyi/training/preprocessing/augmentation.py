@@ -14,7 +14,7 @@ from zhuyi.text.markup.names import STAND_IN
 from zhuyi.text.masking.stand_ins import MOST, spaced
 from zhuyi.training.preprocessing.lexicon import learn_lexicon, words_of
 
-# The share of the pairs that should show each. Augmenter make up what a corpus lacks.
+# The share of the pairs that should show each. Augmentation adds what a corpus lacks.
 STAND_INS, NAMES, NUMBERS = 0.07, 0.02, 0.02
 MIN_PAIRS = 200  # with fewer, no word's translation is sure
 MAX_CHANGES = 4  # in a pair
@@ -58,18 +58,16 @@ class Augmenter:
         known = sorted(words_of(pair[0]) & self._lexicon.keys())
         for word in self._random.sample(known, len(known)):
             words = word, self._lexicon[word]
-            if all(
-                len(_pattern(w).findall(side)) == 1 for w, side in zip(words, pair, strict=True)
-            ):
+            counts = [len(_pattern(w).findall(side)) for w, side in zip(words, pair, strict=True)]
+            if counts == [1, 1]:
                 found.append(words)
                 pair = _replaced(pair, words, ("…", "…"))
         return found
 
     def _with_stand_ins(self, pair: Text, chosen: list[Text]) -> Text:
         # A corpus of short sentences would otherwise never show the later numbers.
-        first = (
-            self._random.randint(1, MOST - MAX_CHANGES + 1) if self._random.random() < 0.3 else 1
-        )
+        late = self._random.random() < 0.3
+        first = self._random.randint(1, MOST - MAX_CHANGES + 1) if late else 1
         singles, pairs = count(first), count(first)
         for words in sorted(chosen, key=lambda words: pair[0].find(words[0])):
             if self._random.random() < 0.65:

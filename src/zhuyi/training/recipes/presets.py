@@ -39,9 +39,8 @@ def resolve(
         f"The {recipe.schedule} schedule does not read {unused}. Set {used}, or another schedule.",
     )
     vocab_size = max(recipe.vocab_size, 2)
-    model = (
-        replace(init, **recipe.model) if init else ModelConfig(vocab_size, **recipe.model)
-    ).settings()
+    config = replace(init, **recipe.model) if init else ModelConfig(vocab_size, **recipe.model)
+    model = config.settings()
     return replace(recipe, model={key: model[key] for key in MODEL_KEYS})
 
 

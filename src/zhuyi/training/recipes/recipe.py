@@ -126,6 +126,5 @@ def _read_toml(path: Path) -> Settings:
     try:
         return tomllib.loads(path.read_text(encoding="utf-8-sig"))
     except (OSError, ValueError) as error:
-        raise ZhuyiError(
-            f"Cannot read the recipe {path}, which must be UTF-8 TOML: {error}"
-        ) from error
+        message = f"Cannot read the recipe {path}, which must be UTF-8 TOML: {error}"
+        raise ZhuyiError(message) from error
