@@ -36,7 +36,7 @@ int column_count(size_t count) {
   return int(count);
 }
 
-// The reverse of `fill`, for up to `count` columns.
+// Returns up to `count` columns of a matrix as floats, undoing `fill`.
 Result<float> read(const Matrix& matrix, int first, int count) {
   require(first >= 0 && first < matrix.columns() && count >= 0, "those are not the matrix's columns");
   const size_t columns = std::min(count, matrix.columns() - first), depth = matrix.depth();

@@ -29,7 +29,7 @@ Constraints constraints_of(nb::handle given, nb::handle spellings) {
   return constraints;
 }
 
-// `numbered` has (key, request). `spellings` is called only if one has constraints.
+// Converts (key, request) pairs. `spellings` is called only if a request has constraints.
 std::vector<Request> requests_of(nb::iterable numbered, nb::callable spellings) {
   std::vector<Request> requests;
   for (nb::handle item : numbered) {

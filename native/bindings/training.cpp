@@ -52,7 +52,7 @@ Factor factor(const Strided& x, int side) {
   return with_scratch(rows_of(x, turned), turned != bool(side), side);
 }
 
-// The fastest first.
+// Lists the precisions that these kernels have, fastest first.
 std::vector<const char*> precisions(Self self) {
   if (self.multiply_bytes) return {"int8", "int16", "float32"};
   if (self.multiply) return {"bfloat16", "float32"};

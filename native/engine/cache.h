@@ -30,7 +30,7 @@ struct Source {
 
 struct Output {
   Output(std::shared_ptr<Output> before, size_t width) : before(std::move(before)), entry(new uint16_t[width]) {}
-  // In a loop, as a long chain of destructors could overflow a thread's stack.
+  // Ancestors are freed in a loop, as a long chain of destructors could overflow a thread's stack.
   ~Output() {
     while (before.use_count() == 1) before = std::shared_ptr<Output>(std::move(before->before));
   }

@@ -20,7 +20,7 @@ float as_float(uint32_t bits) {
   return value;
 }
 
-// Without branches or denormal numbers, so that compilers vectorise it.
+// This conversion has no branches or denormal numbers, so that compilers vectorise it.
 float from_half(uint32_t half) {
   const uint32_t exponent = half & 0x7C00, sign = (half & 0x8000) << 16, tiny = exponent == 0;
   const uint32_t shift = (112 + 112 * (exponent == 0x7C00) + tiny) << 23;

@@ -43,7 +43,7 @@ enum class Stored { kFloat32, kFloat16, kInt8 };
 
 class Matrix {
  public:
-  // All zeros, until filled. One column is one output, and one row of a PyTorch weight.
+  // A new matrix is all zeros. One column is one output, and one row of a PyTorch weight.
   Matrix(int columns, int depth, std::shared_ptr<Arena> arena = nullptr);
   int columns() const { return columns_; }
   int depth() const { return depth_; }
@@ -51,13 +51,13 @@ class Matrix {
 
   // Sets `count` columns from weights [count, depth], so that a large matrix loads block by block.
   void fill(int first, int count, const float* weights);
-  // The same from numbers as a file stores them. Each list of scales is empty, or has one for each column or input.
+  // Sets columns from numbers as a file stores them. A list of scales is empty, or has one for each column or input.
   void load(int first, const uint8_t* bytes, size_t size, Stored type, const std::vector<float>& column_scales,
             const std::vector<float>& input_scales);
   const float* bias() const { return bias_.data(); }
   void set_bias(int first, int count, const float* bias);
 
-  // A copy of some columns.
+  // Makes a matrix from a copy of some columns.
   Matrix gathered(const std::vector<int32_t>& columns) const;
 
   // Embeddings are read back from the packed weights, which the output layer may share.
@@ -67,7 +67,7 @@ class Matrix {
   // Writes the columns of panels [first, last) to `out`, the first of them at out[0].
   void multiply(const Kernels& kernels, const QuantizedRows& rows, int first, int last, float* out, size_t stride,
                 Finish finish) const;
-  // The same for one of the rows. Panel `next` is fetched from memory meanwhile.
+  // Multiplies only one of the rows. Panel `next` is fetched from memory meanwhile.
   void multiply_row(const Kernels& kernels, const QuantizedRows& rows, int row, int first, int last, int next,
                     float* out) const;
 

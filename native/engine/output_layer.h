@@ -16,7 +16,7 @@ constexpr int kLogitBlock = 256;
 
 inline int blocks_of(const Matrix& output) { return (output.columns() + kLogitBlock - 1) / kLogitBlock; }
 
-// They are added in one order, whichever threads made them.
+// The blocks' parts of the softmax are added in one order, whichever threads made them.
 ExpSum merged(const ExpSum* sums, int count);
 
 struct Candidate {
@@ -62,7 +62,7 @@ struct Answer {
             states ? states + row * width : nullptr,
             width};
   }
-  // Of the first row. `all` is over the whole vocabulary.
+  // Writes the answer of the first row. `all` is the softmax sum over the whole vocabulary.
   void write(const Candidate* best, ExpSum all) const;
 };
 

@@ -12,7 +12,7 @@
 namespace zhuyi {
 namespace {
 
-// Long enough to span the search's turn between two steps, so that helpers stay awake for a sentence.
+// Idle threads spin long enough to span the search's work between two steps, so they stay awake for a sentence.
 constexpr std::chrono::microseconds kSpin{200};
 
 void relax() {

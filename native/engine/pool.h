@@ -1,4 +1,4 @@
-// Threads that help whoever asks.
+// A thread pool in which the caller works too.
 #pragma once
 
 #include <algorithm>
@@ -29,7 +29,7 @@ class Pool {
     for (int i = 0; i < count; ++i) task(i);
   }
 
-  // How many ways to split `items` that cost `cost` multiplications each.
+  // Returns into how many parts to split `items` that cost `cost` multiplications each.
   int parts(int items, size_t cost) const {
     if (taken_.load(std::memory_order_relaxed)) return 1;
     return int(std::max<size_t>(1, std::min<size_t>(std::min(items, threads()), items * cost / kWorthSharing)));

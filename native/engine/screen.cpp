@@ -83,7 +83,7 @@ void ScreenedLayer::guess(int block, float* logits) {
     kernels_.column_maxima(logits + row * kLogitBlock, kPanel, guesses_.data() + row * guess_count() + block * kPanel);
 }
 
-// About as many as are wanted, in order. The floor for their guesses is found by halving.
+// Chooses about as many panels as are wanted, in order, by bisecting for a floor on their estimated logits.
 int ScreenedLayer::choose_panels(Scratch& scratch, const float* guesses) const {
   const int count = screen_.output_->panels(), wanted = screen_.panels_;
   // The worst of any `wanted` guesses is a first floor. Each is the best of a group, so that it is a high one.

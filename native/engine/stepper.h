@@ -33,7 +33,7 @@ class Engine {
 
 class Stepper {
  public:
-  // With a screen, steps that choose tokens use it. Those that are given one never do.
+  // Steps that choose tokens use the screen, if there is one. Steps that score a given token never do.
   explicit Stepper(Engine& engine, std::shared_ptr<Screen> screen = nullptr);
 
   const Model& model() const { return model_; }

@@ -24,7 +24,7 @@ inline Floats fused(Floats a, Floats b, Floats c) { return {_mm256_fmadd_ps(a.v,
 inline Floats max(Floats a, Floats b) { return {_mm256_max_ps(a.v, b.v)}; }
 inline Floats magnitude(Floats a) { return {_mm256_andnot_ps(_mm256_set1_ps(-0.0f), a.v)}; }
 inline Floats nearest(Floats a) { return {_mm256_round_ps(a.v, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC)}; }
-// A bit for each of the eight.
+// Returns a bit for each of the eight comparisons.
 inline int bits_above(Floats a, Floats b) { return _mm256_movemask_ps(_mm256_cmp_ps(a.v, b.v, _CMP_GT_OQ)); }
 
 inline Floats power_of_two(Floats n) {
@@ -32,7 +32,7 @@ inline Floats power_of_two(Floats n) {
   return {_mm256_castsi256_ps(_mm256_slli_epi32(exponent, 23))};
 }
 
-// Eight bfloat16 values.
+// Loads eight bfloat16 values.
 inline Floats widen(const uint16_t* x) {
   const __m256i twice = _mm256_broadcastsi128_si256(_mm_loadu_si128(reinterpret_cast<const __m128i*>(x)));
   const __m256i to_high_halves =
@@ -40,7 +40,7 @@ inline Floats widen(const uint16_t* x) {
   return {_mm256_castsi256_ps(_mm256_shuffle_epi8(twice, to_high_halves))};
 }
 
-// Sixteen whole numbers as int8.
+// Stores sixteen whole numbers as int8.
 inline void store_bytes(int8_t* out, Floats low, Floats high) {
   const __m256i words = _mm256_packs_epi32(_mm256_cvtps_epi32(low.v), _mm256_cvtps_epi32(high.v));
   const __m128i bytes = _mm_packs_epi16(_mm256_castsi256_si128(words), _mm256_extracti128_si256(words, 1));

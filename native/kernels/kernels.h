@@ -97,11 +97,11 @@ struct Kernels {
   void (*swish)(float* x, int n);
   void (*gelu_tanh)(float* x, int n);
   ExpSum (*exp_sum)(const float* x, int n);
-  // The first index from `first` on whose value exceeds `threshold`, or n.
+  // Returns the first index from `first` on whose value exceeds `threshold`, or n.
   int (*find_above)(const float* x, int first, int n, float threshold);
-  // All such indices, and how many they are. `out` has room for padded(n), and the threshold is above -1e38.
+  // Lists all such indices, and counts them. `out` has room for padded(n), and the threshold is above -1e38.
   int (*list_above)(const float* x, int n, float threshold, int32_t* out);
-  // Of `rows` rows of kPanel values each.
+  // Takes the maximum of each column, over `rows` rows of kPanel values each.
   void (*column_maxima)(const float* x, int rows, float* out);
 };
 

@@ -42,7 +42,7 @@ Features find_features() {
 #endif
 }
 
-// Found once: in a virtual machine, asking the CPU is slow.
+// The CPU's features are found once: in a virtual machine, asking the CPU is slow.
 const Features& features() {
   static const Features found = find_features();
   return found;

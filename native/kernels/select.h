@@ -9,11 +9,11 @@
 
 namespace zhuyi {
 
-// The fastest first.
+// Returns the engine's kernels, fastest first.
 std::vector<const Kernels*> supported_kernels();
 const Kernels& find_kernels(const std::string& name);
 
-// The fastest first. A CPU that has none trains with PyTorch alone.
+// Returns the training kernels, fastest first. A CPU that has none trains with PyTorch alone.
 std::vector<const TrainingKernels*> training_kernels();
 
 }  // namespace zhuyi

@@ -122,7 +122,7 @@ struct AllPlaces {
 };
 constexpr AllPlaces kPlaces;
 
-// Without a branch on the values, since which are above cannot be foreseen.
+// This has no branch on the values, since the CPU cannot predict which are above the threshold.
 int list_above(const float* x, int n, float threshold, int32_t* out) {
   int listed = 0;
   each<8>(n, [&](int i, int end) {

@@ -24,7 +24,7 @@ class Beam {
 
   const std::vector<Live>& live() const { return live_; }  // none once it is done
   size_t source_length() const { return source_length_; }
-  int candidates() const;  // that it needs for each row
+  int candidates() const;  // how many the next step must give for each row
   // `answer` is for its rows, of which the first is `row` of the stepper.
   void advance(const Answer& answer, int32_t row);
   Found finish();

@@ -1,4 +1,4 @@
-// The twin of zhuyi/search/constrained.py.
+// Constrained search. Its twin, zhuyi/search/constrained.py, explains it.
 #pragma once
 
 #include <bitset>

@@ -1,4 +1,4 @@
-// The twin of zhuyi/search/memory_bias.py, for one hypothesis.
+// Memory bias for one hypothesis. Its twin, zhuyi/search/memory_bias.py, explains it.
 #pragma once
 
 #include <algorithm>

@@ -24,13 +24,13 @@ class Queue {
     std::move(requests.begin(), requests.end(), std::back_inserter(waiting_));
   }
 
-  // Those that were done since the last call.
+  // Returns the sentences that were finished since the last call.
   std::vector<Found> take() {
     std::lock_guard<std::mutex> lock(mutex_);
     return std::exchange(done_, {});
   }
 
-  // Refills and steps for at most about `seconds`. False if the search then had nothing to do.
+  // Refills and steps for at most about `seconds`. Returns false if the search then had nothing to do.
   bool serve(BeamSearch& search, double seconds, bool until_any_is_done) {
     const auto start = std::chrono::steady_clock::now();
     while (!closed_) {

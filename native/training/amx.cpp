@@ -50,7 +50,7 @@ inline void by_pair(const Rows& x, int row, int column, Lines& lines) {
                                                                     values_at<Inside>(x, row + 2 * i, column))));
 }
 
-// From either of those forms to the other.
+// Transposes a tile, from either of those two layouts to the other.
 inline void transpose(Lines& x) {
   Lines y;
 #pragma GCC unroll 8

@@ -13,7 +13,7 @@ inline int blocks(int n) { return (n + kBlock - 1) / kBlock * kBlock; }
 inline __m256i* as_vector(int16_t* x) { return reinterpret_cast<__m256i*>(x); }
 inline __m256i rounded(Floats x) { return _mm256_cvtps_epi32(x.v); }
 
-// Of the magnitudes. Compared as integers, a NaN is the largest.
+// Takes the larger of the magnitudes. Compared as integers, a NaN is the largest.
 inline Floats larger(Floats x, Floats so_far) {
   return {_mm256_castsi256_ps(_mm256_max_epi32(_mm256_castps_si256(magnitude(x).v), _mm256_castps_si256(so_far.v)))};
 }
@@ -50,7 +50,7 @@ struct Int16 : InAnyOrder<Int16> {
 
   static Floats measure(Floats x, Floats so_far) { return fused(x, x, so_far); }
   static float measure_of(Floats low, Floats high) { return total(low + high); }
-  // Not finite if a value was not, and then neither is the product.
+  // The scale is not finite if a value was not, and then neither is the product.
   static float scale_for(float squares) { return sqrtf(squares + 1e-30f) / 32000; }
   static __m256i end_to_end(const __m256i* x) { return _mm256_permute4x64_epi64(_mm256_packs_epi32(x[0], x[1]), 0xD8); }
   static __m256i in_turn(const __m256i* x) { return _mm256_blend_epi16(x[0], _mm256_slli_epi32(x[1], 16), 0xAA); }

@@ -10,7 +10,11 @@ from zhuyi.errors import require
 
 @dataclass(frozen=True)
 class ModelConfig:
-    """The defaults are the paper's base model (Table 3)."""
+    """The sizes and parts of a Transformer. The defaults are the paper's base model (Table 3).
+
+    Every value is in range, and sizes given as 0 are derived at once:
+    `ModelConfig(vocab_size=8000, d_model=256, heads=4)` has `d_k == d_v == 64`.
+    """
 
     vocab_size: int
     encoder_layers: int = 6  # N
@@ -74,7 +78,7 @@ class ModelConfig:
         return {"d_k": d_head, "d_v": d_head, "source_vocab_size": self.vocab_size}
 
     def settings(self) -> dict[str, object]:
-        """The fields, with 0 for sizes that follow from others, so that they keep following."""
+        """Return the fields, with 0 for each derived size, so that it is derived again."""
         derived = self._derived()
         return {key: 0 if derived.get(key) == value else value for key, value in vars(self).items()}
 
@@ -83,7 +87,7 @@ class ModelConfig:
         return math.sqrt(self.d_model) if self.scale_embeddings else 1.0
 
     def distance_buckets(self, causal: bool) -> list[int]:
-        """The bucket of each distance, key minus query, within ±relative_max_distance.
+        """Return the bucket of each distance, key minus query, within ±relative_max_distance.
 
         Near distances have a bucket each, and far ones share buckets that widen geometrically
         (Raffel et al., 2020). Without a causal mask, half the buckets look ahead.

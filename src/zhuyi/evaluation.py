@@ -19,7 +19,7 @@ class Scores:
 
 
 def bleu_tokenizer(language: str, references: Sequence[str]) -> str:
-    """Splitting at spaces would make a Chinese sentence one word, and BLEU nearly zero."""
+    """Return sacreBLEU's tokenizer for a language. The default makes Chinese lines one word."""
     base = base_language(language)
     if base in NO_WORD_SPACES:
         return "zh" if base in CHINESE else "char"
@@ -45,7 +45,7 @@ def corpus_scores(outputs: Sequence[str], references: Sequence[str], language: s
 
 
 def prose_bleu(outputs: Sequence[str], references: Sequence[str], language: str) -> float:
-    """BLEU with the protected spans removed from both sides: copying them earns no points."""
+    """Return BLEU without the protected spans of either side, so copying earns no points."""
     from sacrebleu.metrics import BLEU
 
     bleu = BLEU(tokenize=bleu_tokenizer(language, references), force=True)
@@ -54,14 +54,14 @@ def prose_bleu(outputs: Sequence[str], references: Sequence[str], language: str)
 
 
 def spans_kept(sources: Sequence[str], outputs: Sequence[str]) -> float | None:
-    """Of the lines that have protected spans, the share whose output has each as often."""
+    """Return the share of lines that keep their protected spans, of those that have any."""
     kept = [keeps_spans(*pair) for pair in zip(sources, outputs, strict=True)]
     judged = [each for each in kept if each is not None]
     return sum(judged) / len(judged) if judged else None
 
 
 def keeps_spans(source: str, output: str) -> bool | None:
-    """None if the source has none."""
+    """Return whether the output has each protected span as often, or None if there is none."""
     before, after = mark_up(source), mark_up(output)
     wanted, found = Counter(before.protected()), Counter(after.protected())
     if not wanted:

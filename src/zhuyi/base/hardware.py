@@ -15,7 +15,7 @@ GROUPS, MEMBERSHIP = Path("/sys/fs/cgroup"), Path("/proc/self/cgroup")
 
 
 def thread_count(threads: int | None) -> int:
-    """`threads`, or one for each core that this process may run on, within its CPU quota."""
+    """Return `threads`, or for None the number of usable cores, within the CPU quota."""
     if threads is None:
         return min([len({_core(cpu) for cpu in _cpus()}), *_quotas()])
     threads = check_value("threads", threads, int)
@@ -40,13 +40,13 @@ def _cpus() -> set[int]:
 
 
 def _core(cpu: int) -> str:
-    """The two hardware threads of a core share its multipliers, so they count once."""
+    """Return a name for a CPU's physical core, which its hardware threads share."""
     siblings = Path(f"/sys/devices/system/cpu/cpu{cpu}/topology/thread_siblings_list")
     return siblings.read_text() if siblings.exists() else str(cpu)
 
 
 def _quotas() -> Iterator[int]:
-    """How many CPUs each of this process's control groups may keep busy, rounded up.
+    """Yield how many CPUs each of this process's control groups may keep busy, rounded up.
 
     The groups above count too. A container may see its own group at the top, under any name.
     """
@@ -66,7 +66,7 @@ def _quotas() -> Iterator[int]:
 
 
 def _read(path: Path) -> str:
-    """Nothing, on a system that lacks the file or hides it."""
+    """Return a file's text, or "" on a system that lacks the file or hides it."""
     with suppress(OSError):
         return os.fsdecode(path.read_bytes())
     return ""

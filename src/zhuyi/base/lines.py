@@ -31,7 +31,7 @@ def checked_text(text: str, limit: int | None = MAX_LINE) -> str:
 
 
 def split_lines(text: str) -> list[tuple[str, str]]:
-    """Each line of a text, with what ends it."""
+    """Return each line of a text, with the line break that ends it."""
     *lines, last = text.split("\n")
     ends = ["\r\n" if line.endswith("\r") else "\n" for line in lines]
     ends.append("\r" if last.endswith("\r") else "")
@@ -45,7 +45,7 @@ def read_lines(path: Path, encoding: str = "utf-8") -> Iterator[str]:
 
 
 def read_blocks(stream: io.BufferedIOBase, name: str, encoding: str) -> Iterator[list[str]]:
-    """The lines that have arrived, a block at a time. Waits only when no whole line is there."""
+    """Yield the lines that have arrived, in blocks. Wait only when no whole line is there."""
     decoder = incremental_decoder(encoding)
     done, rest, final = 0, "", False
     while not final:
@@ -84,7 +84,7 @@ def incremental_decoder(encoding: str) -> codecs.IncrementalDecoder:
 
 
 def _decode(decoder: codecs.IncrementalDecoder, chunk: bytes, final: bool) -> tuple[str, bool]:
-    """The text before the first bad byte, and whether there was none."""
+    """Return the text before the first bad byte, and whether all bytes were good."""
     state, text = decoder.getstate(), []
     try:
         return decoder.decode(chunk, final), True

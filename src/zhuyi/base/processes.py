@@ -15,7 +15,7 @@ OMP_PAUSE_SOFT = 1  # from omp.h
 
 @contextmanager
 def cleaning_up_on_signals() -> Iterator[None]:
-    """SIGTERM and SIGHUP still end the process, but only after the block has cleaned up.
+    """Let the block clean up before SIGTERM or SIGHUP ends the process.
 
     A signal that the program ignores, as under nohup, or handles itself is left alone.
     """
@@ -49,9 +49,9 @@ def _end_by(number: int) -> NoReturn:
 
 @cache
 def keep_pytorch_forkable() -> None:
-    """A forked child would wait for ever for OpenMP's threads, which only its parent has.
+    """End OpenMP's threads before each fork, or the child would wait for them for ever.
 
-    So they are ended before each fork, and either process starts new ones when it needs them.
+    Either process starts new ones when it needs them.
     """
     if hasattr(os, "register_at_fork"):
         os.register_at_fork(before=_end_openmp_threads)

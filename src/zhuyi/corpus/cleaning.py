@@ -37,12 +37,12 @@ class Report:
 
 
 def letters(text: str) -> int:
-    """A length that is comparable between scripts."""
+    """Return a length that is comparable between scripts: a Han character counts as three."""
     return len(text) if text.isascii() else len(text) + 2 * DENSE.subn("", text)[1]
 
 
 def fault(source: str, target: str, max_letters: int) -> str | None:
-    """The rules look only at text, so that `zhuyi corpus` can apply them without a vocabulary."""
+    """Return the reason to skip a pair, or None. No rule needs a vocabulary."""
     shorter, longer = sorted([letters(source), letters(target)])
     if not shorter:
         return BLANK
@@ -52,7 +52,7 @@ def fault(source: str, target: str, max_letters: int) -> str | None:
 
 
 def translations(pairs: Iterable[Pair], report: Report) -> Iterator[Pair]:
-    """Those that their file does not mark as something else."""
+    """Yield the pairs that their file does not mark to be skipped, and report the others."""
     for pair in pairs:
         report.read += 1
         if pair.skip:

@@ -44,13 +44,13 @@ class Shift(NamedTuple):
         return self.lead > SURE * self.variance**0.5
 
     def echoes(self, other: "Shift") -> bool:
-        """A true shift gives the other offsets a lesser lead over the same lines."""
+        """Return whether this is only a weaker sign of `other`, over the same lines."""
         within = other.first <= (self.first + self.last) / 2 <= other.last
         return within and self.lead / self.pairs < other.lead / other.pairs
 
 
 class ShiftFinder:
-    """Takes one file's pairs a block at a time, and keeps only the strongest stretches."""
+    """Finds the stretches of one file that look shifted, from its pairs a block at a time."""
 
     def __init__(self) -> None:
         self._waiting: list[Pair] = []  # for their neighbours in the next block
@@ -75,7 +75,7 @@ class ShiftFinder:
             self._extend(self._open[offset], agreement(offset) - in_step, lines)
 
     def _extend(self, before: Shift, gains: Integers, lines: list[int]) -> None:
-        """Page's cumulative sum: a stretch starts anew wherever its lead falls to nothing."""
+        """Extend a stretch by Page's cumulative sum: it starts anew where its lead falls to 0."""
         offset, sums = before.offset, before.lead + np.append(0, gains.cumsum())
         leads = sums - np.minimum.accumulate(np.minimum(sums, 0))
 
@@ -107,18 +107,18 @@ class ShiftFinder:
 
 
 def _changes(texts: list[str]) -> NDArray[np.int8]:
-    """[text from the third on, measure]: 1 if it is above the text before, and -1 if below."""
+    """Return [text from the third on, measure]: the sign of the change from the text before."""
     measures = np.column_stack([_counts(texts)[1:], _novelty(texts)])
     return np.sign(np.diff(measures, axis=0)).astype(np.int8)
 
 
 def _codes(texts: list[str]) -> NDArray[np.uint32]:
-    """Each text ends in a line break."""
+    """Return the code points of the texts, each followed by a line break."""
     return np.frombuffer("\n".join([*texts, ""]).encode("utf-32-le"), np.uint32)
 
 
 def _counts(texts: list[str]) -> Integers:
-    """[text, kind of mark], with a text's length in the first column."""
+    """Return the counts of [text, kind of mark], with a text's length in the first column."""
     kinds, width = _kinds().take(_codes(texts), mode="clip"), len(MARKS) + 1
     marks = kinds[np.flatnonzero(kinds != UNMARKED)]
     sizes = np.diff(np.flatnonzero(marks == LINE_END), prepend=-1)
@@ -130,7 +130,7 @@ def _counts(texts: list[str]) -> Integers:
 
 @cache
 def _kinds() -> NDArray[np.uint8]:
-    """By code point. A Han, kana or Hangul character counts as a word."""
+    """Return the kind of mark of each code point. Han, kana and Hangul count as words."""
     kinds = np.full(0x10000, UNMARKED, np.uint8)
     kinds[[*map(ord, DENSE.findall("".join(map(chr, range(len(kinds))))))]] = WORD
     for kind, marks in enumerate(MARKS, 1):
@@ -139,7 +139,7 @@ def _kinds() -> NDArray[np.uint8]:
 
 
 def _novelty(texts: list[str]) -> Integers:
-    """How many percent of its bigrams each text and the one before do not share.
+    """Return the percentage of bigrams that each text and the one before do not share.
 
     This is what places a shift in a file that is sorted by length.
     """

@@ -1,4 +1,4 @@
-"""Whether the two sides of each file are what they are said to be."""
+"""These checks find files whose two sides are swapped, copied or out of step."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,7 +18,7 @@ NAMED = 3  # files with one kind of fault
 
 
 class SwapJudge:
-    """Its language identifier takes a second and 100 MB, and is loaded only for a shared script."""
+    """Finds swapped sides by script, or else by a language identifier (a second, and 100 MB)."""
 
     def __init__(self, options: CorpusOptions) -> None:
         self._languages = options.source, options.target
@@ -58,7 +58,7 @@ class _File:
 
 
 class SideChecks:
-    """Takes pairs a block at a time, and judges each file by itself."""
+    """Collects warnings about each file of a corpus, from its pairs a block at a time."""
 
     def __init__(self, options: CorpusOptions, judge: SwapJudge, sides: str = "sides") -> None:
         self._judge, self._sides = judge, sides

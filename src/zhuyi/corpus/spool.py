@@ -24,6 +24,8 @@ EDITION = 2  # raise it when reading, cleaning or the survey changes its results
 
 
 class Spool:
+    """A cleaned corpus in the cache, with its counts, its alphabet and its report."""
+
     def __init__(self, entry: Entry) -> None:
         self._folder, facts = entry
         self.key, self._files = entry.folder.name, facts["files"]
@@ -55,7 +57,7 @@ def spool(
     begun_with: str | None = None,
     surveyed: bool = True,
 ) -> Spool:
-    """A changed input is noticed by its content, whatever its date says.
+    """Read and clean a corpus into the cache, unless files of this content already were.
 
     `begun_with` is the digest of the text that a stopped run began with. If an earlier edition read
     these same files as that text, it is used, so that a corrected reader does not strand the run.
@@ -79,7 +81,7 @@ def spool(
 
 
 def spool_pairs(cache: Path, kind: str, inputs: Any, pairs: Callable[[], Iterable[Pair]]) -> Spool:
-    """For clean pairs that are made from another spool's."""
+    """Write pairs that are already clean into the cache, under the key `inputs`."""
 
     def make(folder: Path) -> dict[str, Any]:
         return _write(folder, pairs(), None) | {"report": "", "warnings": []}
@@ -88,7 +90,7 @@ def spool_pairs(cache: Path, kind: str, inputs: Any, pairs: Callable[[], Iterabl
 
 
 def _write(folder: Path, pairs: Iterable[Pair], survey: Survey | None) -> dict[str, Any]:
-    """Cleaning has left no tab or line break in a pair."""
+    """Write clean pairs, which hold no tab or line break, and return the facts about them."""
     digest, alphabet, hashes, stream = hashlib.sha256(), set[str](), array("I"), iter(pairs)
     files, sizes = dict[str, int](), [0, 0]
     with replacing(folder / PAIRS) as file:

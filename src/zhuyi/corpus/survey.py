@@ -19,7 +19,7 @@ log = logging.getLogger("zhuyi")
 
 
 def swapped(sample: Sequence[Pair], options: CorpusOptions) -> str | None:
-    """What shows it, if each side is written in the other's language."""
+    """Return the evidence that each side is in the other's language, or None."""
     return SwapJudge(options).swapped(sample)
 
 
@@ -38,7 +38,7 @@ class Survey:
         self._leaked: dict[str, Pair] = {}
 
     def watching(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
-        """Checks the sides before cleaning, which skips the very pairs that show a shift best."""
+        """Pass pairs on and check their sides, before cleaning skips those that show a shift."""
         block = []
         for pair in pairs:
             yield pair
@@ -51,7 +51,7 @@ class Survey:
         self._checks.add(block)
 
     def add(self, pair: Pair) -> None:
-        """One that cleaning has kept."""
+        """Count a pair that cleaning has kept."""
         self._lengths[0].append(len(pair.source))
         self._lengths[1].append(len(pair.target))
         self._hashes[0].append(hash(pair.source))
@@ -112,5 +112,5 @@ def _opening(pair: Pair) -> Pair:
 
 
 def _printable(text: str) -> str:
-    """A terminal would obey control characters."""
+    """Return the text with control characters spelled out, as a terminal would obey them."""
     return "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c < "\xa0" else c for c in text)

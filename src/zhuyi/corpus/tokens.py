@@ -37,11 +37,11 @@ class Sentences:
         return Sentences(self.ids[shifts.repeat(lengths) + np.arange(lengths.sum())], lengths)
 
     def positions(self) -> Rows:
-        """Each token's place in its sentence."""
+        """Return each token's position in its sentence."""
         return np.arange(len(self.ids)) - self.starts.repeat(self.lengths)
 
     def padded(self) -> tuple[Rows, NDArray[np.bool_]]:
-        """The ids as [sentences, longest], and a mask that is false at padding."""
+        """Return the ids as [sentences, longest], and a mask that is false at padding."""
         mask = np.arange(self.lengths.max()) < self.lengths[:, None]
         ids = np.zeros(mask.shape, np.int64)
         ids[mask] = self.ids
@@ -76,7 +76,7 @@ def tokenize(
 def write_tokens(
     folder: Path, pairs: Iterable[Pair], tokenizer: Tokenizer, tags: Tags, threads: int
 ) -> tuple[int, Pair | None]:
-    """Returns how many of the files' pairs have an unknown token, and the first of them."""
+    """Write a token store. Return how many pairs have an unknown token, and the first."""
     count, first, stream = 0, None, iter(pairs)
     with ExitStack() as stack:
         files = [stack.enter_context(replacing(folder / name)) for name in FILES]

@@ -1,4 +1,4 @@
-"""What the engines have in common when they give the cross-attention of given pairs."""
+"""Both engines use this batching to give the cross-attention weights of given pairs."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
@@ -12,14 +12,17 @@ from zhuyi.store.weights import Floats
 BATCH_TOKENS = 2048  # with padding; their keys and values are all held at once
 
 Sentences = Sequence[Sequence[int]]
-# From sources, the decoder's inputs and a decoder layer to each pair's weights.
+# Takes sources, the decoder's inputs and a decoder layer's index, and returns each pair's weights.
 AttentionWeights = Callable[[Sentences, Sentences, int], list[Floats]]
 
 
 def weights_in_batches(
     description: Description, compute: AttentionWeights, pairs: Iterable[IdPair]
 ) -> Iterator[Floats]:
-    """In a deep decoder the layer that aligns best is the last but one (Garg et al., 2019)."""
+    """Yield each pair's weights in the decoder layer that aligns best.
+
+    In a deep decoder that is the last but one (Garg et al., 2019).
+    """
     depth, start = description.config.decoder_layers, description.tokenizer.config.start
     layer = depth - 2 if depth > 3 else depth - 1
     for batch in _batches(pairs):

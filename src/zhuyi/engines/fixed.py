@@ -24,6 +24,8 @@ _launching = Lock()
 
 
 class Room(NamedTuple):
+    """The sizes of a workspace. Each is a power of two, so that it seldom has to grow."""
+
     slots: int = 0  # sources
     lanes: int = 0  # hypotheses of each
     source: int = 0  # tokens
@@ -58,7 +60,7 @@ class Workspace:
         self._past = torch.zeros(0, 0, 0, 0, dtype=torch.bool, device=self.device)
 
     def release(self, idle: list["Workspace"]) -> None:
-        """A step pays for all the room there is, so one that was mostly empty is not kept."""
+        """Add this workspace to `idle`, unless it is large or mostly empty, which slows steps."""
         if self._whole and self.room.size <= min(MAX_KEPT, 4 * self._used.size):
             self._used = Room()
             idle.append(self)
@@ -98,9 +100,9 @@ class Workspace:
         self._source_mask[slots] = _grown(mask, len(mask), self.room.source)
 
     def step(self, inputs: np.ndarray) -> Tensor:
-        """From each lane's token, parent lane, position and token to score: [4, slots, lanes].
+        """Step on each lane's token, parent lane, position and token to score: [4, slots, lanes].
 
-        Gives each lane's best tokens, then their log-probabilities, then that of the one to score.
+        Return each lane's best tokens, then their log-probabilities, then the scored token's.
         """
         self._inputs.copy_(torch.from_numpy(inputs))
         with _launching, sdpa_kernel(ATTENTION_KERNELS):

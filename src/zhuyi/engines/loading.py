@@ -31,7 +31,7 @@ def load_model(
     batch_size: int | None = None,
     screened: bool = True,
 ) -> LoadedModel:
-    """The arguments are `Translator`'s. Weights that are used once are not worth a screen."""
+    """Load a model, with `Translator`'s arguments. `screened=False` skips fitting a screen."""
     if batch_size is not None:
         batch_size = check_value("batch_size", batch_size, int)
         require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")

@@ -1,4 +1,4 @@
-"""Describing a model to the C++ engine."""
+"""The native backend builds a model in the C++ engine from its configuration and weights."""
 
 import math
 import os
@@ -65,7 +65,7 @@ class NativeBackend:
 
 
 def _sinusoids(config: ModelConfig) -> _native.Sinusoids | None:
-    """Those of zhuyi.model.positions.position_table."""
+    """Return the engine's form of the sinusoids of zhuyi.model.positions.position_table."""
     d_model, fairseq = config.d_model, config.positions == "fairseq"
     if config.positions == "relative":
         return None
@@ -82,7 +82,7 @@ class _Builder:
         self.balance = self.find_balance()
 
     def find_balance(self) -> Vector:
-        """What each input of the output layer is divided by, and its weights multiplied by.
+        """Return factors that divide the output layer's inputs and multiply its weights.
 
         A few features of T5's last norm have gains near a hundred times the rest. Their size would
         leave the others almost no int8 levels, so half of it, on a log scale, moves to the weights.

@@ -1,4 +1,4 @@
-"""Search without Python between the steps. zhuyi.search is its readable twin."""
+"""Native search runs with no Python between the steps. zhuyi.search is its readable twin."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -42,7 +42,7 @@ class NativeSearch:
 
 @dataclass(frozen=True)
 class NativeScheduler(Scheduler):
-    """Many sentences are shared between two searches, whose threads never wait for each other."""
+    """A scheduler that shares many sentences between two searches, each on its own threads."""
 
     backend: NativeBackend
 

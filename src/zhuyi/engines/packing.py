@@ -1,4 +1,4 @@
-"""From stored tensors to the native engine's matrices, which are int8. None of it needs NumPy."""
+"""Packing turns stored tensors into the native engine's int8 matrices, without NumPy."""
 
 import math
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ Vector = Sequence[float]
 
 
 class Packer:
-    """The weights arrive in the background, and are all there when its `with` block ends."""
+    """Fills matrices in background threads. They are complete when its `with` block ends."""
 
     def __init__(self, file: TensorFile, threads: int) -> None:
         self._file, self._threads = file, ThreadPoolExecutor(min(threads, 4))
@@ -29,11 +29,11 @@ class Packer:
             packing.result()
 
     def vector(self, name: str) -> Vector:
-        """Empty if the file has no such tensor."""
+        """Return a tensor's values, or () if the file has no such tensor."""
         return self._file.values(name, _native.word_sum) if name in self._file.entries else ()
 
     def matrix(self, *names: str, input_scales: Vector = ()) -> _native.Matrix:
-        """Linear maps of one input, side by side."""
+        """Return one matrix that holds the named linear maps, which share an input."""
         shapes = [self._file.entries[f"{name}.weight"].shape for name in names]
         matrix = _native.Matrix(sum(rows for rows, _ in shapes), shapes[0][1], self._arena)
         first = 0

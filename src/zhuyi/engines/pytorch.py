@@ -33,7 +33,7 @@ class TorchBackend:
         precision: str,
         device: str,
         threads: int,
-        fixed_shapes: bool = False,  # as on a GPU, where it need not be asked for
+        fixed_shapes: bool = False,  # use the fixed-shape stepper, as a GPU always does
     ) -> None:
         self.name, self._description = f"PyTorch {precision} ({device})", description
         self._banned, self._threads = description.tokenizer.config.banned, threads
@@ -77,7 +77,7 @@ class TorchBackend:
 
 
 class TorchStepper:
-    """Each source has the same number of lanes in the batch, so that its beams share its memory.
+    """A stepper that gives each source equally many batch rows (lanes), which share its memory.
 
     Outputs of different ages line up at their last token, with padding on the left.
     """
@@ -168,14 +168,14 @@ class TorchStepper:
 
 
 def _padded(sentences: Sentences, device: torch.device) -> tuple[Tensor, Tensor]:
-    """The ids, and a mask that is false at padding."""
+    """Return the padded ids, and a mask that is false at padding."""
     longest = max(map(len, sentences))
     ids = torch.tensor([[*s, *[-1] * (longest - len(s))] for s in sentences], device=device).long()
     return ids.clamp(min=0), ids >= 0
 
 
 def _stack(old: Tensor, new: Tensor, axis: int) -> Tensor:
-    """Join along the batch, padding the shorter along `axis` with zeros."""
+    """Join two tensors along the batch, padding the shorter along `axis` with zeros."""
     length, later = max(old.size(axis), new.size(axis)), (0, 0) * (new.dim() - axis - 1)
     return torch.cat([pad(x, (*later, 0, length - x.size(axis))) for x in (old, new)])
 

@@ -1,7 +1,7 @@
 """The screen, which spares the native engine most of the output layer, and where it is kept.
 
-The model's commonest tokens, and a sentence's own, always get their real logits. For the others a
-product of low rank makes guesses. Only the panels of 16 tokens with the best guesses get theirs.
+A low-rank copy of the output layer estimates every logit cheaply. Only the most promising panels of
+16 tokens get exact ones, along with the model's commonest tokens and those of the source.
 """
 
 import hashlib
@@ -18,12 +18,12 @@ from zhuyi.store.description import Description
 from zhuyi.store.tensors import TensorFile
 
 VERSION = 1  # raise it when fitting changes, so that no cache serves the old result
-KEPT = 32  # models' screens, the latest made
+KEPT = 32  # screens in the cache; the oldest are deleted
 PARTS = {"down.weight", "down.bias", "up.weight", "up.weight_scales", "up.bias"}
 PARTS |= {"common", "rest_weight"}
 
 LEAST_VOCABULARY, LEAST_WIDTH = 4000, 64
-LEAST_SHARE = 0.15  # the output layer's, of a decoder step's arithmetic
+LEAST_SHARE = 0.15  # of a decoder step's arithmetic, that the output layer must take
 MOST_TARGETS = 4  # one screen cannot suit many languages
 
 
@@ -42,7 +42,7 @@ def worth_screening(description: Description) -> bool:
 def open_screen(
     content: bytes, model: _native.Model, description: Description
 ) -> _native.Screen | None:
-    """From a safetensors file with the parts that native/engine/screen.h describes, or none."""
+    """Return the screen in a safetensors file (see native/engine/screen.h), or None if empty."""
     config, tokenizer = description.config, description.tokenizer
     file = TensorFile(Path("the screen"), content)
     if not file.entries:
@@ -59,7 +59,7 @@ def open_screen(
 def remembered(
     inputs: object, fit: Callable[[], bytes], opened: Callable[[bytes], _native.Screen | None]
 ) -> _native.Screen | None:
-    """From the user's cache folder, or made now and kept there. `inputs` are the fit's."""
+    """Return the cached screen for these `inputs`, after fitting and saving it if need be."""
     key = hashlib.sha256(ascii((VERSION, inputs)).encode()).hexdigest()[:24]
     path = user_cache("screens") / f"{key}.safetensors"
     with suppress(OSError, ValueError):  # absent or damaged

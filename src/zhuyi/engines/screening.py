@@ -21,8 +21,8 @@ from zhuyi.store.weights import Floats, in_int8
 SENTENCES, HELD_OUT, STEPS = 256, 48, 16
 CANDIDATES = 32  # at each step, which count towards being common
 MOST_COMMON = 2048
-# Or half of the width. At 48 a starter loses the best token in one step of ten on everyday text,
-# which steps on random words do not show.
+# The least rank, unless half of the width is less. At 48 a starter loses the best token in one step
+# of ten on everyday text, which steps on random words do not show.
 LEAST_RANK = 96
 LEAST_AGREEMENT = 0.99  # on the best token of held-out steps, or the screen is not used
 PANEL, BLOCK = 16, 256
@@ -30,6 +30,8 @@ LEFT_OUT = -1e30
 
 
 class _Walk(NamedTuple):
+    """The decoder's steps as it translates random words, sampling each next token."""
+
     sources: list[list[int]]
     inputs: Ids  # [step, sentence]
     candidates: Ids  # [step, sentence, candidate]
@@ -38,7 +40,7 @@ class _Walk(NamedTuple):
 
 
 def fit_screen(engine: _native.Engine, model: _native.Model, description: Description) -> bytes:
-    """The file for `open_screen`. It has no tensors if no rank is good enough."""
+    """Return the file for `open_screen`. It has no tensors if no rank is good enough."""
     random, config = np.random.default_rng(0), description.config
     walk, held = (_walk(engine, description, n, random) for n in (SENTENCES, HELD_OUT))
     chances = np.exp(walk.log_probs.ravel() / 2)
@@ -67,7 +69,7 @@ def fit_screen(engine: _native.Engine, model: _native.Model, description: Descri
 def _walk(
     engine: _native.Engine, description: Description, count: int, random: np.random.Generator
 ) -> _Walk:
-    """Vocabularies list common pieces first, so ids are drawn as by Zipf's law."""
+    """Translate `count` random sources, whose ids follow Zipf's law as real ones do."""
     task, special = description.task, description.tokenizer.config
     size = len(description.tokenizer.source)
     sources = []
@@ -86,7 +88,7 @@ def _walk(
 
 
 def _replay(stepper: _native.Stepper, walk: _Walk) -> tuple[Ids, LogProbs]:
-    """The best token of each step, and its log-probability."""
+    """Repeat a walk's steps, and return the best token of each with its log-probability."""
     stepper.admit(walk.sources)
     rows = np.arange(len(walk.sources), dtype=np.int32)
     best, log_probs = zip(*(stepper.step(tokens, rows, 1) for tokens in walk.inputs), strict=True)
@@ -94,7 +96,7 @@ def _replay(stepper: _native.Stepper, walk: _Walk) -> tuple[Ids, LogProbs]:
 
 
 def _fits(output: _native.Matrix, states: Floats, common: NDArray[Any]) -> Iterator[Tensors]:
-    """At rising ranks. The weights are read a block at a time."""
+    """Yield low-rank copies of the output layer at rising ranks, reading it block by block."""
     width, mean, covariance = states.shape[1], states.mean(0), np.cov(states.T)
     variances = covariance.diagonal()
     unseen = np.diag(variances / 50 + variances.mean() / 1000 + 1e-12)  # what the walk never showed
@@ -117,7 +119,7 @@ def _fits(output: _native.Matrix, states: Floats, common: NDArray[Any]) -> Itera
 
 
 def _up(weights: Floats, bias: Floats, onward: Floats, mean: Floats) -> Tensors:
-    """One block, filled up and in the order that the engine wants."""
+    """Return one block of the `up` matrix, padded and in the engine's order of columns."""
     missing, order = BLOCK - len(bias), np.arange(BLOCK).reshape(PANEL, PANEL).T.ravel()
     reduced = np.pad(weights @ onward, ((0, missing), (0, 0)))
     at_mean = np.pad(weights @ mean + bias, (0, missing), constant_values=LEFT_OUT)

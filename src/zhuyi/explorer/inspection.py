@@ -9,11 +9,11 @@ from zhuyi.explorer.trace import Trace
 
 class Inspection(Trace):
     def html(self) -> str:
-        """A page that needs no other file."""
+        """Return the explorer as an HTML page that needs no other file."""
         return page(self)
 
     def svg(self, view: str = "cross", layer: int | None = None, head: int | None = None) -> str:
-        """One heat map. Both count from 1; by default the last layer, and the mean of its heads."""
+        """Return one heat map. `layer` and `head` count from 1; the default is the last's mean."""
         return attention_picture(self, view, layer, head)
 
     def _repr_html_(self) -> str:

@@ -10,7 +10,7 @@ _BYTE = re.compile("<0x([0-9A-F]{2})>")
 
 
 def labels(tokens: Sequence[str]) -> list[str]:
-    """A byte is named for the character that it helps to spell: `饺 1/3`."""
+    """Return a label for each token. A byte gets the character that it helps spell: `饺 1/3`."""
     named: list[str] = []
     for are_bytes, run in groupby(tokens, lambda token: bool(_BYTE.fullmatch(token))):
         alike = list(run)
@@ -32,7 +32,7 @@ def _byte_labels(tokens: list[str]) -> Iterator[str]:
 
 
 def axes(trace: Trace, view: str) -> tuple[list[str], list[str]]:
-    """The labels of a view's queries and keys."""
+    """Return the labels of a view's queries and keys."""
     read, written = labels(trace.source_tokens), labels(trace.target_tokens)
     fed = [trace.decoder.keys[0], *written[:-1]]
     return {"encoder": (read, read), "decoder": (fed, fed), "cross": (written, read)}[view]

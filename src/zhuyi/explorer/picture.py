@@ -70,7 +70,7 @@ def heat_map(
 
 
 def _text(label: str) -> str:
-    """XML has no way to write most control characters."""
+    """Return a label as XML text, with control characters spelled out as XML requires."""
     shown = label.removeprefix("▁") or label
     return html.escape("".join(c if c.isprintable() else repr(c)[1:-1] for c in shown))
 

@@ -38,6 +38,12 @@ class Attention(NamedTuple):
 
 @dataclass(frozen=True)
 class Trace:
+    """All that a model computed for one sentence and its translation.
+
+    The arrays follow the tokens: `cross.weights[layer, head, i, j]` is how much the step that
+    wrote `target_tokens[i]` attended to `source_tokens[j]`, and each such row sums to 1.
+    """
+
     source: str
     translation: str
     languages: tuple[str, str]

@@ -1,4 +1,4 @@
-"""Running zhuyi.model on one pair, and listening in on its attention."""
+"""A tracer runs zhuyi.model on one pair, and records its attention."""
 
 import math
 from collections.abc import Sequence
@@ -23,7 +23,7 @@ MIN_POSITIONS = 48  # enough rows for the table's pattern to show
 
 
 class Tracer:
-    """The model in float32. Threads may share one."""
+    """Traces pairs with a float32 copy of the model. Threads may share one."""
 
     def __init__(self, description: Description, weights: WeightFile) -> None:
         self._description, self._lock = description, Lock()
@@ -35,7 +35,7 @@ class Tracer:
     def _run(
         self, source: Sequence[int], target: Sequence[int], watched: Sequence[Any]
     ) -> tuple[Tensor, dict[Any, tuple[Tensor, Tensor, Tensor | None]]]:
-        """The decoder's output, and the weights, scores and bias of each watched attention."""
+        """Return the decoder's output, and each watched attention's weights, scores and bias."""
         heard = {}
 
         def listen(attention: MultiHeadAttention, arguments: tuple[Any, ...]) -> None:

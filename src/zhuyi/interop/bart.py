@@ -13,7 +13,7 @@ SINUSOIDS = "model.*.embed_positions.weight*"  # which some checkpoints store
 
 
 def layer_settings(saved: dict[str, Any]) -> dict[str, Any]:
-    """The fields of ModelConfig that both have, from their config.json."""
+    """Return the fields of ModelConfig that both families have in their config.json."""
     for size in "ffn_dim", "attention_heads":
         same = saved[f"encoder_{size}"] == saved[f"decoder_{size}"]
         require(same, f"encoder_{size} and decoder_{size} differ, and Zhuyi has one for both.")
@@ -27,7 +27,7 @@ def layer_settings(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def layer_names(config: ModelConfig) -> Iterator[tuple[str, str]]:
-    """Our name and theirs for each tensor of the layers."""
+    """Yield our name and Transformers' for each tensor of the layers."""
 
     def attention(ours: str, theirs: str) -> dict[str, str]:
         names = {f"{ours}.w_{letter}": f"{theirs}.{letter}_proj" for letter in "qkv"}

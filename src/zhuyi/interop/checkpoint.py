@@ -15,7 +15,7 @@ SAFE, PICKLED = "model.safetensors", "pytorch_model.bin"
 
 
 class Checkpoint:
-    """A folder, or the name of one on the Hugging Face hub."""
+    """A checkpoint's files, in a local folder or on the Hugging Face hub."""
 
     def __init__(self, source: str) -> None:
         self.name, self.on_hub = source, not Path(source).is_dir()
@@ -73,7 +73,7 @@ class Checkpoint:
         raise ZhuyiError(f"{self.name} has neither {SAFE} nor {PICKLED}.")
 
     def take(self, *names: str) -> Stored:
-        """The first of `names` that there is. The others are copies of it, or stale."""
+        """Remove the named tensors and return the first found. The rest are copies, or stale."""
         found = [self.tensors.pop(name) for name in names if name in self.tensors]
         require(found, f"{self.name} lacks the tensor {names[0]}, which its config.json calls for.")
         return found[0]

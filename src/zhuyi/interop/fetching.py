@@ -1,4 +1,4 @@
-"""From whatever a user calls a model to its folder. A checkpoint is converted at its first use."""
+"""A model's name or path leads to its folder. A checkpoint is converted at its first use."""
 
 import hashlib
 import json
@@ -19,7 +19,7 @@ PARTS = ".json", ".safetensors", ".bin", ".model", ".spm", ".md"  # of a checkpo
 
 
 def fetch_model(model: str | os.PathLike[str]) -> Path:
-    """Only a string of the form owner/name uses the network, and only the first time."""
+    """Return a model's folder. Only the form owner/name uses the network, and only once."""
     folder = find_model(model)
     if _is_checkpoint(folder):
         return _converted_folder(folder.resolve())
@@ -49,7 +49,7 @@ def _refuse_a_pair(name: str) -> None:
 
 
 def _converted_folder(checkpoint: Path) -> Path:
-    """When one of its files changes, it is converted again, in place of the older copy."""
+    """Return the converted copy of a checkpoint, which is made anew when its files change."""
     parts = sorted(path for path in checkpoint.iterdir() if path.suffix in PARTS and path.is_file())
     files = [(path.name, path.stat()) for path in parts]
     state = [(name, status.st_size, status.st_mtime_ns) for name, status in files]

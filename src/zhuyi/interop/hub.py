@@ -9,15 +9,15 @@ ABSENT = 403, 404  # a mirror answers either for a file that the model does not 
 
 
 def may_name_a_model(name: str) -> bool:
-    """A path with a slip in it should not be sent to the hub."""
+    """Return whether `name` may be a hub name. A mistyped path must not be sent to the hub."""
     local = Path(name).exists() or ("/" in name and Path(name).parent.is_dir())
     return not local and bool(re.fullmatch(r"\w[\w.-]*(/[\w.-]+)?", name, re.ASCII))
 
 
 def download(model: str, file: str) -> Path | None:
-    """Into the cache that Transformers uses too. None if the model has no such file.
+    """Download a file into the hub's cache and return its path, or None if there is no such file.
 
-    A failure is never taken for that, as a model converted without one of its files would stay.
+    Any other failure raises, or a model would be converted without the file and then kept.
     """
     from huggingface_hub import constants, errors, hf_hub_download
 

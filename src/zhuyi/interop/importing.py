@@ -27,7 +27,7 @@ def import_model(
     target: str | None = None,
     say: Callable[[str], None] = lambda _: None,
 ) -> Task:
-    """`source` and `target` name the languages, or choose the defaults among several."""
+    """Convert a checkpoint into `out`. The two codes name its languages, or choose defaults."""
     require_empty(out)
     for code in filter(None, (source, target)):
         check_code(code)
@@ -70,7 +70,7 @@ def _read(checkpoint: Checkpoint, kind: str) -> tuple[Description, dict[str, Sto
 
 @dataclass(frozen=True)
 class _Converted(Mapping[str, Floats]):
-    """Each tensor is read when it is asked for, so memory holds only one."""
+    """Converted tensors that are read on demand, so that memory holds only one."""
 
     name: str
     stored: dict[str, Stored]

@@ -88,7 +88,7 @@ def _describe(checkpoint: Checkpoint, config: ModelConfig) -> Description:
 
 
 def _targets(ids: dict[str, int], source: str, target: str) -> dict[str, list[int]]:
-    """The languages that a >>tag<< asks for, the default first.
+    """Return each target language with the id of its >>tag<<, the default first.
 
     A model with one target can have tags too, which strayed into its training text. A real tag is
     on many lines, and so is not among the rarest pieces.
@@ -105,7 +105,7 @@ def _targets(ids: dict[str, int], source: str, target: str) -> dict[str, list[in
 
 
 def obstacles(config: ModelConfig) -> list[str]:
-    """What Marian cannot express, each with the setting that would avoid it."""
+    """Return what Marian cannot express of this model, each with the setting that avoids it."""
     d_head = config.d_model / config.heads
     found = {
         "Marian is post-norm (--set norm_first=false)": config.norm_first,

@@ -10,24 +10,24 @@ from zhuyi.store.weights import Floats, WeightFile
 
 
 def source_limit(positions: int) -> int:
-    """Where to cut sentences for a published model: its output must fit its positions too."""
+    """Return the longest source for a published model, whose output must fit its positions."""
     return max(8, min(positions // 2, 256))
 
 
 def activation_named(name: str) -> Any:
-    """Ours for one of Transformers'. ModelConfig refuses one that it does not know."""
+    """Return our name for an activation of Transformers. ModelConfig refuses unknown ones."""
     ours = {"silu": "swish", "gelu_new": "gelu_tanh", "gelu_pytorch_tanh": "gelu_tanh"}
     return ours.get(name, name)
 
 
 def plain_weights(config: ModelConfig, file: WeightFile, d_head: int) -> dict[str, Floats]:
-    """The same model with nothing tied or left out, and d_k and d_v both widened to `d_head`."""
+    """Return equivalent weights with nothing tied or left out, and heads of width `d_head`."""
     weights = {name: file.read(name) for name in file.shapes}
     for name in "source_embedding.weight", "output.weight":
         weights.setdefault(name, weights["target_embedding.weight"])
 
     def widen(matrix: Floats) -> Floats:
-        """Zeros after each head's rows add nothing to a dot product or to W_O's input."""
+        """Pad each head's rows with zeros, which change no dot product and no output."""
         heads = matrix.reshape(config.heads, -1, *matrix.shape[1:])
         widths = [(0, 0), (0, d_head - heads.shape[1])] + [(0, 0)] * (matrix.ndim - 1)
         return np.pad(heads, widths).reshape(-1, *matrix.shape[1:])

@@ -29,7 +29,7 @@ MT5_DEFAULTS: dict[str, Any] = {"feed_forward_proj": "gated-gelu", "scale_decode
 
 
 def tensor_names(config: ModelConfig) -> Iterator[tuple[str, str]]:
-    """Our name and T5's for each matrix and gain of the stacks, less `.weight`."""
+    """Yield our name and T5's for each matrix and gain of the stacks, less `.weight`."""
     attention = {f"w_{letter}": letter for letter in "qkvo"}
     first = ("self_attention", "SelfAttention", attention)
     middle = ("cross_attention", "EncDecAttention", attention)

@@ -30,7 +30,7 @@ class Stored(NamedTuple):
 
 
 def list_tensors(path: Path, name: str) -> dict[str, Stored]:
-    """`name` is the file's, for messages."""
+    """Return a checkpoint file's tensors, not yet read. Messages call the file `name`."""
     try:
         return _safetensors(path, name) if path.suffix == ".safetensors" else _pickled(path)
     except (SafetensorError, pickle.UnpicklingError, RuntimeError, EOFError, OSError) as error:
@@ -41,7 +41,7 @@ def list_tensors(path: Path, name: str) -> dict[str, Stored]:
 
 
 def _safetensors(path: Path, name: str) -> dict[str, Stored]:
-    """The library would map the file, whose pages then count as memory, and it lacks bfloat16."""
+    """List a safetensors file by hand: the library lacks bfloat16, and its mapping costs memory."""
     with safe_open(path, "np"):  # checks that the header describes the file
         pass
     with path.open("rb") as file:
@@ -61,7 +61,7 @@ def _safetensors(path: Path, name: str) -> dict[str, Stored]:
 
 
 def _pickled(path: Path) -> dict[str, Stored]:
-    """Only PyTorch's format from before 2020 cannot be mapped, and those models are small."""
+    """List a PyTorch file without running its code. One from before 2020 is read whole."""
     import torch
 
     def load(tensor: torch.Tensor) -> Floats:

@@ -18,7 +18,7 @@ _INFORMAL = {
     **dict.fromkeys(["pob", "pb"], "pt_BR"),
     "src": "src",  # "source" here, though once a code for Sardinian
 }
-# And their names for the scripts of Chinese, as in zh-CHT, zh_TC and zh_TW.Big5.
+# Informal names for the scripts of Chinese, as in zh-CHT, zh_TC and zh_TW.Big5.
 _INFORMAL_SCRIPTS = {"chs": "hans", "sc": "hans", "cht": "hant", "tc": "hant", "big5": "hant"}
 CHINESE = {"zh", "yue", "wuu", "lzh"}
 NO_WORD_SPACES = CHINESE | {"ja", "th", "lo", "km", "my", "bo"}
@@ -35,7 +35,7 @@ _LETTER_NAMES = {"Hans": "Han", "Hant": "Han", "Kore": "Hangul", "Beng": "Bengal
 
 
 class _Subtags(NamedTuple):
-    """In lower case."""
+    """The parts of a language code, in lower case."""
 
     language: str
     script: str | None
@@ -56,7 +56,7 @@ def _cldr(table: Any) -> Mapping[str, str]:
 
 
 def base_language(code: str) -> str:
-    """`zh` for zh-CN, ZH_hans or zho."""
+    """Return a code's language alone: `zh` for zh-CN, ZH_hans or zho."""
     base = re.split("[-_]", code.lower())[0]
     return base if len(base) == 2 and base not in _INFORMAL else _subtags(code).language
 
@@ -75,7 +75,7 @@ def _subtags(code: str) -> _Subtags:
 
 
 def _chinese_script(language: str, tags: list[str]) -> str | None:
-    """A region counts only for its script. Plain `zh` is Simplified."""
+    """Return the script that a Chinese code names or its region implies. Plain `zh` is hans."""
     scripts = [_INFORMAL_SCRIPTS.get(tag, tag) for tag in tags]
     scripts += [(_likely_script(f"zh_{tag.upper()}") or "").lower() for tag in tags]
     default = "hans" if language == "zh" or tags != [""] else None
@@ -88,24 +88,27 @@ def _likely_script(language: str) -> str | None:
 
 
 def is_language(code: str) -> bool:
-    """Not a group of them, such as `mul` or OPUS-MT's `ROMANCE`, nor a made-up name."""
+    """Return whether `code` is one language, and not a group such as `mul` or a made-up name."""
     return _likely_script(base_language(code)) is not None
 
 
 def same_language(first: str, second: str) -> bool:
-    """en is en-US, and zh is zh-Hans. But en-US is not en-GB, and zh-TW is not zh-CN."""
+    """Return whether two codes agree in every part that both have.
+
+    So en is en-US, and zh is zh-Hans. But en-US is not en-GB, and zh-TW is not zh-CN.
+    """
     parts = zip(_compared(first), _compared(second), strict=True)
     return all(one == other or None in (one, other) for one, other in parts)
 
 
 def _compared(code: str) -> _Subtags:
-    """What models and people call Norwegian is Bokmål."""
+    """Return a code's parts for comparing, with Norwegian taken to mean Bokmål."""
     tags = _subtags(code)
     return tags._replace(language="nb") if tags.language == "no" else tags
 
 
 def match_language(code: str, choices: Collection[str]) -> str | None:
-    """The choice that is `code`, or failing that the closest one of the same language."""
+    """Return the choice that is `code`, or else the closest in the same language, or None."""
     spelled = _spelled(code)
     for choice in choices:
         if spelled == _spelled(choice).rpartition("-x-")[2]:
@@ -125,7 +128,7 @@ def _spelled(code: str) -> str:
 
 
 def ordinary_code(code: str) -> str:
-    """The usual BCP 47 tag: `zh` for cmn_Hans, `pt-BR` for pob. Other names stay as they are."""
+    """Return the usual BCP 47 tag: `zh` for cmn_Hans, `pt-BR` for pob. Other names stay."""
     from babel.localedata import exists
 
     if not re.fullmatch("[a-z]{2,3}([-_][A-Za-z0-9]{2,4}){0,2}", code):
@@ -141,7 +144,7 @@ def ordinary_code(code: str) -> str:
 
 
 def ordinary_codes(codes: Iterable[str]) -> list[str]:
-    """Of two with the same tag, the later adds its own code for private use: `zh-x-cmn`."""
+    """Return each code's usual tag. A repeat keeps its code as a suffix: `zh-x-cmn`."""
     names: list[str] = []
     for code in codes:
         name = ordinary_code(code)
@@ -150,7 +153,7 @@ def ordinary_codes(codes: Iterable[str]) -> list[str]:
 
 
 def usual_script(code: str) -> str:
-    """As `main_script` names it."""
+    """Return the script that a language is usually written in, as `main_script` names it."""
     from babel import Locale
 
     tags = _subtags(code)
@@ -159,7 +162,7 @@ def usual_script(code: str) -> str:
 
 
 def main_script(text: str) -> str:
-    """The first word of the Unicode names of most of its letters."""
+    """Return the script of most of a text's letters, such as Latin, Han or Japanese."""
     scripts: Counter[str] = Counter()
     for letter, count in Counter(filter(str.isalpha, text)).items():
         script = unicodedata.name(letter, "?").split()[0].title()

@@ -1,4 +1,4 @@
-"""Between Simplified and Traditional Chinese, by OpenCC."""
+"""OpenCC converts between Simplified and Traditional Chinese."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -20,7 +20,7 @@ class Conversion(NamedTuple):
 
 
 def conversion(requested: str | None, known: Iterable[str]) -> Conversion | None:
-    """None unless `requested` is Chinese, and the model knows it only in the other script."""
+    """Return a conversion if the model knows `requested` Chinese only in the other script."""
     known = list(known)
     if not isinstance(requested, str) or match_language(requested, known):
         return None

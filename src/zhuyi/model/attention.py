@@ -33,14 +33,14 @@ def scaled_dot_product_attention(
 def fused_attention(
     query: Tensor, key: Tensor, value: Tensor, mask: Tensor | None, bias: Tensor | None
 ) -> Tensor:
-    """Equation 1 again, in PyTorch's kernel, which is faster for never storing the weights."""
+    """Compute equation 1 in PyTorch's kernel, which is faster as it never stores the weights."""
     if bias is not None:
         mask = bias if mask is None else torch.where(mask, bias, -math.inf)
     return nn.functional.scaled_dot_product_attention(query, key, value, mask)
 
 
 def causal_mask(queries: int, keys: int, device: torch.device) -> Tensor:
-    """Position t sees positions up to t (§3.2.3). The queries are the last of the keys."""
+    """Return a mask that lets position t see up to t (§3.2.3). Queries are the last keys."""
     return torch.ones(queries, keys, dtype=torch.bool, device=device).tril(keys - queries)
 
 
@@ -89,14 +89,14 @@ class MultiHeadAttention(nn.Module):
     def weights(
         self, x: Tensor, memory: Tensor, mask: Tensor | None = None, bias: Tensor | None = None
     ) -> Tensor:  # [batch, heads, queries, keys]
-        """How much each query attends to each key in `forward`."""
+        """Return how much each query attends to each key in `forward`."""
         query, (key, value) = self.split_heads(self.w_q(x)), self.keys_and_values(memory)
         return scaled_dot_product_attention(query, key, value, mask, bias)[1]
 
     def keys_and_values(
         self, memory: Tensor | None, cache: Cache | None = None
     ) -> tuple[Tensor, Tensor]:
-        """Those of `memory`, after any that the cache holds. The cache keeps them too."""
+        """Return the cached keys and values followed by those of `memory`, and cache them all."""
         cache = {} if cache is None else cache
         if memory is not None:
             key, value = self.split_heads(self.w_k(memory)), self.split_heads(self.w_v(memory))
@@ -107,5 +107,5 @@ class MultiHeadAttention(nn.Module):
         return cache[self]
 
     def split_heads(self, x: Tensor) -> Tensor:
-        """[batch, length, heads * d] to [batch, heads, length, d]."""
+        """Reshape [batch, length, heads * d] to [batch, heads, length, d]."""
         return x.unflatten(-1, (self.heads, -1)).transpose(1, 2)

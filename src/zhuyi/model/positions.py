@@ -19,7 +19,7 @@ def sinusoidal_positions(length: int, d_model: int, *, sines_first: bool = False
 
 
 def position_table(config: ModelConfig, length: int) -> Tensor:
-    """The paper's sinusoids, or a published model's variation of them."""
+    """Return the paper's sinusoids, or a published model's variation of them."""
     if config.positions == "fairseq":  # it counts from 2, and its exponents reach 1
         exponent = torch.linspace(0, 1, config.d_model // 2, dtype=torch.float64)
         angle = torch.arange(2, length + 2)[:, None] / 10000**exponent
@@ -39,7 +39,7 @@ class PositionalEncoding(nn.Module):
         self.register_buffer("table", torch.empty(0, config.d_model), persistent=False)
 
     def forward(self, x: Tensor, positions: Tensor, bound: int) -> Tensor:
-        """`positions` is [batch, length] or [length], and all are below `bound`."""
+        """Add the rows for `positions`, which is [batch, length] or [length] and below `bound`."""
         if bound > len(self.table):
             self.table = position_table(self.config, 2 * bound).to(self.table)
         return x + self.table[positions]

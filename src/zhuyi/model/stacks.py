@@ -11,12 +11,12 @@ from zhuyi.model.positions import RelativePositionBias
 
 
 def padding_mask(mask: Tensor | None) -> Tensor | None:
-    """The same keys are hidden from every head and query: [batch, 1, 1, keys]."""
+    """Reshape a mask to [batch, 1, 1, keys], to hide the same keys from every head and query."""
     return None if mask is None else mask[:, None, None, :]
 
 
 class Stack(nn.Module):
-    """What the two stacks have in common."""
+    """The base of both stacks: layers, with a last norm and a position bias if they need them."""
 
     def __init__(self, config: ModelConfig, layers: Iterable[nn.Module], causal: bool) -> None:
         super().__init__()
@@ -35,7 +35,7 @@ class Encoder(Stack):
         super().__init__(config, layers, causal=False)
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        """[batch, source, d_model] in and out."""
+        """Encode `x`. Both it and the result are [batch, source, d_model]."""
         mask, bias = padding_mask(mask), self.bias(x.size(1), x.size(1))
         for layer in self.layers:
             x = layer(x, mask, bias)

@@ -10,7 +10,7 @@ from zhuyi.model.stacks import Decoder, Encoder
 
 
 class Transformer(nn.Module):
-    """A mask is [batch, length], and false at padding."""
+    """The encoder-decoder model of Figure 1. A mask is [batch, length], and false at padding."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
@@ -58,7 +58,7 @@ class Transformer(nn.Module):
         mask: Tensor | None = None,
         cache: Cache | None = None,
     ) -> Tensor:
-        """The arguments are those of `Decoder`, with ids in place of vectors."""
+        """Run the decoder. The arguments are those of `Decoder`, with ids in place of vectors."""
         x = self.embed(self.target_embedding, target, mask, self.decoder.cached_length(cache))
         return self.decoder(x, memory, source_mask, mask, cache)
 

@@ -1,1 +1,1 @@
-"""From requests to hypotheses. It knows nothing of text, and of a model only its stepper."""
+"""Search turns requests into hypotheses. It knows no text, and of a model only its stepper."""

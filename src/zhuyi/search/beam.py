@@ -25,12 +25,12 @@ Flags = NDArray[np.bool_]
 
 
 def length_penalty(length: Any, alpha: float) -> Any:
-    """Wu et al. (2016), which the paper follows."""
+    """Return the divisor of a hypothesis's score, from Wu et al. (2016) as in the paper."""
     return ((5 + length) / 6) ** alpha
 
 
 class _Continuations(NamedTuple):
-    """Each is [sentence, beam], best first."""
+    """The hypotheses that one step chose. Each field is [sentence, beam], best first."""
 
     parents: Ids  # the row that it continues
     tokens: Ids
@@ -59,7 +59,7 @@ _STATE = np.dtype(
 
 
 class BeamSearch:
-    """Sentences may be admitted between any two steps."""
+    """Beam search over a batch, which sentences may join between any two steps."""
 
     def __init__(self, stepper: Stepper, special: SpecialTokens, options: SearchOptions) -> None:
         self.stepper, self.special, self.options = stepper, special, options
@@ -80,7 +80,7 @@ class BeamSearch:
         self._openings: dict[int, int] = {}  # the token that a new row's first step must take
 
     def admit(self, requests: Mapping[int, SearchRequest]) -> None:
-        """`step` names each by its key when it is done."""
+        """Add sentences to the batch. `step` returns each under its key when it is done."""
         self.stepper.admit([request.source for request in requests.values()])
         count, rows = len(requests), len(self._owners)
         new = np.arange(count, dtype=np.int32)
@@ -109,7 +109,7 @@ class BeamSearch:
         return ConstrainedBeam(request.constraints, request.max_length, end, spelling)
 
     def step(self) -> list[tuple[int, list[Hypothesis]]]:
-        """Add one token to every sentence. Returns those that are done, each with its best."""
+        """Add a token to every sentence, and return each finished one's key and hypotheses."""
         continuations = self._best_continuations()
         self._state["length"] += 1
         live = self._worth_keeping(continuations.scores)
@@ -158,7 +158,7 @@ class BeamSearch:
     def _constrained_choices(
         self, tokens: Ids, totals: NDArray[Any]
     ) -> Iterator[tuple[int, list[Choice]]]:
-        """A sentence that has constraints makes its own choice from its rows' candidates."""
+        """Yield the index of each sentence that has constraints, with the beam that it chooses."""
         bounds = self._owners.searchsorted(np.arange(len(self._sentences) + 1)).tolist()
         for owner, (first, end) in enumerate(pairwise(bounds)):
             if constrained := self._sentences[owner].constrained:
@@ -174,7 +174,7 @@ class BeamSearch:
         return scores > floor[:, None]
 
     def _without_ended(self, continuations: _Continuations, live: Flags) -> Flags:
-        """Those that write the end token, or reach their cap, become finished hypotheses."""
+        """Finish the hypotheses that end or reach their cap, and return which are still live."""
         _, tokens, _, scores = continuations
         capped = self._state["length"] == self._state["cap"]
         ends = live & ((tokens == self.special.end) | capped[:, None])
@@ -204,13 +204,13 @@ class BeamSearch:
             self._state[owner] = length, cap, max(hopeless, bound, total - self._margin), to_beat
 
     def _can_improve(self, scores: NDArray[np.float64], live: Flags) -> Flags:
-        """For each sentence, whether a live hypothesis is ahead of those that have ended."""
+        """Return for each sentence whether a live hypothesis is ahead of its finished ones."""
         penalty = length_penalty(self._state["length"], self.options.length_penalty)
         to_beat = self._state["to_beat"] * penalty
         return (live & (scores > to_beat[:, None])).any(axis=1)
 
     def _advance(self, continuations: _Continuations, live: Flags) -> None:
-        """The live continuations become the rows."""
+        """Make the live continuations the rows of the next step."""
         lengths = self._state["length"]
         if lengths[0] > self._history.shape[1]:  # the oldest sentence is the first
             self._resize_history(len(self._history))
@@ -233,7 +233,7 @@ class BeamSearch:
             ]
 
     def _resize_history(self, rows: int) -> None:
-        """Room for `rows`, and for the next 16 tokens of the longest."""
+        """Make room in the history for `rows`, and for 16 more tokens than the longest has."""
         longest = self._state["length"].max(initial=0)
         history = np.zeros((rows, longest + 16, 2))
         kept = self._history[:, :longest]

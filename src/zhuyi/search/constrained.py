@@ -1,7 +1,7 @@
-"""Choosing one sentence's beam under constraints.
+"""Constrained search makes a translation contain given phrases.
 
 The likeliest hypotheses are those that put off what is required. So the beam is shared out among
-hypotheses by how much of it they have written (Post and Vilar, 2018).
+banks, which group hypotheses by how much of it they have written (Post and Vilar, 2018).
 """
 
 from collections import defaultdict
@@ -16,7 +16,7 @@ from zhuyi.search.requests import Constraints
 from zhuyi.search.stepper import Ids
 
 CONSTRAINED_CANDIDATES = 48  # for each hypothesis; a required token must be among them at some step
-ORDINARY = 4  # of those, the likeliest that bring it no closer are kept too
+ORDINARY = 4  # candidates of a hypothesis that are kept though they add to no required phrase
 
 
 class _Progress(NamedTuple):
@@ -37,6 +37,8 @@ class Choice(NamedTuple):
 
 
 class ConstrainedBeam:
+    """Chooses one sentence's next hypotheses, and tracks how far each meets the constraints."""
+
     def __init__(
         self, constraints: Constraints, cap: int, end: int, spelling: Callable[[int], bytes]
     ) -> None:
@@ -54,7 +56,7 @@ class ConstrainedBeam:
     def choose(
         self, places: Sequence[int], tokens: Ids, totals: NDArray[np.float64], beam: int
     ) -> list[Choice]:
-        """From each row's candidates. `places` says which of the last choices each row is."""
+        """Return the next beam from the rows' candidates. Row i was last choice `places[i]`."""
         paths = [self._paths[place] for place in places]
         banks: dict[int, list[tuple[Choice, _Progress]]] = defaultdict(list)
         for row, path in enumerate(paths):
@@ -96,7 +98,7 @@ class ConstrainedBeam:
         return forbidden
 
     def _after(self, progress: _Progress, token: int) -> _Progress | None:
-        """None if the token may not come next."""
+        """Return the progress after writing `token`, or None if it may not come next."""
         piece, counts = self._spelling(token), progress.counts
         if not progress.tail and self._first_bytes.isdisjoint(piece):  # nearly every token
             return progress
@@ -121,7 +123,7 @@ class ConstrainedBeam:
 def _interleave_banks(
     banks: dict[int, list[tuple[Choice, _Progress]]],
 ) -> list[tuple[Choice, _Progress]]:
-    """The likeliest of all, and then the likeliest of each bank in turn, the furthest first."""
+    """Return the likeliest candidate, and then each bank's best in turn, the furthest first."""
     furthest_first = sorted(banks, reverse=True)
     ranked = [sorted(banks[done], key=lambda c: -c[0].total) for done in furthest_first]
     in_turn = [candidate for candidate in chain(*zip_longest(*ranked)) if candidate]

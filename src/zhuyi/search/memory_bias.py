@@ -1,7 +1,7 @@
-"""A bonus for writing as a near match in a translation memory does (Zhang et al., 2018).
+"""Memory bias is a bonus for the wording of a translation memory's near matches.
 
-A token that the match has earns the match's weight, and as much again for each of the three tokens
-before it that agree too.
+A token that a match has earns the match's weight, and as much again for each of the three tokens
+before it that agree too (Zhang et al., 2018).
 """
 
 from collections.abc import Sequence
@@ -21,7 +21,7 @@ NOTHING = -1
 
 
 class BiasTracker:
-    """It has a row for each row of a search. A column is a place in that row's favoured texts."""
+    """Tracks how well each hypothesis (a row) agrees with each token of its matches (a column)."""
 
     def __init__(self, rows: int) -> None:
         self._tokens = np.full((rows, 1), NOTHING, np.int32)
@@ -47,7 +47,7 @@ class BiasTracker:
         self._tokens, self._weights, self._agreeing = tokens, weights, agreeing
 
     def bonuses(self, candidates: Ids, log_probs: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Both are [row, candidate], best first."""
+        """Return each candidate's bonus. All three arrays are [row, candidate], best first."""
         rows, columns, places = (candidates[:, :, None] == self._tokens[:, None, :]).nonzero()
         earned = self._weights[rows, places] * (1 + self._agreeing[rows, places])
         bonuses = np.zeros(candidates.shape, np.float32)

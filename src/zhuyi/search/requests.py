@@ -1,4 +1,4 @@
-"""What search is asked, what it answers, and who may do it."""
+"""These are the requests that search takes, its results, and the interfaces that it has."""
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ PRUNING_MARGIN = 1.5
 
 @dataclass(frozen=True)
 class SearchOptions:
-    """What the sentences of one batch have in common."""
+    """The settings of beam search, which all sentences of one batch share."""
 
     beam: int = 4
     n_best: int = 1
@@ -34,7 +34,7 @@ class SearchOptions:
 
     @property
     def prunes(self) -> bool:
-        """It compares plain log-probabilities, which a strong length penalty would overturn."""
+        """Whether to drop unlikely hypotheses early. A strong length penalty could revive them."""
         return not self.exact and self.n_best == 1 and self.length_penalty <= 1
 
     @property
@@ -63,12 +63,18 @@ class Constraints(NamedTuple):
 
 
 class MemoryBias(NamedTuple):
+    """The translation of a near match in a translation memory, whose tokens earn a bonus."""
+
     tokens: Sequence[int]
     weight: float  # nats; see memory_bias.py
 
 
 class SearchRequest(NamedTuple):
-    """One sentence."""
+    """One sentence to translate, as token ids.
+
+    The source is never empty, and the result does not depend on the rest of the batch.
+    `SearchRequest([71, 9, 3], max_length=20)` asks for up to 20 tokens, where 3 is the end token.
+    """
 
     source: Sequence[int]  # with its prefix and end token
     max_length: int  # output tokens, counting the end token
@@ -89,7 +95,7 @@ class Search(Protocol):
     def admit(self, requests: Mapping[int, SearchRequest]) -> None: ...
 
     def step(self) -> list[tuple[int, list[Hypothesis]]]:
-        """Add one token to every sentence. Returns the keys of those done, each with its best."""
+        """Add a token to every sentence, and return each finished one's key and hypotheses."""
 
 
 class Searcher(Protocol):
@@ -99,4 +105,4 @@ class Searcher(Protocol):
     def search(
         self, requests: Iterable[SearchRequest], options: SearchOptions
     ) -> Iterator[list[Hypothesis]]:
-        """Each request's hypotheses, best first. Another search may begin while this one waits."""
+        """Yield each request's hypotheses, best first. Another search may begin meanwhile."""

@@ -1,4 +1,4 @@
-"""Keeping batches full: as sentences finish, waiting ones take their places."""
+"""The scheduler keeps batches full: as sentences finish, waiting ones take their places."""
 
 from collections import deque
 from collections.abc import Iterable, Iterator
@@ -40,7 +40,7 @@ class Scheduler:
         return 1
 
     def begin(self, options: SearchOptions, lane: int | None = None) -> Search:
-        """A search on one lane, or with all of the threads."""
+        """Return a new search that runs on one lane's threads, or on all of them."""
         from zhuyi.search.beam import BeamSearch
 
         return BeamSearch(self.backend.stepper(), self.special, options)
@@ -53,7 +53,7 @@ class Scheduler:
 
 class Waiting(Protocol):
     def popleft(self) -> tuple[int, SearchRequest]:
-        """The next request, after its key. Raises IndexError if none waits."""
+        """Return the next key and its request, or raise IndexError if none waits."""
 
 
 class ContinuousBatch:
@@ -66,7 +66,7 @@ class ContinuousBatch:
         self._lengths: dict[int, int] = {}  # of the sources in the batch
 
     def step(self) -> bool:
-        """Refill and step. False if there was nothing to do."""
+        """Refill the batch and take one step. Return False if there was nothing to do."""
         self._refill()
         if not self._lengths:
             return False
@@ -94,7 +94,7 @@ class ContinuousBatch:
 def in_turn(
     requests: Iterable[SearchRequest], batch_size: int
 ) -> Iterator[list[tuple[int, SearchRequest]]]:
-    """Each after its number, in parts of two batches or, at the end, up to five.
+    """Yield the numbered requests in parts of two batches or, at the end, up to five.
 
     Those of the last part go longest first, so that they end together.
     """
@@ -112,7 +112,7 @@ def in_turn(
 def search_in_order(
     search: Search, requests: Iterable[SearchRequest], batch_size: int
 ) -> Iterator[list[Hypothesis]]:
-    """The best hypotheses for each request, as soon as all before it are done."""
+    """Yield each request's best hypotheses, as soon as all requests before it are done."""
     done = dict[int, list[Hypothesis]]()
     waiting = deque(chain.from_iterable(in_turn(requests, batch_size)))
     batch = ContinuousBatch(search, batch_size, waiting, done)

@@ -10,7 +10,7 @@ from zhuyi.search.stepper import Stepper
 def score_batch(
     stepper: Stepper, start: int, pairs: Sequence[tuple[list[int], list[int]]]
 ) -> list[list[float]]:
-    """For each (source, target), the log-probability of each target token. Needs a new stepper."""
+    """Return the log-probability of each token of each target. The stepper must be new."""
     stepper.admit([source for source, _ in pairs])
     lengths = np.array([len(target) for _, target in pairs])
     tokens = np.full((len(pairs), lengths.max() + 1), start, np.int32)

@@ -28,7 +28,7 @@ class _Caller:
 
 
 class _Turns:
-    """Callers take turns to give a sentence, so one with many does not hold up the others."""
+    """A queue that takes one sentence from each caller in turn, so none holds up the others."""
 
     def __init__(self) -> None:
         self.callers: deque[_Caller] = deque()
@@ -109,9 +109,9 @@ class _Lane:
 
 
 class SharedBatch:
-    """A few sentences get all of a model's threads. Many are shared out as a file's are.
+    """Searches the sentences of all callers together. A few get all of the model's threads.
 
-    That is between two searches with half of the threads each, which never wait for each other.
+    Many are shared between two searches (lanes), each with half of the threads.
     """
 
     def __init__(self, scheduler: Scheduler) -> None:
@@ -154,7 +154,7 @@ class SharedBatch:
 
 @dataclass(frozen=True)
 class SharingSearcher:
-    """One thread's `Searcher`. Once `abandoned` is set, it leaves and raises CancelledError."""
+    """One caller's `Searcher`, which raises CancelledError once `abandoned` is set."""
 
     batch: SharedBatch
     abandoned: Event

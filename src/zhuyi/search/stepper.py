@@ -26,13 +26,13 @@ class Stepper(Protocol):
         """Encode the sources, and add a row with no output for each, after the existing rows."""
 
     def step(self, tokens: Ids, parents: Ids, count: int, /) -> tuple[Ids, LogProbs]:
-        """Each new row's `count` most probable next tokens, best first: [rows, count] twice.
+        """Return each new row's `count` likeliest tokens and log-probabilities: [rows, count].
 
         Where fewer tokens are possible, the rest have log-probability -inf.
         """
 
     def score(self, tokens: Ids, parents: Ids, following: Ids, /) -> LogProbs:
-        """A step that gives the log-probability of `following` instead: [rows, 1]."""
+        """Step, and return the log-probability of each row's `following` token: [rows, 1]."""
 
 
 class Backend(Protocol):
@@ -43,7 +43,7 @@ class Backend(Protocol):
     def stepper(self) -> Stepper: ...
 
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator["NDArray[np.float32]"]:
-        """For each pair, [target, source]: where the step that writes each target token looks.
+        """Yield each pair's attention weights, [target, source], a row for each target token.
 
         It is the mean of the heads of the layer that aligns best, so a row sums to 1.
         """

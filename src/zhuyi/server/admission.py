@@ -14,14 +14,14 @@ T = TypeVar("T")
 
 
 class Admission:
-    """Used from the event loop's thread alone."""
+    """Limits the requests in progress. Only the event loop's thread may use it."""
 
     def __init__(self, limit: int) -> None:
         self.in_progress, self._limit, self._threads = 0, limit, ThreadPoolExecutor(limit)
 
     @contextmanager
     def place(self) -> Iterator[None]:
-        """Held from before a request's body is read until it is answered."""
+        """Hold a place in the queue for the block, or answer 429 if there is none."""
         if self.in_progress >= self._limit:
             raise HTTPException(429, "The queue is full. Try again soon.", {"Retry-After": "1"})
         self.in_progress += 1
@@ -33,7 +33,7 @@ class Admission:
     async def run(
         self, request: Request, work: Callable[[Event], T], threads: Executor | None = None
     ) -> T:
-        """Do the work in a thread. Its event is set if the client leaves. The body must be read.
+        """Run `work` in a thread, and set its event if the client leaves. Read the body first.
 
         Work that takes much memory brings a few `threads` of its own, and waits for one.
         """

@@ -1,4 +1,4 @@
-"""Connections that ask nothing are closed in time, and sooner if room is short."""
+"""Connections that send no request are closed in time, and sooner if room is short."""
 
 import asyncio
 import sys
@@ -16,7 +16,7 @@ SPARE_FILES = 64 + 4 * ACCEPTED_AT_ONCE
 
 
 def room_for_connections() -> int:
-    """How many may be open. The limit on open files is raised for them, as far as it may be."""
+    """Return how many connections may be open, after raising the limit on open files."""
     if sys.platform == "win32":
         return 512 - SPARE_FILES  # what select() takes
     import resource
@@ -35,7 +35,7 @@ def room_for_connections() -> int:
 
 
 class Connection(H11Protocol):
-    """Uvicorn's own timer starts only after an answer, and any byte stops it."""
+    """A connection with an idle timer. Uvicorn's starts after an answer, and any byte stops it."""
 
     room: ClassVar[int] = MAX_CONNECTIONS
     _idle: ClassVar[dict["Connection", asyncio.TimerHandle]] = {}  # the longest idle first

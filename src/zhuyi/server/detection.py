@@ -10,7 +10,8 @@ from zhuyi.languages.chinese import TRADITIONAL
 from zhuyi.text.marked import MarkedText
 
 SAMPLE = 1000  # characters of prose, from the start of a text
-# People mostly send a server its own languages. Without this, a third of menu items are mistaken.
+# A served language counts as this many times as likely. Without it, a third of menu items are
+# mistaken for another language.
 SERVED_PRIOR = 10
 NO_LANGUAGE = "zxx"
 
@@ -29,7 +30,7 @@ class Detector:
         self._served_labels = {label for label in labels if self._codes[label] in served}
 
     def rank(self, passages: Iterable[MarkedText]) -> list[Guess]:
-        """Every language, best first. One that is served has the code that it is served under."""
+        """Return all languages, likeliest first. A served one has the code it is served under."""
         text, weights = _sample(passages), dict.fromkeys(self._served, 0.0)
         has_han = HAN.search(text)
         for label, chance in self._identifier.rank(text):
@@ -53,6 +54,6 @@ def _sample(passages: Iterable[MarkedText]) -> str:
 
 
 def _is_traditional(text: str) -> bool:
-    """Big5 has the Traditional characters, and GB 2312 the Simplified. Most are in both."""
+    """Return whether more of the text fits Big5 (Traditional) than GB 2312 (Simplified)."""
     han = "".join(HAN.findall(text))
     return len(han.encode("big5", "ignore")) > len(han.encode("gb2312", "ignore"))

@@ -11,20 +11,20 @@ OVERHEAD = 10_000  # bytes that each counts for besides its content, which limit
 
 
 class Downloads:
-    """Used from the event loop's thread alone."""
+    """The files that wait to be fetched. Only the event loop's thread may use it."""
 
     def __init__(self) -> None:
         self._files: dict[tuple[str, str], bytes] = {}
         self._held = 0
 
     def require_room(self) -> None:
-        """Before the work: a file that has been translated is not thrown away."""
+        """Refuse a new file if too many wait. Call it first, so that no translation is wasted."""
         if self._held >= MAX_HELD:
             message = "Too many translated files are waiting. Try again in a few minutes."
             raise HTTPException(429, message, {"Retry-After": "60"})
 
     def add(self, name: str, content: bytes) -> str:
-        """Returns the token that fetches it."""
+        """Keep a file for a while, and return the token that fetches it."""
         token = secrets.token_urlsafe(24)
         self._files[token, name] = content
         self._held += len(content) + OVERHEAD

@@ -44,7 +44,7 @@ class Upload(NamedTuple):
 
 
 class RequestSchema(BaseModel):
-    """Other parameters are ignored, since clients send some for features of other servers."""
+    """A route's parameters. Unknown ones are ignored, as clients send some for other servers."""
 
     KEY: ClassVar[str] = "api_key"
     KEY_HELP: ClassVar[str] = "The api_key is missing or wrong."
@@ -165,7 +165,7 @@ def checked(schema: type[Schema], parameters: dict[str, Any], limits: Limits) ->
 
 
 def described(schema: type[RequestSchema], error_field: str = "error") -> dict[str, Any]:
-    """A route's options for OpenAPI, which learns nothing from one that reads its own body."""
+    """Return a route's OpenAPI options, which FastAPI cannot infer as the route reads the body."""
     encodings = [MULTIPART] if schema.HAS_FILE else [JSON, FORM, MULTIPART]
     content = {name: {"schema": schema.model_json_schema()} for name in encodings}
     note = "Any of these but a file may be in the query. In a form, repeat one to give a list."

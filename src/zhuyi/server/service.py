@@ -23,7 +23,7 @@ class Service:
 
     @asynccontextmanager
     async def admitted(self, schema: type[Schema], request: Request) -> AsyncIterator[Schema]:
-        """The request's parameters, while it holds a place in the queue."""
+        """Yield a request's checked parameters, and hold its place in the queue meanwhile."""
         with self.admission.place():
             parameters = await read_parameters(request, schema, self.limits)
             self._check_key(request, parameters.get(schema.KEY), schema.KEY_HELP)

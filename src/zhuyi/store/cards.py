@@ -16,7 +16,7 @@ def model_card(task: Task, origin: str, facts: Mapping[str, str]) -> str:
 
 
 def quoted_card(model: Path, heading: str) -> str:
-    """A model's card as a section of one made from it, so that its source and licence go along."""
+    """Return a model's card as a quoted section, which passes on its source and licence."""
     if not (model / CARD).exists():
         return ""
     lines = (model / CARD).read_text(encoding="utf-8-sig", errors="replace").splitlines()

@@ -8,7 +8,7 @@ from typing import Any, BinaryIO
 
 from zhuyi.errors import DamagedModelError
 
-Tensors = Mapping[str, Any]  # of NumPy's arrays. Only what uses them imports it.
+Tensors = Mapping[str, Any]  # NumPy arrays, typed loosely so that importing this needs no NumPy
 
 KEY = "sums"
 MODULUS = 1 << 64
@@ -19,7 +19,7 @@ ZEROED = "it ends in zeros, as a copy that broke off does"
 
 
 def word_sum(tensor: Any) -> int:
-    """The sum of its bytes, read as 64-bit words. A CRC would make a start noticeably slower."""
+    """Return a tensor's checksum, the sum of its 64-bit words. A CRC would slow the start."""
     import numpy as np
 
     content = np.asarray(tensor).reshape(-1).view(np.uint8)
@@ -29,9 +29,9 @@ def word_sum(tensor: Any) -> int:
 
 
 def write_tensors(file: BinaryIO, tensors: Tensors, **metadata: str) -> None:
-    """Asks for one tensor at a time, and writes the header last, in room that was left for it.
+    """Write a safetensors file one tensor at a time, and the header last in room left for it.
 
-    The library needs them all in memory at once.
+    The safetensors library needs all tensors in memory at once.
     """
     import numpy as np
 
@@ -62,7 +62,7 @@ def serialize(tensors: Tensors, **metadata: str) -> bytes:
 
 
 def stored_sums(metadata: Mapping[str, str] | None) -> dict[str, int] | None:
-    """None for a file of an early release, or one that another program has written."""
+    """Return each tensor's checksum, or None for an early release's or another program's file."""
     if not metadata or KEY not in metadata:
         return None
     try:
@@ -76,7 +76,7 @@ def mismatch(name: str) -> str:
 
 
 def read_checked(path: Path) -> tuple[dict[str, Any], dict[str, str]]:
-    """All the tensors, and the metadata. An error's message gives only the cause."""
+    """Return a file's checked tensors and its metadata. An error gives only the cause."""
     from safetensors import SafetensorError, safe_open
 
     try:

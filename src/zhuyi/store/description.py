@@ -23,7 +23,11 @@ SEVERAL = "mul"  # ISO 639's code for several languages
 
 @dataclass(frozen=True)
 class Task:
-    """What a model translates."""
+    """The languages that a model translates between, and the token ids that select them.
+
+    There is at least one target. `Task("en", {"zh": []}, 128)` is English to Chinese, with no
+    tag. `Task("en", {"de": [7], "fr": [8]}, 128)` puts id 7 before a source to ask for German.
+    """
 
     source: str
     # For each target language, the ids that ask for it. The first is the default.
@@ -55,16 +59,16 @@ class Task:
         return next(iter(self.targets))
 
     def prefix(self, language: str) -> list[int]:
-        """The ids before a source that is to go into one of `targets`."""
+        """Return the ids that go before a source, to translate it into `language`."""
         tag = [] if self.tagged_output else self.targets[language]
         return [*tag, *self.sources.get(self.source, [])]
 
     def opening(self, language: str) -> list[int]:
-        """The ids that the decoder is given after its start token. They are no part of the text."""
+        """Return the ids that the decoder reads after its start token, which are not text."""
         return self.targets[language] if self.tagged_output else []
 
     def reading(self, code: str | None) -> "Task":
-        """The task for text in that language. None means the model's own, if it has one."""
+        """Return the task for a source in the language `code`. None means the model's own."""
         if code is None:
             unnamed = self.source not in self.sources and any(self.sources.values())
             cure = "Name the text's with --from, or source= in Python."
@@ -78,7 +82,7 @@ class Task:
         return replace(self, source=found or code)
 
     def language(self, code: str | None) -> str:
-        """The key of `targets` that `code` means."""
+        """Return the key of `targets` that `code` means. None means the default."""
         found = self.target if code is None else match_language(code, self.targets)
         if found is None:
             raise ZhuyiError(f"This model translates into {', '.join(self.targets)}, not '{code}'.")
@@ -98,7 +102,7 @@ class Task:
         return replace(self, source=source, targets=targets, sources=sources)
 
     def directed(self, source: str | None, target: str | None) -> "Task":
-        """The task with its languages so named. Of several, these become the defaults."""
+        """Return the task with its languages renamed or, if it has several, with new defaults."""
         source = self.reading(source).source if source and self.sources else source or self.source
         target = target or self.target
         if not any(self.targets.values()):
@@ -110,7 +114,11 @@ class Task:
 
 @dataclass(frozen=True)
 class Description:
-    """All of a model but its weights."""
+    """All of a model but its weights: its shape, its tokenizer and its languages.
+
+    The parts agree: every id that the tokenizer or the task uses has a row in the embeddings.
+    One is `Description(ModelConfig(vocab_size=8000), tokenizer, Task("en", {"zh": []}, 128))`.
+    """
 
     config: ModelConfig
     tokenizer: Tokenizer
@@ -132,7 +140,7 @@ class Description:
         require(special.end not in special.banned, "the end token is banned.")
 
     def choose(self, source: str | None, target: str | None) -> tuple["Description", str]:
-        """What two codes mean: the model as it reads `source`, and a key of its targets."""
+        """Return the description for translating from `source`, and the key for `target`."""
         if self.task.other_scripts(source, target) != (None, None):
             return self._converting(source, target)
         task = self.task.reading(source)
@@ -141,7 +149,7 @@ class Description:
         return self if task is self.task else replace(self, task=task), task.language(target)
 
     def _converting(self, source: str | None, target: str | None) -> tuple["Description", str]:
-        """The model as one for the other script of Chinese, on either side or both."""
+        """Do `choose` for the other script of Chinese, with a tokenizer that converts to it."""
         reading, writing = self.task.other_scripts(source, target)
         known, language = self.choose(
             reading.known if reading else source, writing.known if writing else target

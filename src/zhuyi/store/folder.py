@@ -23,7 +23,7 @@ STARTERS_FOLDER = Path(__file__).parents[1] / "starters"
 
 
 def find_model(model: str | os.PathLike[str]) -> Path:
-    """A folder, or the name of a starter. A model folder of that name comes first."""
+    """Return the folder for a path or a starter's name. A local model of that name wins."""
     folder = Path(model)
     if model in STARTERS and not (folder / CONFIG).exists() and not (folder / "run").is_dir():
         return STARTERS_FOLDER / model
@@ -83,7 +83,7 @@ def _parse_description(folder: Path) -> Description:
 
 
 def save_model(folder: Path, description: Description, weights: Tensors, card: str) -> None:
-    """config.json is written last, so a folder that has one is complete."""
+    """Write a model folder. config.json goes last, so a folder that has one is complete."""
     folder.mkdir(parents=True, exist_ok=True)
     save_weights(folder, weights)
     write_whole(folder / CARD, card)

@@ -12,7 +12,7 @@ from zhuyi.store.weights import Floats
 
 
 def weights_of(model: Transformer) -> dict[str, Floats]:
-    """A copy of each parameter. Tied ones appear once."""
+    """Return a copy of each parameter. Tied ones appear once."""
     return {name: p.detach().float().cpu().numpy().copy() for name, p in model.named_parameters()}
 
 
@@ -23,7 +23,7 @@ def set_weights(model: Transformer, read: Callable[[str], Floats]) -> None:
 
 
 class _Uninitialized(TorchFunctionMode):
-    """Parameters are not filled with random numbers, so their memory is never touched."""
+    """A mode that skips the random filling of parameters, so their memory is never touched."""
 
     def __torch_function__(
         self, function: Any, types: Any, arguments: Any = (), options: Any = None
@@ -39,7 +39,7 @@ def load_transformer(
     device: torch.device | str = "cpu",
     dtype: torch.dtype = torch.float32,
 ) -> Transformer:
-    """It holds one tensor at a time besides the model, and draws no random numbers."""
+    """Return a model with the weights of `read`, taken one at a time, and no random draws."""
     with _Uninitialized():
         model = Transformer(config)
     for name, parameter in model.named_parameters():

@@ -37,7 +37,7 @@ class Entry(NamedTuple):
 
 class TensorFile:
     def __init__(self, path: Path, content: bytes | None = None) -> None:
-        """With its `content`, the file itself is not read."""
+        """Read the header of the file at `path`, or of `content` if that is given."""
         self.path, self._absolute, self._content = path, path.absolute(), content
         try:
             with self._open() as file:
@@ -66,7 +66,7 @@ class TensorFile:
     def stored(
         self, name: str, word_sum: WordSum, rows: int | None = None
     ) -> Iterator[tuple[int, memoryview]]:
-        """A tensor's bytes in blocks of rows, each with its first index and valid until the next.
+        """Yield each block of a tensor's rows, valid until the next, after its first row's index.
 
         Damage to the file is found at the last block.
         """
@@ -91,7 +91,7 @@ class TensorFile:
                 yield first, block
 
     def values(self, name: str, word_sum: WordSum) -> tuple[float, ...]:
-        """Of a small tensor of floats, row after row."""
+        """Return the values of a small tensor of floats, row after row, without NumPy."""
         dtype, shape, *_ = self.entries[name]
         [(_, content)] = self.stored(name, word_sum, shape[0])
         values = struct.unpack(f"<{math.prod(shape)}{FORMATS[dtype]}", content)
@@ -116,7 +116,7 @@ class TensorFile:
 
 
 def _read_header(file: io.BufferedIOBase) -> tuple[dict[str, Entry], Any]:
-    """With its metadata. The tensors must fill the rest of the file."""
+    """Return the header's entries and metadata. The tensors must fill the rest of the file."""
     size = min(int.from_bytes(file.read(8), "little"), MAX_HEADER)
     header = json.loads(file.read(size))
     metadata, entries = header.pop("__metadata__", None), {}

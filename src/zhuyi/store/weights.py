@@ -19,7 +19,7 @@ else:
 
 
 def weight_shapes(config: ModelConfig) -> dict[str, tuple[int, ...]]:
-    """The names and shapes of `Transformer(config).named_parameters()`."""
+    """Return the names and shapes of `Transformer(config).named_parameters()`."""
     d_model, keys, values = config.d_model, config.heads * config.d_k, config.heads * config.d_v
     shapes: dict[str, tuple[int, ...]] = {"target_embedding.weight": (config.vocab_size, d_model)}
     if not config.tie_source:
@@ -59,7 +59,7 @@ def weight_shapes(config: ModelConfig) -> dict[str, tuple[int, ...]]:
 
 
 def in_int8(weights: Mapping[str, Floats]) -> checksums.Tensors:
-    """For saving in a quarter of the space. They are rounded as the native engine rounds them."""
+    """Return the weights with matrices rounded to int8, as the native engine rounds them."""
     stored: dict[str, Any] = dict(weights)
     for name, matrix in weights.items():
         if matrix.ndim == 2 and "position_bias" not in name:
@@ -93,7 +93,7 @@ class WeightFile(TensorFile):
 
     @property
     def fingerprint(self) -> object:
-        """Its checksums, which a copy shares, or else its place and time."""
+        """A cache key for these weights: their checksums, or else the file's path and time."""
         return self._sums or (str(self._absolute), self._identity)
 
     def _ends_in_zeros(self) -> bool:

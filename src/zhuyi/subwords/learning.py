@@ -17,7 +17,7 @@ _CONFIG = TokenizerConfig(FILE, FILE, START, END, END, banned=[PAD, UNKNOWN, STA
 
 
 def minimum_size(sentences: Sequence[str]) -> int:
-    """Every character gets a piece: the rare ones of Chinese are most of its alphabet."""
+    """Return the smallest vocabulary size that gives each character a piece of its own."""
     alphabet = {" "}
     for sentence in sentences:
         alphabet.update(sentence)
@@ -25,7 +25,7 @@ def minimum_size(sentences: Sequence[str]) -> int:
 
 
 def learn_tokenizer(sentences: Sequence[str], ceiling: int, threads: int) -> Tokenizer:
-    """Byte-pair encoding of normalised sentences. A small corpus gets fewer pieces."""
+    """Learn a byte-pair encoding of normalised sentences, with at most `ceiling` pieces."""
     minimum = minimum_size(sentences)
     require(
         ceiling >= minimum,
@@ -63,7 +63,7 @@ def is_learned(tokenizer: Tokenizer) -> bool:
 
 
 def with_characters(tokenizer: Tokenizer, alphabet: str) -> Tokenizer:
-    """A learned tokenizer, with a new last piece for each character that it spells in bytes."""
+    """Return a learned tokenizer with a new piece for each character that it spells in bytes."""
     known = tokenizer.target
     new = [c.encode() for c in alphabet if c not in " \0" and known.id_of(c) == UNKNOWN]
     # In protobuf, to append a repeated field is to add to it. Field 1 of the model is its pieces,

@@ -1,4 +1,4 @@
-"""Text to token ids and back."""
+"""A tokenizer turns text into token ids and back."""
 
 import json
 import re
@@ -54,7 +54,7 @@ class Vocabulary:
         self._from_model: Callable[[str], str] = str
 
     def converting(self, conversion: Conversion) -> "Vocabulary":
-        """The same, for text in another script than its pieces."""
+        """Return a copy that reads and writes the other script of Chinese."""
         other = copy(self)
         _, other._to_model, other._from_model = conversion  # noqa: SLF001
         return other
@@ -76,7 +76,7 @@ class Vocabulary:
         return self._model.id_to_piece(token if token < self._size else self.unknown)
 
     def _spelling(self, token: int) -> bytes:
-        """What a token adds to a text."""
+        """Return the bytes that a token adds to a text."""
         if token in self._bytes:
             return bytes([token - self._bytes.start])
         piece = self._piece(token)
@@ -86,7 +86,7 @@ class Vocabulary:
         return [*map(self._spelling, range(size))]
 
     def pieces(self, size: int) -> list[str]:
-        """A distinct name for each of a model's `size` rows."""
+        """Return a distinct name for each of a model's `size` rows."""
         names = enumerate(map(self.piece, range(size)))
         return [name if self.id_of(name) == token else f"<unused_{token}>" for token, name in names]
 
@@ -96,7 +96,7 @@ class Vocabulary:
         return text.replace(" ⁇ ", UNKNOWN) if self.unknown in known else text
 
     def unknown_spans(self, text: str, ids: Sequence[int]) -> list[str]:
-        """The runs of `text` that the vocabulary has no pieces for. `ids` is `encode(text)`."""
+        """Return the runs of `text` that the vocabulary lacks. `ids` is `encode(text)`."""
         if self._foreign.isdisjoint(ids):
             return []
         spans = []
@@ -110,7 +110,7 @@ class Vocabulary:
         return spans
 
     def flattened(self, text: str) -> list[str]:
-        """The characters whose meaning the vocabulary's normalisation changes: 10² reads as 102."""
+        """Return the characters whose meaning normalisation changes: 10² reads as 102."""
         return [c for c in _RAISED.findall(text) if c not in self._model.normalize(c)]
 
     @cached_property

@@ -19,7 +19,7 @@ from zhuyi.training.gradients.optimizers import Optimizer
 
 @dataclass
 class State:
-    """With the tensors, all that a run needs to go on: batches and dropout follow from the step."""
+    """A run's counters. No random state is saved: batches and dropout follow from the step."""
 
     step: int = 0
     tokens: int = 0
@@ -35,7 +35,7 @@ class State:
 
 
 class Checkpoints:
-    """The newest two are kept, each with the snapshots of weights that it names."""
+    """A run's two newest checkpoints, and the snapshots of validated weights that they name."""
 
     def __init__(self, folder: Path) -> None:
         self._folder = folder
@@ -89,7 +89,7 @@ class Checkpoints:
         self._prune("weights", state.snapshots.union(*self._kept.values()))
 
     def average(self, steps: Sequence[int]) -> dict[str, Floats]:
-        """The mean of some snapshots (§6.1)."""
+        """Return the mean of the snapshots of these steps (§6.1)."""
         sums: dict[str, np.ndarray] = {}
         for step in steps:
             path = self._path("weights", step)

@@ -15,7 +15,7 @@ SERIES = {
 
 
 def learning_curves(records: Iterable[Mapping[str, Any]]) -> str:
-    """As SVG. Steps that a crash undid are left out."""
+    """Return the losses as an SVG chart, without the steps that a crash undid."""
     losses: dict[str, dict[int, float]] = {event: {} for event in SERIES}
     for record in records:
         if record["event"] == "start":
@@ -64,7 +64,7 @@ def _thinned(points: dict[int, float]) -> np.ndarray:
 
 
 def _ticks(top: float) -> list[float]:
-    """Round numbers from 0 to just past `top`."""
+    """Return round numbers for an axis from 0 to just past `top`."""
     top = max(top, 0.01)
     power = 10 ** math.floor(math.log10(top / 8))
     gap = next(power * m for m in (1, 2, 5, 10) if 8 * power * m >= top)

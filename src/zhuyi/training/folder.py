@@ -35,7 +35,7 @@ CORPUS, VALIDATION = "the corpus", "the validation corpus"
 LOG, CURVES, TENSORBOARD = "log.jsonl", "curves.svg", "tensorboard"
 # These may change when a run is resumed, as they do not affect the weights.
 FREE_KEYS = {"save_every_steps", "log_every_steps", "tensorboard"}
-# And these, which may have to on another machine, though the weights then differ by chance.
+# These may too, since another machine can require it, though the weights then differ by chance.
 FREE_KEYS |= {"micro_batch_tokens", "precision", "compile"}
 # All that run/ may hold before it has a record.
 BEGINNINGS = re.compile(
@@ -47,7 +47,7 @@ BEGINNINGS = re.compile(
 
 @dataclass(frozen=True)
 class RunIdentity:
-    """What makes two commands the same run."""
+    """Two commands are the same run if these are the same, but for the FREE_KEYS."""
 
     inputs: dict[str, str]  # the languages, and digests of the text and of any first weights
     settings: Settings
@@ -62,6 +62,8 @@ class _Record(NamedTuple):
 
 
 class RunFolder:
+    """A run's `out` folder, and the run/ in it that lets the same command resume."""
+
     def __init__(self, out: Path, cache: Path | None = None) -> None:
         self._shared = [cache.name] if cache and cache.resolve().parent == out.resolve() else []
         self.out, self.path = out, out / "run"
@@ -121,7 +123,7 @@ class RunFolder:
         return init, digest
 
     def resume(self, identity: RunIdentity) -> tuple[Recipe, Description] | None:
-        """What an earlier run of this same command settled on, if there was one."""
+        """Return a stopped run's recipe and description, or None. Refuse a different run."""
         if not (run := self._stopped_run()):
             return None
         before, recipe, _ = run
@@ -144,7 +146,7 @@ class RunFolder:
 
     @contextmanager
     def claim(self) -> Iterator[None]:
-        """Hold the folder for this run alone. One that fails early leaves it as it was."""
+        """Lock the folder for this run. A run that fails early leaves it as it was."""
         self.check_usable()
         made = [folder for folder in (self.path, *self.path.parents) if not folder.exists()]
         self.path.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""One update of the model, by however many processes."""
+"""A learner updates the model from one batch, together with the run's other processes."""
 
 import math
 from threading import Event
@@ -28,7 +28,7 @@ class Update(NamedTuple):
 
 @torch.no_grad()
 def scale_start(model: Transformer, factor: float) -> None:
-    """Small embeddings and sublayer outputs are soon outweighed by what is learned."""
+    """Scale the initial embeddings and sublayer outputs. Learning soon outweighs small ones."""
     for name, parameter in model.named_parameters():
         if name.endswith(("embedding.weight", "w_o.weight", "w_2.weight")):
             parameter.mul_(factor)
@@ -77,14 +77,14 @@ class Learner:
         return Update(float(loss), batch.tokens, bool(finite), abandoned)  # a GPU's only wait
 
     def release_corpus(self) -> None:
-        """After the last update: let go of the mapped token files."""
+        """Unmap the training corpus's token files, after the last update."""
         del self.batches
 
     def validation_loss(self) -> float:
-        """Nats for each target token, without dropout or smoothing."""
+        """Return the loss in nats for each target token, without dropout or smoothing."""
         return self.team.totals([self.step.loss(self._valid)])[0] / self.valid_tokens
 
 
 def _may_have_padded(config: ModelConfig, recipe: Recipe) -> bool:
-    """These get the batches of a step that pads, or a stored run would go on in another order."""
+    """Return whether stored runs of this kind sorted batches by length, and so still must."""
     return config.activation != "relu" or config.output_bias or recipe.precision == "bfloat16"

@@ -1,4 +1,4 @@
-"""Steps, validations and checkpoints, until the budget is spent."""
+"""The training loop steps, validates and saves until the budget is spent."""
 
 import math
 import time
@@ -19,7 +19,7 @@ FINISHING_SECONDS = 2  # to choose the weights, save them and exit, besides tran
 
 
 class Loop:
-    """Every process runs it. Whatever steers it is summed over them first, so they keep in step."""
+    """The loop that every process runs. Each decision uses sums over all, so they agree."""
 
     def __init__(self, learner: Learner, checkpoints: Checkpoints, progress: Progress) -> None:
         self.learner, self.checkpoints, self.progress = learner, checkpoints, progress
@@ -38,7 +38,7 @@ class Loop:
         self._unlogged: list[tuple[float, int, float]] = []  # each step's loss, tokens and seconds
 
     def run(self, overhead: float) -> None:
-        """Of a budget in minutes, `overhead` seconds went to the rest of the command."""
+        """Train to the end. `overhead` is the seconds of a budget already spent on preparing."""
         state, recipe, budget = self.state, self.recipe, 60 * self.recipe.minutes
         [overhead] = self._team.totals([overhead * self._team.leads])
         self._total_seconds = max(budget - overhead - FINISHING_SECONDS, budget / 4)
@@ -66,7 +66,7 @@ class Loop:
             raise KeyboardInterrupt
 
     def _spent(self, ahead: float = 0) -> float:
-        """The share of the budget that is spent, `ahead` steps from now."""
+        """Return the share of the budget that will be spent `ahead` steps from now."""
         state = self.state
         if self.total_steps:
             return (state.step + ahead) / self.total_steps
@@ -76,7 +76,7 @@ class Loop:
         return state.seconds * (1 + ahead / max(state.step, 1)) / seconds
 
     def _step(self, stop: Event) -> bool:
-        """One update. If told to stop part of the way, it changes nothing and returns False."""
+        """Make one update. If told to stop part of the way, change nothing and return False."""
         state, started, spent = self.state, time.monotonic(), self._spent(0.5)
         rate = learning_rate(self.recipe, state.step + 1, spent)
         update = self.learner.update(state.step, spent, rate, stop)

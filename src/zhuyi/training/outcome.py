@@ -22,7 +22,7 @@ MIN_JUDGED = 50  # with fewer, a difference in chrF is chance
 
 @dataclass(frozen=True)
 class Judge:
-    """Tries weights on validation pairs."""
+    """Scores candidate weights by translating validation pairs with them."""
 
     folder: Path  # a model folder but for its weights
     pairs: Sequence[Pair]
@@ -34,7 +34,7 @@ class Judge:
         return corpus_scores([r.text for r in results], [p.target for p in self.pairs], language)
 
     def low_confidence(self, weights: Mapping[str, Floats]) -> float:
-        """Found with the default search: greedy output is less sure, and would set it too low."""
+        """Return the threshold for warnings. Greedy search would set it too low."""
         if len(self.pairs) < MIN_JUDGED:
             return UNCALIBRATED
         results, _ = self._translated(weights, SearchOptions())
@@ -43,14 +43,14 @@ class Judge:
     def _translated(
         self, weights: Mapping[str, Floats], options: SearchOptions
     ) -> tuple[list[Translation], str]:
-        """With their language."""
+        """Return the translations of the validation sources, and the language they are in."""
         save_weights(self.folder, weights)
         description, _, scheduler = load_model(
             self.folder, threads=self.threads, device=self.device, screened=False
         )
         (self.folder / WEIGHTS).unlink()
         language = description.task.target
-        # A poor model would need a guided search for most sentences, which takes ten times as long.
+        # A poor model would need constrained search for most sentences, which is ten times as slow.
         pipeline = Pipeline(description, scheduler, language, options, guided=False)
         return list(pipeline.stream(pair.source for pair in self.pairs)), language
 
@@ -69,7 +69,7 @@ class Outcome:
 def choose_weights(
     state: State, weights_of: Callable[[list[int]], Mapping[str, Floats]], judge: Judge
 ) -> Outcome:
-    """The average of the last checkpoints, unless the one with the lowest loss translates better.
+    """Choose the mean of the last checkpoints, unless the lowest-loss one translates better.
 
     Loss alone would not do: on a small corpus it turns up long before translations stop improving.
     """

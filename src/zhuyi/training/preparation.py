@@ -1,4 +1,4 @@
-"""From raw pairs to all that the loop needs: a recipe, a tokenizer and token ids."""
+"""Preparation turns raw pairs into what the loop needs: a recipe, a tokenizer and token ids."""
 
 import hashlib
 import logging
@@ -33,7 +33,7 @@ from zhuyi.training.recipes.recipe import Recipe, Settings
 from zhuyi.training.starting import adapted, starter_for
 
 SMALL = 200_000  # pairs; with fewer, a model from nothing is far behind one from a starter
-LEAST_LIMIT = 64  # tokens of a source
+LEAST_LIMIT = 64  # source tokens that a new model accepts, however short its corpus's sentences
 LETTERS_A_TOKEN = 4.5
 SAMPLE = 20_000_000  # letters that the vocabulary is learned from
 AUGMENTATION_SAMPLE = 5000  # pairs that show what a corpus lacks, and which words can be replaced
@@ -41,7 +41,7 @@ AUGMENTATION_SAMPLE = 5000  # pairs that show what a corpus lacks, and which wor
 
 @dataclass(frozen=True)
 class RunArguments:
-    """What the user asked for."""
+    """The arguments of `zhuyi.train` that preparation needs."""
 
     corpus: Corpora
     valid: Corpora | None
@@ -53,7 +53,7 @@ class RunArguments:
 
 @dataclass(frozen=True)
 class Prepared:
-    """What every process of a run needs. Its description is in the run's folder."""
+    """The result of `prepare`, sent to every process. The model's description is in run/."""
 
     recipe: Recipe
     train: Path  # token stores
@@ -64,7 +64,7 @@ class Prepared:
 
 @dataclass(frozen=True)
 class Part:
-    """Some of a corpus's pairs."""
+    """The pairs of `text` for which `chosen` is true."""
 
     text: Spool
     chosen: NDArray[np.bool_]
@@ -143,7 +143,10 @@ def _size(text: Spool) -> CorpusSize:
 
 
 def hold_out(text: Spool, recipe: Recipe) -> tuple[Part, Part]:
-    """A twentieth at most. Every translation of a chosen source goes, so none is in both parts."""
+    """Split a corpus into a training part and a validation part of at most a twentieth.
+
+    All translations of one source stay together, so that no source is in both parts.
+    """
     hashes = text.source_hashes()
     sources = np.unique(hashes)
     require(len(sources) > 1, "One sentence is too few to train and validate on. Add more pairs.")

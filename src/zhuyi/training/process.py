@@ -12,7 +12,7 @@ M_TRIM_THRESHOLD, M_TOP_PAD, M_MMAP_MAX = -1, -2, -4  # from glibc's malloc.h
 
 @contextmanager
 def keeping_freed_memory() -> Iterator[None]:
-    """glibc hands large blocks back to the system, and each step would fault them in again."""
+    """Make glibc keep freed memory in the block, or each step would fault it in again."""
     if platform.libc_ver()[0] != "glibc":
         yield
         return
@@ -31,7 +31,7 @@ def keeping_freed_memory() -> Iterator[None]:
 
 @contextmanager
 def stop_requests() -> Iterator[threading.Event]:
-    """Ctrl-C or SIGTERM sets the event, so that the run can stop between steps and save."""
+    """Yield an event that Ctrl-C or SIGTERM sets, so that a run can save before it stops."""
     stop = threading.Event()
     in_main = threading.current_thread() is threading.main_thread()
     numbers = [signal.SIGINT, signal.SIGTERM] if in_main else []

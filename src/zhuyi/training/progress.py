@@ -22,7 +22,7 @@ def duration(seconds: float) -> str:
 
 
 def read_log(run: Path, event: str | None = None) -> list[dict[str, Any]]:
-    """The records of one event or of all, so far, without any line that is half written."""
+    """Return the log's records of one event or of all, skipping any half-written line."""
     records = []
     for line in (run / LOG).read_bytes().splitlines() if (run / LOG).exists() else []:
         with suppress(ValueError):
@@ -32,7 +32,7 @@ def read_log(run: Path, event: str | None = None) -> list[dict[str, Any]]:
 
 class Progress:
     def __init__(self, folder: Path | None) -> None:
-        """With no folder it is silent, as all processes of a run but the first are."""
+        """With no `folder`, nothing is shown or logged. Only a run's first process gives one."""
         self._folder, self._live = folder, sys.stderr.isatty()
         self._shown, self._width = -math.inf, 0
         self._open_board: Any = None
@@ -53,7 +53,7 @@ class Progress:
             print(self._erase() + message, file=sys.stderr, flush=True)
 
     def show(self, status: str) -> None:
-        """On a terminal, each status replaces the last."""
+        """Print a status line now and then. On a terminal, each replaces the last."""
         interval = 0.2 if self._live else PLAIN_INTERVAL
         if not self._folder or time.monotonic() - self._shown < interval:
             return

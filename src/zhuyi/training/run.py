@@ -108,7 +108,7 @@ def train(
 
 
 def _device(name: str | None) -> torch.device:
-    """An NVIDIA GPU if there is one. Under torchrun, each process of a machine takes its own."""
+    """Return the named device, or else the best. Under torchrun, each process has its own GPU."""
     name = str(name or best_device())
     require(
         not name.startswith("cuda:") or local_place()[1] == 1,

@@ -33,11 +33,11 @@ class ThisMachine:
 
     @property
     def smallest_batch(self) -> int:
-        """With fewer tokens, some of the hardware would idle."""
+        """The fewest tokens in a batch that keep all of the hardware busy."""
         return self.processes * (192 * self.threads if self.device.type == "cpu" else 4096)
 
     def speed(self, given: Settings) -> float:
-        """Operations a second in training steps, if the other processes are like this one."""
+        """Measure the operations a second of all processes, taking them to be like this one."""
         shape, tokens = SMALL if self.device.type == "cpu" else LARGE
         tokens *= self.threads if self.device.type == "cpu" else 1
         # The user's choice of parts may rule out the fast step.

@@ -1,4 +1,4 @@
-"""Starting from a model that already translates."""
+"""Fine-tuning starts from the description and weights of a model that already translates."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -28,7 +28,7 @@ def starter_for(source: str, target: str) -> str | None:
 def adapted(
     start: Description, options: CorpusOptions, alphabet: str, dropout: float
 ) -> Description:
-    """With the corpus's languages and, if Zhuyi made its vocabulary, the corpus's characters."""
+    """Return `start` with the corpus's languages and, if Zhuyi made it, its new characters."""
     config, tokenizer = replace(start.config, dropout=dropout), start.tokenizer
     same_size = config.source_vocab_size == config.vocab_size == len(tokenizer.target)
     if is_learned(tokenizer) and same_size:
@@ -40,7 +40,7 @@ def adapted(
 
 
 class FirstWeights:
-    """Those of the model in `folder`, with rows for the pieces that `config` has more."""
+    """The weights of the model in `folder`, with new rows for the pieces that `config` adds."""
 
     def __init__(self, folder: Path, config: ModelConfig) -> None:
         self.folder = folder
@@ -55,5 +55,5 @@ class FirstWeights:
         return np.concatenate([old, rare.mean(0) + 0.5 * rare.std(0) * noise], dtype=np.float32)
 
     def blended(self, tuned: Mapping[str, Floats], share: float) -> dict[str, Floats]:
-        """Part of the way back, which restores more than it undoes (Wortsman et al., 2022)."""
+        """Return `tuned` moved `share` of the way back to these weights (Wortsman et al., 2022)."""
         return {name: weight + share * (self.read(name) - weight) for name, weight in tuned.items()}

@@ -19,13 +19,13 @@ STEP_TIMEOUT, PREPARATION_TIMEOUT = timedelta(minutes=10), timedelta(hours=24)
 
 
 class Team:
-    """Data parallelism: each has the whole model and a share of a batch, and gradients add up."""
+    """The processes of a data-parallel run. Each computes the gradient of part of a batch."""
 
     def __init__(self, rank: int = 0, size: int = 1, patient: Any = None) -> None:
         self.rank, self.size, self.leads, self._patient = rank, size, rank == 0, patient
 
     def from_leader(self, work: Callable[[], T]) -> T:
-        """The first process does it. All get its result, or all stop at its error."""
+        """Run `work` in the first process, and give every process its result or its error."""
         if self.size == 1:
             return work()
         message: list[Any] = [None, None]
@@ -48,7 +48,7 @@ class Team:
                 distributed.all_reduce(tensor)
 
     def totals(self, values: Sequence[float]) -> list[float]:
-        """The sum of each over all processes, so that they all decide alike."""
+        """Return the sum of each value over all processes, so that they all decide alike."""
         tensor = torch.tensor(values, dtype=torch.float64)
         self.add_up(tensor)
         return tensor.tolist()
@@ -60,13 +60,13 @@ class Team:
 
 
 def local_place() -> tuple[int, int]:
-    """This process's number among those on its machine, and how many they are."""
+    """Return this process's rank on its machine, and the number of processes there."""
     return int(os.environ.get("LOCAL_RANK", 0)), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
 
 
 @contextmanager
 def joined(device: torch.device) -> Iterator[Team]:
-    """Only torchrun makes a team. A scheduler may set WORLD_SIZE for any program."""
+    """Yield torchrun's team, or a team of one. WORLD_SIZE alone may be a job scheduler's."""
     if "LOCAL_RANK" not in os.environ or int(os.environ.get("WORLD_SIZE", 1)) == 1:
         yield Team()
         return

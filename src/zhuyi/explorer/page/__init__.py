@@ -47,7 +47,7 @@ def page(trace: Trace) -> str:
 
 
 def one_file(package: str, *scripts: str) -> str:
-    """A package's page.html, with its page.css and its scripts inside."""
+    """Return a package's page.html, with its page.css and its scripts inside."""
     html, style, *code = (
         (files(package) / name).read_text(encoding="utf-8")
         for name in ("page.html", "page.css", *scripts)
@@ -56,7 +56,7 @@ def one_file(package: str, *scripts: str) -> str:
 
 
 def _packed(values: Floats | None, axes: int = 1) -> dict[str, Any] | None:
-    """As 16-bit integers, with a scale for each block of the last `axes` axes."""
+    """Encode values as 16-bit integers, with a scale for each block of the last `axes` axes."""
     if values is None:
         return None
     blocks = values.reshape(-1, int(np.prod(values.shape[-axes:])))

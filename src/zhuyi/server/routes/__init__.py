@@ -1,1 +1,1 @@
-"""What each kind of client asks, and is answered."""
+"""Each module here has the routes for one kind of client."""

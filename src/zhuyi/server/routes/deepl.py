@@ -82,7 +82,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
     @app.get("/v3/languages", response_model=list[dict[str, Any]])
     async def deepl_languages_by_resource(request: Request) -> Response:
-        """Both sides in one list. For any other resource than text, such as glossaries, none."""
+        """Sources and targets in one list, which is empty for any resource but text."""
         async with service.admitted(LanguagesRequest, request) as params:
             return JSONResponse(listed.get(params.resource, []))
 
@@ -95,7 +95,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
     @app.get("/v2/glossary-language-pairs", response_model=dict[str, list[str]])
     async def deepl_glossary_pairs() -> Response:
-        """None. Weblate asks before it translates, and would then upload a glossary."""
+        """An empty list. Weblate asks for it, and would otherwise upload a glossary."""
         return JSONResponse({"supported_languages": []})
 
     # Older clients use these methods.
@@ -105,7 +105,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
 
 def _languages(models: ServedModels) -> dict[str, list[dict[str, Any]]]:
-    """Each list, under the `type` or `resource` that asks for it. A source has no variant."""
+    """Return the language lists, each under the `type` or `resource` that asks for it."""
     sources = dict.fromkeys(base_language(code) for code, to in models.targets.items() if to)
     reached = dict.fromkeys(code for targets in models.targets.values() for code in targets)
     targets = dict.fromkeys(variant for code in reached for variant in VARIANTS.get(code, [code]))

@@ -52,7 +52,7 @@ class Warned(BaseModel):
 
 
 class Translated(BaseModel):
-    """Each field is shaped like `q`."""
+    """The answer of /translate. Each field is a list if `q` is one."""
 
     translatedText: str | list[str]
     detectedLanguage: Detection | list[Detection] | None = Field(None, description="For `auto`")
@@ -97,7 +97,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
 
 def remarks(result: Result, params: Directed) -> dict[str, Any]:
-    """What an answer says about its translation."""
+    """Return an answer's confidence and warnings, and for `auto` the detected language."""
     detected = {"detectedLanguage": result.source._asdict()} if params.source == AUTO else {}
     return detected | {"confidence": result.confidence, "warnings": result.warnings}
 

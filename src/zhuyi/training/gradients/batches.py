@@ -33,7 +33,7 @@ class Batch(NamedTuple):
     def blanked(
         self, rate: float, unknown: tuple[int, int], random: np.random.Generator
     ) -> "Batch":
-        """Token dropout: the model reads some tokens as unknown, and must still write them."""
+        """Return the batch after token dropout: some inputs are unknown, and the labels stay."""
         source, target = (
             Sentences(np.where(random.random(len(s.ids)) < rate, blank, s.ids), s.lengths)
             for s, blank in zip(self[:2], unknown, strict=True)
@@ -41,7 +41,7 @@ class Batch(NamedTuple):
         return Batch(source, target, self.labels)
 
     def share(self, index: int, count: int) -> "Batch":
-        """One of `count` parts that are about equal work. It may be empty."""
+        """Return one of `count` parts that are about equal work. It may be empty."""
         if count == 1:
             return self
         by_length = np.argsort(-self.source.lengths - self.labels.lengths, kind="stable")
@@ -49,12 +49,12 @@ class Batch(NamedTuple):
         return self.take(by_length[np.minimum(turn, 2 * count - 1 - turn) == index])
 
     def packed_parts(self, limit: int) -> list["Batch"]:
-        """Micro-batches of about `limit` tokens at most."""
+        """Return the batch split into micro-batches of at most about `limit` tokens."""
         count = min(self.pairs, math.ceil(max(self.tokens, len(self.source.ids)) / limit))
         return [self.share(i, count) for i in range(count)]
 
     def padded_parts(self, limit: int) -> list["Batch"]:
-        """Micro-batches of like lengths. No side passes `limit` with its padding, if it can."""
+        """Return micro-batches of similar lengths, each within `limit` tokens once padded."""
         lengths = np.maximum(self.source.lengths, self.labels.lengths)
         rows, parts = np.argsort(-lengths, kind="stable"), []
         while len(rows):
@@ -65,7 +65,7 @@ class Batch(NamedTuple):
 
 
 class Batches:
-    """The pairs of each update. They do not depend on how many processes share the work."""
+    """The pairs of each training step, which do not depend on the number of processes."""
 
     def __init__(self, store: TokenStore, batch_tokens: int, seed: int, by_length: bool) -> None:
         """`by_length` puts pairs of like length together, for a step that has to pad."""
@@ -75,7 +75,7 @@ class Batches:
         self._epoch = -1
 
     def pairs(self, step: int) -> TokenStore:
-        """Steps count from 0."""
+        """Return the pairs of a step. Steps count from 0."""
         epoch, index = divmod(step, self.steps_per_epoch)
         if epoch != self._epoch:
             self._plan(epoch)

@@ -5,10 +5,10 @@ from torch import Tensor, nn
 
 
 class Flat:
-    """The model's parameters and gradients become views, so one operation can reach them all.
+    """Makes a model's parameters and gradients views of two tensors, `weights` and `gradient`.
 
-    Matrices come before vectors, each in the model's order. An attention's W_Q, W_K and W_V are
-    thus neighbours, and so are their biases.
+    One operation can then reach them all. Matrices come before vectors, each in the model's order,
+    so an attention's W_Q, W_K and W_V are neighbours, and so are their biases.
     """
 
     def __init__(self, model: nn.Module) -> None:
@@ -23,6 +23,6 @@ class Flat:
             parameter.grad = self.view(self.gradient, name)
 
     def view(self, whole: Tensor, first: str, last: str | None = None) -> Tensor:
-        """The part of a tensor like `weights` for one parameter, or the rows of several."""
+        """Return the part of `whole` for the parameter `first`, or for `first` to `last`."""
         part = whole[self._places[first][0] : self._places[last or first][1]]
         return part.view(-1, *self.parameters[first].shape[1:])

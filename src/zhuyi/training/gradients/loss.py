@@ -22,7 +22,7 @@ class Candidates(NamedTuple):
 
 class Objective(NamedTuple):
     smoothing: float = 0.0
-    chances: Floats | None = None  # of each piece to be among the candidates; None for all
+    chances: Floats | None = None  # each piece's chance to be sampled; None is the full softmax
 
     def candidates(self, labels: Ids, random: np.random.Generator) -> Candidates | None:
         if self.chances is None:
@@ -35,7 +35,7 @@ class Objective(NamedTuple):
 
 
 def sampling_chances(ids: Ids, vocab_size: int) -> Floats:
-    """Pieces that occur once in 4,000 tokens are always candidates, and rarer ones less often."""
+    """Return each piece's chance to be a candidate: 1 if it is one token in 4,000 or more."""
     sample = ids[:: 1 + len(ids) // 5_000_000]
     shares = np.bincount(sample, minlength=vocab_size) / len(sample)
     return np.clip(4000 * shares, 1 / 8, 1).astype(np.float32)
@@ -44,7 +44,7 @@ def sampling_chances(ids: Ids, vocab_size: int) -> Floats:
 def summed_loss(
     model: Transformer, batch: Batch, objective: Objective, random: np.random.Generator
 ) -> Tensor:
-    """Nothing here waits for the device."""
+    """Return the batch's summed cross-entropy, without waiting for the device."""
     device = model.output.weight.device
 
     def placed(array: np.ndarray) -> Tensor:

@@ -18,7 +18,7 @@ NEWTON_SCHULZ_STEPS = 3
 
 
 def learning_rate(recipe: Recipe, step: int, progress: float) -> float:
-    """The rate for a step, counted from 1, taken when `progress` of the budget is spent."""
+    """Return the rate for `step` (from 1), when the share `progress` of the budget is spent."""
     if recipe.schedule == "inverse_sqrt":  # equation 3, with its constant gathered into the peak
         share = step / recipe.warmup_steps
         return recipe.learning_rate * min(share, share**-0.5)
@@ -48,7 +48,7 @@ def orthogonalize(matrices: Tensor) -> Tensor:
 
 
 def _like_adam(matrices: Tensor) -> float:
-    """The factor that makes Muon's updates as large as Adam's, so that one rate serves both."""
+    """Return the factor that makes Muon's updates as large as Adam's, so one rate serves both."""
     return 0.2 * math.sqrt(max(matrices.shape[1:]))
 
 
@@ -85,7 +85,7 @@ class Optimizer:
             self._adam_groups[pace, decay].append(name)
 
     def step(self, rate: float) -> Tensor:
-        """Update, unless the gradient is not finite. Returns whether it was.
+        """Update the weights if the gradient is finite, and return whether it was.
 
         The device decides that for itself, so that the host need not wait for it.
         """
@@ -101,7 +101,7 @@ class Optimizer:
 
     @torch.no_grad()
     def _adam_step(self, rate: float, factor: Tensor) -> None:
-        """Through the function, since the class spends seconds on importing PyTorch's compiler."""
+        """Take Adam's step by PyTorch's function, since its class takes seconds to import."""
         recipe, parameters = self._recipe, self._step.flat.parameters
         for (pace, weight_decay), names in self._adam_groups.items():
             adamw(
@@ -137,7 +137,7 @@ class Optimizer:
     def _native_muon(
         self, names: list[str], momentum: Tensor, rate: Tensor, factor: Tensor
     ) -> None:
-        """The same in 16-bit integers, which takes a third of the time."""
+        """Take Muon's step in 16-bit integers, which needs a third of the time of `_muon`."""
         recipe, parameters = self._recipe, self._step.flat.parameters
         if not factor:
             return
@@ -151,7 +151,7 @@ class Optimizer:
         return [cast(Tensor, self._step.flat.parameters[name].grad) for name in names]
 
     def state(self) -> dict[str, Tensor]:
-        """Tensors named `kind/parameter`."""
+        """Return the optimizer's tensors, each named `kind/parameter`."""
         state = {f"momentum/{name}": momentum for name, momentum in self._momentum.items()}
         for name, kinds in self._adam.items():
             state |= {f"{kind}/{name}": tensor for kind, tensor in kinds.items()}

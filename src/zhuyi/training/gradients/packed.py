@@ -1,4 +1,4 @@
-"""zhuyi.model again for speed on a CPU: no padding, fused kernels and a hand-written backward pass.
+"""A faster twin of zhuyi.model for CPUs, with no padding and a hand-written backward pass.
 
 Each part returns its output and a function that takes the output's gradient, adds to the gradients
 of the part's weights, and returns the input's. Tests hold the result equal to autograd's.
@@ -34,7 +34,7 @@ def multiply_floats(
     beta: float = 0,
     relu: bool = False,
 ) -> None:
-    """TrainingKernels.multiply in float32. It takes a bias or a beta, not both."""
+    """Do TrainingKernels.multiply in float32. It takes a bias or a beta, not both."""
     a, b, result = map(torch.from_numpy, (left, right, out))
     if bias is None:
         result.addmm_(a, b, beta=beta)
@@ -60,7 +60,7 @@ def _swish(x: Floats) -> Part:
 
 
 class PackedModel:
-    """Reads the shared weights and adds to a gradient of its own, so each thread can have one."""
+    """One thread's model, which reads the shared weights and adds to its own gradient."""
 
     def __init__(
         self,
@@ -87,7 +87,7 @@ class PackedModel:
     def loss(
         self, batch: Batch, objective: Objective, scale: float, random: np.random.Generator
     ) -> float:
-        """The summed cross-entropy. `scale` times its gradient is added to `gradient`.
+        """Return the summed cross-entropy, and add `scale` times its gradient to `gradient`.
 
         With a scale of 0 this is validation: no dropout, and no gradient.
         """
@@ -167,7 +167,7 @@ class PackedModel:
         return y, back
 
     def _linear(self, x: Floats, name: str, first: str, last: str = "", relu: bool = False) -> Part:
-        """The maps from `first` to `last` as one."""
+        """Apply the linear maps from `first` to `last`, such as W_Q to W_V, in one product."""
         first, last = f"{name}.{first}", f"{name}.{last or first}"
         weight, d_weight = self._parameter(f"{first}.weight", f"{last}.weight")
         bias, d_bias = self._parameter(f"{first}.bias", f"{last}.bias")
@@ -223,7 +223,7 @@ class PackedModel:
     def _output(
         self, x: Floats, labels: Ids, objective: Objective, scale: float
     ) -> tuple[float, Floats]:
-        """The logits of a few tokens at a time, each replaced at once by its gradient."""
+        """Return the loss and the gradient of `x`, making logits for a few tokens at a time."""
         table = "target_embedding" if self._config.tie_output else "output"
         weight, d_table = self._parameter(f"{table}.weight")
         bias = d_biases = None

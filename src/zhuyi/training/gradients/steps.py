@@ -1,4 +1,4 @@
-"""The two ways from a batch to its gradient: autograd on any device, and the CPU's own."""
+"""A step computes a batch's gradient: by autograd on any device, or by our kernels on a CPU."""
 
 import logging
 from collections.abc import Callable, Container, Sequence
@@ -61,13 +61,13 @@ class Step(Protocol):
     def gradient(
         self, batch: Batch, objective: Objective, scale: float, seed: Sequence[int], stop: Event
     ) -> Tensor:
-        """Set `flat.gradient` to `scale` times that of the summed loss, which it returns."""
+        """Return the summed loss, and set `flat.gradient` to `scale` times its gradient."""
 
     def loss(self, batch: Batch) -> float:
-        """The summed cross-entropy, without dropout or smoothing."""
+        """Return the summed cross-entropy, without dropout or smoothing."""
 
     def run(self, tasks: Sequence[Callable[[], T]]) -> list[T]:
-        """Do them, `workers` at a time."""
+        """Run the tasks, `workers` at a time, and return their results in order."""
 
 
 def make_step(model: Transformer, recipe: Recipe, threads: int, processes: int = 1) -> Step:
@@ -85,7 +85,7 @@ def make_step(model: Transformer, recipe: Recipe, threads: int, processes: int =
 
 
 def native_kernels(config: ModelConfig, recipe: Recipe, device: torch.device) -> Any:
-    """None unless the packed step can train this model: it has the paper's parts, and Marian's."""
+    """Return the kernels for the packed step, or None if that step cannot train this model."""
     supported = all(
         name in PACKED_ANY_VALUE or value in PACKED_VALUES.get(name, ())
         for name, value in vars(config).items()
@@ -169,7 +169,7 @@ class PlainStep:
 
 
 class PackedStep:
-    """Each thread takes a share of the batch all the way through, and they meet once.
+    """The native CPU step. Each thread computes the whole gradient of its share of a batch.
 
     Threads that share every operation meet thousands of times a step, and crawl on a busy machine.
     """

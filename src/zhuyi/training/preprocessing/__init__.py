@@ -1,4 +1,4 @@
-"""Making a corpus into what translating will show the model, and filling the gaps in it."""
+"""Preprocessing gives a corpus the form that the model sees in translating, and augments it."""
 
 from collections.abc import Iterable, Iterator
 
@@ -10,14 +10,14 @@ VERSION = 1  # raise it when these results change, so that no cache serves the o
 
 
 def preprocess(pairs: Iterable[Pair], options: CorpusOptions) -> Iterator[Pair]:
-    """Sentences with stand-ins, each with the place of the pair that it is from."""
+    """Yield the pairs as sentences with stand-ins, each with its pair's file and line."""
     for pair in pairs:
         for source, target in examples_of(pair.source, pair.target, options.source, options.target):
             yield Pair(source, target, pair.file, pair.line)
 
 
 def augment(pairs: Iterable[Pair], sample: list[Pair]) -> Iterator[Pair]:
-    """Both arguments are taught pairs. Some are followed by a changed copy, which has no file."""
+    """Yield the preprocessed `pairs`, some followed by changed copies that name no file."""
     augmenter = Augmenter([pair[:2] for pair in sample])
     for pair in pairs:
         yield pair

@@ -1,4 +1,4 @@
-"""Changed copies of a corpus's pairs, which teach the copying that the corpus itself does not.
+"""Augmentation adds changed copies of pairs, which teach a model to copy names and markup.
 
 A word and its translation are replaced by a stand-in, a made-up name or a number, or are put
 between the two stand-ins of a pair.
@@ -14,7 +14,7 @@ from zhuyi.text.markup.names import STAND_IN
 from zhuyi.text.masking.stand_ins import MOST, spaced
 from zhuyi.training.preprocessing.lexicon import learn_lexicon, words_of
 
-# The share of the pairs that should show each. Augmentation adds what a corpus lacks.
+# The share of the pairs that should have each of these. Augmentation adds what a corpus lacks.
 STAND_INS, NAMES, NUMBERS = 0.07, 0.02, 0.02
 MIN_PAIRS = 200  # with fewer, no word's translation is sure
 MAX_CHANGES = 4  # in a pair
@@ -27,6 +27,8 @@ _SYLLABLES = [c + v for c in "bdfghjklmnprstvwz" for v in "aeiou"] + [*"klmnrstx
 
 
 class Augmenter:
+    """Makes changed copies of pairs, at rates that make up for what a `sample` lacks."""
+
     def __init__(self, sample: Sequence[Text]) -> None:
         self._random = random.Random(0)
         self._lexicon = learn_lexicon(sample) if len(sample) >= MIN_PAIRS else {}
@@ -53,7 +55,7 @@ class Augmenter:
             yield self._with_stand_ins(pair, words[: self._random.randint(1, MAX_CHANGES)])
 
     def _words(self, pair: Text) -> list[Text]:
-        """Those that occur once with their translations, apart from each other, in random order."""
+        """Return the pair's known words with their translations, where each occurs just once."""
         found: list[Text] = []
         known = sorted(words_of(pair[0]) & self._lexicon.keys())
         for word in self._random.sample(known, len(known)):
@@ -91,7 +93,7 @@ def _shared(pattern: re.Pattern[str], pair: Text) -> list[str]:
 
 
 def _pattern(word: str) -> re.Pattern[str]:
-    """A word has only letters."""
+    """Return a pattern for the whole word, which has only letters and needs no escaping."""
     return re.compile(word if HAN.match(word) else rf"(?<![A-Za-zÀ-ӿ]){word}(?![A-Za-zÀ-ӿ])")
 
 

@@ -17,7 +17,7 @@ _WORD = re.compile(rf"(?:{HAN.pattern})+|(?:(?!{HAN.pattern})[^\W\d_]){{3,}}")
 
 
 def words_of(text: str) -> set[str]:
-    """Chinese does not show where a word ends, so any two to four characters may be one."""
+    """Return a text's words. In Chinese, any one to four characters may be a word."""
     words = set[str]()
     for run in _WORD.findall(text):
         if HAN.match(run):
@@ -28,7 +28,7 @@ def words_of(text: str) -> set[str]:
 
 
 def learn_lexicon(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
-    """Source words, each with the target word that favours it too."""
+    """Return a translation for each source word whose best match by Dice score is mutual."""
     sides = [[words_of(pair[side]) for pair in pairs] for side in (0, 1)]
     sources, targets = (_common(side) for side in sides)
     if not sources or not targets:
@@ -51,7 +51,7 @@ def learn_lexicon(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
 
 
 def _common(sentences: list[set[str]]) -> dict[str, int]:
-    """Numbered with the longest first, so that a whole word wins a tie with its part."""
+    """Number the frequent words, longest first, so that a word wins a tie with its part."""
     counts, most = Counter(w for words in sentences for w in words), MAX_SHARE * len(sentences)
     words = [word for word, count in counts.items() if MIN_COUNT <= count <= most]
     words = sorted(words, key=lambda word: (-counts[word], word))[:MAX_WORDS]

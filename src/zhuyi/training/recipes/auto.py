@@ -1,4 +1,4 @@
-"""The `auto` preset: a few smooth rules, from the size of the corpus and the work that fits."""
+"""The `auto` preset derives a recipe from the corpus's size and the budget, by smooth rules."""
 
 import math
 from typing import NamedTuple, Protocol
@@ -21,7 +21,7 @@ class Machine(Protocol):
     def smallest_batch(self) -> int: ...
 
     def speed(self, given: Settings) -> float:
-        """Operations a second."""
+        """Return how many arithmetic operations a second this machine does in training."""
 
 
 def clamp(value: float, low: float, high: float) -> float:
@@ -38,7 +38,7 @@ def layer_weights(shape: Settings) -> float:
 
 
 def work_per_token(shape: Settings, outputs: float) -> float:
-    """Operations, forward and backward, for a target token and a source token."""
+    """Return the operations, forward and backward, for one source and one target token."""
     return 6 * (layer_weights(shape) + shape["d_model"] * outputs)
 
 
@@ -49,7 +49,7 @@ def tokens_seen(budget: Settings, corpus: CorpusSize, a_minute: float, a_step: f
 
 
 def auto(given: Settings, corpus: CorpusSize, machine: Machine) -> Settings:
-    """A pre-norm model trained with Muon: the widest that the budget and the corpus can feed."""
+    """Return settings for the widest pre-norm model that the budget and corpus can train."""
     epochs = round(clamp(10 * (corpus.tokens / 400_000) ** -0.5, 1, 60))
     budget = {} if has_budget(given) else {"epochs": epochs}
     pieces = corpus.smallest_vocabulary + round(min(6 * corpus.tokens**0.5, 32_000))
@@ -67,7 +67,10 @@ def auto(given: Settings, corpus: CorpusSize, machine: Machine) -> Settings:
         return tokens
 
     def fed(shape: Settings) -> bool:
-        """Measured at the small end. At the large end it meets the paper's models and data."""
+        """Return whether there are enough tokens to train a model of this shape.
+
+        The rule is fitted to small models, and at the large end it meets the paper's.
+        """
         weights = layer_weights(shape) / 1e6
         return seen(shape) >= 1.3e6 * weights**2.2 and weights <= 3.5 * (corpus.tokens / 4e5) ** 0.7
 
@@ -99,8 +102,9 @@ def auto(given: Settings, corpus: CorpusSize, machine: Machine) -> Settings:
 
 
 def _shape(given: Settings) -> Settings:
-    """Depth grows slowly with width, and the encoder's first: it is cheaper to translate with.
+    """Return the sizes of a model of width `given["d_model"]`, keeping any that are given.
 
+    Depth grows slowly with width, and the encoder's first: it is cheaper to translate with.
     In the same time on Multi30k, deeper and narrower or shallower and wider is within chance.
     """
     width = max(1, given["d_model"])

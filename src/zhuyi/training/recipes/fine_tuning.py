@@ -30,12 +30,12 @@ def fine_tuning(
 
 
 def _made_by_auto(config: ModelConfig) -> bool:
-    """No published family is pre-norm with the paper's positions."""
+    """Return whether `auto` made the model: no published one is pre-norm with these sinusoids."""
     return config.norm_first and config.positions == "sinusoidal"
 
 
 def _like_auto(given: Settings, corpus: CorpusSize, machine: Machine) -> Settings:
-    """The less there is to learn from, the smaller the steps, and the more of the start is kept."""
+    """Return `auto`'s settings, with a lower rate and more `keep_share` for a smaller corpus."""
     size = clamp(math.log(corpus.tokens / UPDATE) / math.log(FIELD / UPDATE), 0, 1)
     anew = auto(given, corpus, machine)
     return anew | {
@@ -49,7 +49,7 @@ def _like_auto(given: Settings, corpus: CorpusSize, machine: Machine) -> Setting
 
 
 def _gentle(given: Settings, corpus: CorpusSize) -> Settings:
-    """Muon does not suit weights that Adam made, so this is Adam with small steps."""
+    """Return settings for Adam at a low rate, since Muon does not suit weights that Adam made."""
     seen = tokens_seen(given, corpus, a_minute=300_000, a_step=1500)
     return {
         "batch_tokens": 64 * round(clamp(seen / 200, 256, 1024) / 64),

@@ -1,4 +1,4 @@
-"""Filling in whatever the user did not set."""
+"""A preset chooses the settings that the user did not give."""
 
 from dataclasses import replace
 
@@ -20,6 +20,7 @@ PAPER: dict[str, Settings] = {
 def resolve(
     given: Settings, corpus: CorpusSize, machine: Machine, init: ModelConfig | None = None
 ) -> Recipe:
+    """Return a whole recipe: the `given` settings, and a preset's choice for the rest."""
     preset = given.get("preset", "auto")
     if init is not None:
         require(preset == "auto", "A preset gives a model's shape, and so does --init. Drop one.")

@@ -20,6 +20,12 @@ BUDGETS = ("minutes", "steps", "epochs")
 
 @dataclass(frozen=True)
 class Recipe:
+    """All the settings of one training run.
+
+    Every value is in range, and none changes. Once `resolve` has filled it in, exactly one budget
+    is above zero: `Recipe(steps=500, optimizer="muon", model={"d_model": 128, ...})`.
+    """
+
     preset: Literal["auto", "base", "big"] = "auto"
     seed: int = 1
     minutes: float = 0.0  # one of these three is the budget
@@ -37,7 +43,7 @@ class Recipe:
     optimizer: Literal["adam", "muon"] = "adam"
     schedule: Literal["inverse_sqrt", "linear"] = "inverse_sqrt"
     learning_rate: float = 0.0007  # at its peak
-    embedding_rate: float = 1.0  # times that, for the embeddings
+    embedding_rate: float = 1.0  # the embeddings' rate, as a multiple of learning_rate
     init_scale: float = 1.0
     warmup_steps: int = 4000  # for inverse_sqrt
     warmup_share: float = 0.05  # for linear
@@ -51,7 +57,7 @@ class Recipe:
     sampled_share: float = 0.0
     token_dropout: float = 0.0
 
-    keep_share: float = 0.0  # of the first weights in the last, when fine-tuning
+    keep_share: float = 0.0  # how far fine-tuned weights go back toward the starting ones
     average_checkpoints: int = 1
     validate_every_steps: int = 1000
     save_every_steps: int = 500
@@ -106,7 +112,7 @@ KEYS = {
 
 
 def gather_settings(config: str | os.PathLike[str] | None, given: Mapping[str, Any]) -> Settings:
-    """What the user asked for: the file's settings, overruled by those given directly."""
+    """Return the settings of the `config` file, overruled by those in `given`."""
     settings: Settings = {}
     for layer in {} if config is None else _read_toml(Path(config)), given:
         check_keys(layer, KEYS)

@@ -80,7 +80,7 @@ def _settings(service: Service) -> dict[str, Any]:
 def _last_leg(
     models: ServedModels, params: InspectRequest, abandoned: Event
 ) -> tuple[list[Leg], str]:
-    """The route, and the text that its last model is given."""
+    """Return the models that a request goes through, and the text that the last is given."""
     job = Job(models, params.source, params.target, abandoned)
     source = job.source_of(open_document(params.q, LINES, params.target)).language
     legs = models.route(source, params.target)
