@@ -57,7 +57,7 @@ def spool(
     begun_with: str | None = None,
     surveyed: bool = True,
 ) -> Spool:
-    """Read and clean a corpus into the cache, unless files of this content already were.
+    """Read and clean a corpus into the cache, or reuse the entry for files of this content.
 
     `begun_with` is the digest of the text that a stopped run began with. If an earlier edition read
     these same files as that text, it is used, so that a corrected reader does not strand the run.

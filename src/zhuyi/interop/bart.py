@@ -10,6 +10,8 @@ from zhuyi.interop.plain import activation_named
 SHARED, OUTPUT = "model.shared.weight", "lm_head.weight"
 SOURCE, TARGET = (f"model.{stack}.embed_tokens.weight" for stack in ("encoder", "decoder"))
 SINUSOIDS = "model.*.embed_positions.weight*"  # which some checkpoints store
+# What Transformers assumes of both families for a key that config.json leaves out.
+DEFAULTS = {"tie_word_embeddings": True, "dropout": 0.1, "max_position_embeddings": 1024}
 
 
 def layer_settings(saved: dict[str, Any]) -> dict[str, Any]:

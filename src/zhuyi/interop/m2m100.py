@@ -5,7 +5,7 @@ A tag for the source's language opens the source, and one for the target's opens
 
 import json
 import re
-from typing import Any, NamedTuple
+from typing import Any
 
 from zhuyi.config import ModelConfig
 from zhuyi.errors import require
@@ -19,12 +19,9 @@ from zhuyi.store.description import SEVERAL, Description, Task
 from zhuyi.subwords.tokenizer import Tokenizer, TokenizerConfig
 
 # What Transformers assumes for a key that config.json leaves out.
-DEFAULTS: dict[str, Any] = {
+DEFAULTS: dict[str, Any] = bart.DEFAULTS | {
     "activation_function": "relu",
     "scale_embedding": True,
-    "tie_word_embeddings": True,
-    "dropout": 0.1,
-    "max_position_embeddings": 1024,
     "pad_token_id": 1,
     "eos_token_id": 2,
     "decoder_start_token_id": 2,
@@ -42,10 +39,8 @@ TAG_ORDERS = {
 }
 
 
-class _Pieces(NamedTuple):
-    model: bytes  # SentencePiece's
-    ids: dict[str, int]
-    tags: dict[str, str]  # for each language's code, its piece
+# SentencePiece's model, the id of each piece, and the piece for each language's code.
+_Pieces = tuple[bytes, dict[str, int], dict[str, str]]
 
 
 def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Stored]]:
@@ -93,7 +88,7 @@ def _m2m100(checkpoint: Checkpoint) -> _Pieces:
     codes = TAG_ORDERS[options.get("language_codes", "m2m100")].split()
     tags = {code: f"__{code}__" for code in codes}
     ids |= {piece: token for token, piece in enumerate(tags.values(), len(ids))}
-    return _Pieces(checkpoint.bytes(PIECES), ids, tags)
+    return checkpoint.bytes(PIECES), ids, tags
 
 
 def _nllb(checkpoint: Checkpoint) -> _Pieces:
@@ -101,4 +96,4 @@ def _nllb(checkpoint: Checkpoint) -> _Pieces:
     added = {token["content"]: token["id"] for token in saved["added_tokens"]}
     tags = {piece: piece for piece in added if re.fullmatch("[a-z]{3}_[A-Z][a-z]{3}", piece)}
     model = checkpoint.bytes(PIECES) if checkpoint.find(PIECES) else sentencepiece_model(saved)
-    return _Pieces(model, saved["model"]["vocab"] | added, tags)
+    return model, saved["model"]["vocab"] | added, tags

@@ -21,13 +21,10 @@ from zhuyi.store.weights import Floats, WeightFile
 from zhuyi.subwords.tokenizer import Tokenizer, TokenizerConfig
 
 # What Transformers assumes for a key that config.json leaves out.
-DEFAULTS: dict[str, Any] = {
+DEFAULTS: dict[str, Any] = bart.DEFAULTS | {
     "activation_function": "gelu",
     "scale_embedding": False,
     "share_encoder_decoder_embeddings": True,
-    "tie_word_embeddings": True,
-    "dropout": 0.1,
-    "max_position_embeddings": 1024,
 }
 RAREST = 0.95  # the share of a vocabulary, in order of frequency, before its rarest pieces
 

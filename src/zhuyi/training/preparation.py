@@ -103,7 +103,8 @@ def prepare(
         VALIDATION: held.digest if held else "",
         START: first_weights,
     }
-    identity, start = RunIdentity(inputs, arguments.settings), init and read_description(init)
+    identity = RunIdentity(inputs, arguments.settings)
+    start = read_description(init) if init else None
     description: Description | None
     if stopped := folder.resume(identity):
         recipe, description = stopped

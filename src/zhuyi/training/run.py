@@ -26,7 +26,7 @@ from zhuyi.store.description import Description
 from zhuyi.store.folder import open_model, read_description, save_model
 from zhuyi.store.parameters import set_weights, weights_of
 from zhuyi.store.weights import Floats
-from zhuyi.training.checkpoints import Checkpoints
+from zhuyi.training.checkpoints import Checkpoints, State
 from zhuyi.training.folder import RECIPE, RunFolder
 from zhuyi.training.learner import Learner, scale_start
 from zhuyi.training.loop import Loop
@@ -176,7 +176,14 @@ def _train(
         outcome = choose_weights(loop.state, last_weights, judge)
         weights = last_weights(outcome.steps)
         task = replace(description.task, low_confidence=judge.low_confidence(weights))
-        _save(loop, outcome, weights, replace(description, task=task), pairs, origin, folder)
+        card = _card(description, loop.state, outcome, pairs) + origin
+        # A model is passed around, and the text that it was trained on may be private.
+        shutil.rmtree(cache := folder.cache, ignore_errors=True)
+        if cache.exists():
+            progress.say(f"Could not delete {cache}, which holds your corpus. Do so yourself.")
+        save_model(folder.out, replace(description, task=task), weights, card)
+        scores = vars(outcome.scores)
+        progress.record("finish", kept=outcome.steps, skipped=loop.state.skipped, **scores)
         _sum_up(progress, outcome, before, pairs, folder.out)
 
     team.from_leader(finish)
@@ -191,16 +198,7 @@ def _in_short(recipe: Recipe) -> str:
     )
 
 
-def _save(
-    loop: Loop,
-    outcome: Outcome,
-    weights: Mapping[str, Floats],
-    description: Description,
-    pairs: int,
-    origin: str,  # for the card
-    folder: RunFolder,
-) -> None:
-    state, progress = loop.state, loop.progress
+def _card(description: Description, state: State, outcome: Outcome, pairs: int) -> str:
     facts = {
         "Model": description.size,
         "Training": f"{pairs:,} pairs, {state.step:,} steps, {duration(state.seconds)}; "
@@ -208,14 +206,8 @@ def _save(
         "Kept": str(outcome),
         "Validation": f"{summary(outcome.scores)}; `{outcome.scores.signature}`",
     }
-    card = model_card(description.task, "trained with", facts)
-    card += "\nIt knows the kind of text that it was trained on, and can repeat parts of that text."
-    # A model is passed around, and the text that it was trained on may be private.
-    shutil.rmtree(folder.cache, ignore_errors=True)
-    if folder.cache.exists():
-        progress.say(f"Could not delete {folder.cache}, which holds your corpus. Do so yourself.")
-    save_model(folder.out, description, weights, f"{card}\n{origin}")
-    progress.record("finish", kept=outcome.steps, skipped=state.skipped, **vars(outcome.scores))
+    caveat = "It knows the kind of text that it was trained on, and can repeat parts of that text."
+    return f"{model_card(description.task, 'trained with', facts)}\n{caveat}\n"
 
 
 def _sum_up(
