@@ -112,11 +112,11 @@ class Screen:
 class Stepper:
     def __init__(self, engine: Engine, screen: Screen | None = None) -> None: ...
     def observe(self, tokens: _Ids, parents: _Ids, count: int, /) -> tuple[_Ids, _Floats, _Floats]:
-        """A step that also gives what the output layer was given."""
+        """Step, and also return the decoder's states, which the output layer was given."""
     def admit(self, sources: Sequence[Sequence[int]], /) -> None: ...
     def step(self, tokens: _Ids, parents: _Ids, count: int, /) -> tuple[_Ids, _Floats]: ...
     def score(self, tokens: _Ids, parents: _Ids, following: _Ids, /) -> _Floats: ...
-    def look(
+    def attention_weights(
         self, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]], layer: int, /
     ) -> list[_Floats]: ...
 
@@ -205,4 +205,4 @@ class Attended:
     def back(self, d_out: _Floats, d_query: _Floats, d_key: _Floats, d_value: _Floats) -> None: ...
 
 def training_kernels() -> list[TrainingKernels]:
-    """Those that this CPU can run, fastest first."""
+    """Return the training kernels that this CPU can run, fastest first."""

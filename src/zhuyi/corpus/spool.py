@@ -24,6 +24,8 @@ EDITION = 2  # raise it when reading, cleaning or the survey changes its results
 
 
 class Spool:
+    """A cleaned corpus in the cache, with its counts, its alphabet and its report."""
+
     def __init__(self, entry: Entry) -> None:
         self._folder, facts = entry
         self.key, self._files = entry.folder.name, facts["files"]
@@ -48,28 +50,28 @@ def spool(
     cache: Path,
     name: str,
     corpora: list[list[Files]],
-    reading: CorpusOptions,
+    options: CorpusOptions,
     max_letters: int,
     valid: Spool | None = None,
     *,
     begun_with: str | None = None,
     surveyed: bool = True,
 ) -> Spool:
-    """A changed input is noticed by its content, whatever its date says.
+    """Read and clean a corpus into the cache, or reuse the entry for files of this content.
 
     `begun_with` is the digest of the text that a stopped run began with. If an earlier edition read
     these same files as that text, it is used, so that a corrected reader does not strand the run.
     """
 
     def make(folder: Path) -> dict[str, Any]:
-        report, pairs = Report(name), read_found(corpora, reading)
-        survey = Survey(reading, valid.pairs() if valid else []) if surveyed else None
+        report, pairs = Report(name), read_found(corpora, options)
+        survey = Survey(options, valid.pairs() if valid else []) if surveyed else None
         pairs = survey.watching(pairs) if survey else pairs
         facts = _write(folder, clean(pairs, report, max_letters), survey)
         return facts | {"report": str(report), "warnings": [*survey.warnings()] if survey else []}
 
     digests = [(path, file_digest(path)) for found in corpora for files in found for path in files]
-    inputs = name, digests, reading, max_letters, valid and valid.key
+    inputs = name, digests, options, max_letters, valid and valid.key
     # The first edition's key had no number.
     editions = [inputs, *((*inputs, surveyed, edition) for edition in range(2, EDITION + 1))]
     for edition in editions:
@@ -79,7 +81,7 @@ def spool(
 
 
 def spool_pairs(cache: Path, kind: str, inputs: Any, pairs: Callable[[], Iterable[Pair]]) -> Spool:
-    """For clean pairs that are made from another spool's."""
+    """Write pairs that are already clean into the cache, under the key `inputs`."""
 
     def make(folder: Path) -> dict[str, Any]:
         return _write(folder, pairs(), None) | {"report": "", "warnings": []}
@@ -88,7 +90,7 @@ def spool_pairs(cache: Path, kind: str, inputs: Any, pairs: Callable[[], Iterabl
 
 
 def _write(folder: Path, pairs: Iterable[Pair], survey: Survey | None) -> dict[str, Any]:
-    """Cleaning has left no tab or line break in a pair."""
+    """Write clean pairs, which hold no tab or line break, and return the facts about them."""
     digest, alphabet, hashes, stream = hashlib.sha256(), set[str](), array("I"), iter(pairs)
     files, sizes = dict[str, int](), [0, 0]
     with replacing(folder / PAIRS) as file:

@@ -18,27 +18,27 @@ ENOUGH = 100  # different sources
 log = logging.getLogger("zhuyi")
 
 
-def swapped(sample: Sequence[Pair], reading: CorpusOptions) -> str | None:
-    """What shows it, if each side is written in the other's language."""
-    return SwapJudge(reading).swapped(sample)
+def swapped(sample: Sequence[Pair], options: CorpusOptions) -> str | None:
+    """Return the evidence that each side is in the other's language, or None."""
+    return SwapJudge(options).swapped(sample)
 
 
 class Survey:
-    def __init__(self, reading: CorpusOptions, valid: Iterable[Pair] = ()) -> None:
-        self._reading, self._random = reading, random.Random(0)
+    def __init__(self, options: CorpusOptions, valid: Iterable[Pair] = ()) -> None:
+        self._options, self._random = options, random.Random(0)
         self._lengths, self._hashes = (array("i"), array("i")), (array("q"), array("q"))
         self._sample: list[Pair] = []
         self._copies = 0
         self._first_sources: set[str] = set()
-        judge, valid = SwapJudge(reading), list(valid)
-        self._checks = SideChecks(reading, judge)
-        self._valid_checks = SideChecks(reading, judge, "validation sides")
+        judge, valid = SwapJudge(options), list(valid)
+        self._checks = SideChecks(options, judge)
+        self._valid_checks = SideChecks(options, judge, "validation sides")
         self._valid_checks.add(valid)
         self._valid = {pair.source for pair in valid}
         self._leaked: dict[str, Pair] = {}
 
     def watching(self, pairs: Iterable[Pair]) -> Iterator[Pair]:
-        """Checks the sides before cleaning, which skips the very pairs that show a shift best."""
+        """Pass pairs on and check their sides, before cleaning skips those that show a shift."""
         block = []
         for pair in pairs:
             yield pair
@@ -51,7 +51,7 @@ class Survey:
         self._checks.add(block)
 
     def add(self, pair: Pair) -> None:
-        """One that cleaning has kept."""
+        """Count a pair that cleaning has kept."""
         self._lengths[0].append(len(pair.source))
         self._lengths[1].append(len(pair.target))
         self._hashes[0].append(hash(pair.source))
@@ -90,7 +90,7 @@ class Survey:
 
     def __str__(self) -> str:
         lines, total = [], len(self._lengths[0])
-        for language, lengths in zip(self._reading[:2], self._lengths, strict=True):
+        for language, lengths in zip(self._options[:2], self._lengths, strict=True):
             median, most, longest = np.percentile(lengths, [50, 95, 100], method="nearest")
             lines.append(
                 f"Characters in {language}: median {median}, 95% within {most}, longest {longest}."
@@ -102,10 +102,8 @@ class Survey:
         )
         lines.append("Samples:")
         for pair in random.Random(0).sample(self._sample, min(SHOWN, len(self._sample))):
-            lines += [
-                f"  {pair.file} line {pair.line}",
-                *(f"    {_printable(side)}" for side in pair[:2]),
-            ]
+            lines.append(f"  {pair.file} line {pair.line}")
+            lines += [f"    {_printable(side)}" for side in pair[:2]]
         return "\n".join(lines)
 
 
@@ -114,5 +112,5 @@ def _opening(pair: Pair) -> Pair:
 
 
 def _printable(text: str) -> str:
-    """A terminal would obey control characters."""
+    """Return the text with control characters spelled out, as a terminal would obey them."""
     return "".join(repr(c)[1:-1] if c < " " or "\x7f" <= c < "\xa0" else c for c in text)

@@ -24,6 +24,8 @@ _launching = Lock()
 
 
 class Room(NamedTuple):
+    """The sizes of a workspace. Each is a power of two, so that it seldom has to grow."""
+
     slots: int = 0  # sources
     lanes: int = 0  # hypotheses of each
     source: int = 0  # tokens
@@ -58,7 +60,7 @@ class Workspace:
         self._past = torch.zeros(0, 0, 0, 0, dtype=torch.bool, device=self.device)
 
     def release(self, idle: list["Workspace"]) -> None:
-        """A step pays for all the room there is, so one that was mostly empty is not kept."""
+        """Add this workspace to `idle`, unless it is large or mostly empty, which slows steps."""
         if self._whole and self.room.size <= min(MAX_KEPT, 4 * self._used.size):
             self._used = Room()
             idle.append(self)
@@ -75,13 +77,11 @@ class Workspace:
                 (layer.self_attention, (target, lanes)),
                 (layer.cross_attention, (source,)),
             ):
-                old = self._cache.get(
-                    attention, [self._like.new_zeros([0] * (3 + len(places)))] * 2
-                )
-                self._cache[attention] = (
-                    _grown(old[0], slots, config.heads, *places, config.d_k),
-                    _grown(old[1], slots, config.heads, *places, config.d_v),
-                )
+                empty = self._like.new_zeros([0] * (3 + len(places)))
+                key, value = self._cache.get(attention, (empty, empty))
+                shape = slots, config.heads, *places
+                key, value = _grown(key, *shape, config.d_k), _grown(value, *shape, config.d_v)
+                self._cache[attention] = key, value
         self._source_mask = _grown(self._source_mask, slots, source)
         self._source_mask[:, :1] = True  # an empty slot must attend to something
         self._past = _grown(self._past, slots, lanes, target, lanes)
@@ -94,17 +94,15 @@ class Workspace:
         with _launching, sdpa_kernel(ATTENTION_KERNELS):
             memory, length = self.model.encode(tokens, mask), tokens.size(1)
         for layer in self._layers:
-            attention = layer.cross_attention
-            for kept, new in zip(
-                self._cache[attention], attention.keys_and_values(memory), strict=True
-            ):
+            projected = layer.cross_attention.keys_and_values(memory)
+            for kept, new in zip(self._cache[layer.cross_attention], projected, strict=True):
                 kept[slots, :, :length] = new
         self._source_mask[slots] = _grown(mask, len(mask), self.room.source)
 
     def step(self, inputs: np.ndarray) -> Tensor:
-        """From each lane's token, parent lane, position and token to score: [4, slots, lanes].
+        """Step on each lane's token, parent lane, position and token to score: [4, slots, lanes].
 
-        Gives each lane's best tokens, then their log-probabilities, then that of the one to score.
+        Return each lane's best tokens, then their log-probabilities, then the scored token's.
         """
         self._inputs.copy_(torch.from_numpy(inputs))
         with _launching, sdpa_kernel(ATTENTION_KERNELS):

@@ -1,8 +1,9 @@
-"""Describing a model to the C++ engine."""
+"""The native backend builds a model in the C++ engine from its configuration and weights."""
 
 import math
 import os
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import Literal
 
 from zhuyi import _native
@@ -33,7 +34,6 @@ class NativeBackend:
         self.lanes = [_native.Engine(model, kernels, share) for share in shares]
         screened = screened and worth_screening(description)
         self.screen = self._screen(model, weights) if screened else None
-        self._spellings: _native.Spellings | None = None
 
     def stepper(self) -> Stepper:
         return _native.Stepper(self.engine)
@@ -50,21 +50,22 @@ class NativeBackend:
         inputs = weights.fingerprint, self.name, description.config, tokenizer.config, task.targets
         return remembered(inputs, fit, lambda content: open_screen(content, model, description))
 
+    @cached_property
     def spellings(self) -> _native.Spellings:
-        """Made when a search with constraints first needs them."""
-        if self._spellings is None:
-            target, size = self._description.tokenizer.target, self._description.config.vocab_size
-            self._spellings = _native.Spellings(target.spellings(size))
-        return self._spellings
+        """The bytes that each token adds to a text, which only constrained search needs."""
+        target, size = self._description.tokenizer.target, self._description.config.vocab_size
+        return _native.Spellings(target.spellings(size))
 
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
-        from zhuyi.engines.attention_weights import look_in_batches
+        from zhuyi.engines.attention_weights import weights_in_batches
 
-        return look_in_batches(self._description, _native.Stepper(self.engine).look, pairs)
+        return weights_in_batches(
+            self._description, _native.Stepper(self.engine).attention_weights, pairs
+        )
 
 
 def _sinusoids(config: ModelConfig) -> _native.Sinusoids | None:
-    """Those of zhuyi.model.positions.position_table."""
+    """Return the engine's form of the sinusoids of zhuyi.model.positions.position_table."""
     d_model, fairseq = config.d_model, config.positions == "fairseq"
     if config.positions == "relative":
         return None
@@ -81,7 +82,7 @@ class _Builder:
         self.balance = self.find_balance()
 
     def find_balance(self) -> Vector:
-        """What each input of the output layer is divided by, and its weights multiplied by.
+        """Return factors that divide the output layer's inputs and multiply its weights.
 
         A few features of T5's last norm have gains near a hundred times the rest. Their size would
         leave the others almost no int8 levels, so half of it, on a log scale, moves to the weights.

@@ -1,4 +1,4 @@
-"""Search without Python between the steps. zhuyi.search is its readable twin."""
+"""Native search runs with no Python between the steps. zhuyi.search is its readable twin."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
@@ -34,7 +34,7 @@ class NativeSearch:
         self._backend = backend
 
     def admit(self, requests: Mapping[int, SearchRequest]) -> None:
-        self.native.admit(requests.items(), self._backend.spellings)
+        self.native.admit(requests.items(), lambda: self._backend.spellings)
 
     def step(self) -> Done:
         return _hypotheses(self.native.step())
@@ -42,7 +42,7 @@ class NativeSearch:
 
 @dataclass(frozen=True)
 class NativeScheduler(Scheduler):
-    """Many sentences are shared between two searches, whose threads never wait for each other."""
+    """A scheduler that shares many sentences between two searches, each on its own threads."""
 
     backend: NativeBackend
 
@@ -65,7 +65,7 @@ class NativeScheduler(Scheduler):
         done: dict[int, list[Hypothesis]] = {}
 
         def put(part: list[tuple[int, SearchRequest]]) -> int:
-            queue.put(part, self.backend.spellings)
+            queue.put(part, lambda: self.backend.spellings)
             return len(part)
 
         count = put(first)

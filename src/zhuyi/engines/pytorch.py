@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import pad
 
-from zhuyi.engines.attention_weights import Sentences, look_in_batches
+from zhuyi.engines.attention_weights import Sentences, weights_in_batches
 from zhuyi.engines.devices import find_device, torch_threads
 from zhuyi.engines.fixed import FixedStepper, Workspace
 from zhuyi.errors import NotFiniteError
@@ -33,7 +33,7 @@ class TorchBackend:
         precision: str,
         device: str,
         threads: int,
-        fixed_shapes: bool = False,  # as on a GPU, where it need not be asked for
+        fixed_shapes: bool = False,  # use the fixed-shape stepper, as a GPU always does
     ) -> None:
         self.name, self._description = f"PyTorch {precision} ({device})", description
         self._banned, self._threads = description.tokenizer.config.banned, threads
@@ -55,10 +55,10 @@ class TorchBackend:
         return stepper
 
     def cross_attention(self, pairs: Iterable[IdPair], /) -> Iterator[Floats]:
-        return look_in_batches(self._description, self._look, pairs)
+        return weights_in_batches(self._description, self._attention_weights, pairs)
 
     @torch.inference_mode()
-    def _look(self, sources: Sentences, inputs: Sentences, depth: int) -> list[Floats]:
+    def _attention_weights(self, sources: Sentences, inputs: Sentences, depth: int) -> list[Floats]:
         model, device = self._model, self._model.output.weight.device
         (source, source_mask), (target, _) = _padded(sources, device), _padded(inputs, device)
         *before, layer = cast(list[DecoderLayer], model.decoder.layers)[: depth + 1]
@@ -77,7 +77,7 @@ class TorchBackend:
 
 
 class TorchStepper:
-    """Each source has the same number of lanes in the batch, so that its beams share its memory.
+    """A stepper that gives each source equally many batch rows (lanes), which share its memory.
 
     Outputs of different ages line up at their last token, with padding on the left.
     """
@@ -147,10 +147,8 @@ class TorchStepper:
         for attention in self._self_attentions:
             if attention in self._cache:
                 key, value = (x[:, :, x.size(2) - past :] for x in self._cache[attention])
-                self._cache[attention] = (
-                    key.index_select(0, origins),
-                    value.index_select(0, origins),
-                )
+                key, value = key.index_select(0, origins), value.index_select(0, origins)
+                self._cache[attention] = key, value
         mask = self._tensor(range(past + 1)) >= self._tensor(past - lengths[row_in])[:, None]
         target = self._tensor(tokens[row_in])[:, None]
         x = self._model.decode(target, None, self._source_mask, mask, self._cache)
@@ -170,14 +168,14 @@ class TorchStepper:
 
 
 def _padded(sentences: Sentences, device: torch.device) -> tuple[Tensor, Tensor]:
-    """The ids, and a mask that is false at padding."""
+    """Return the padded ids, and a mask that is false at padding."""
     longest = max(map(len, sentences))
     ids = torch.tensor([[*s, *[-1] * (longest - len(s))] for s in sentences], device=device).long()
     return ids.clamp(min=0), ids >= 0
 
 
 def _stack(old: Tensor, new: Tensor, axis: int) -> Tensor:
-    """Join along the batch, padding the shorter along `axis` with zeros."""
+    """Join two tensors along the batch, padding the shorter along `axis` with zeros."""
     length, later = max(old.size(axis), new.size(axis)), (0, 0) * (new.dim() - axis - 1)
     return torch.cat([pad(x, (*later, 0, length - x.size(axis))) for x in (old, new)])
 

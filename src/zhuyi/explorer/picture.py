@@ -25,9 +25,8 @@ def attention_picture(trace: Trace, view: str, layer: int | None, head: int | No
     layers, heads = attention.weights.shape[:2]
     layer = layers if layer is None else layer
     require(layer in range(1, layers + 1), f"The layer must be from 1 to {layers}, not {layer}.")
-    require(
-        head in (None, *range(1, heads + 1)), f"The head must be from 1 to {heads}, not {head}."
-    )
+    if head is not None:
+        require(head in range(1, heads + 1), f"The head must be from 1 to {heads}, not {head}.")
     weights = attention.weights[layer - 1]
     which = "mean of the heads" if head is None else f"head {head}"
     return heat_map(
@@ -71,7 +70,7 @@ def heat_map(
 
 
 def _text(label: str) -> str:
-    """XML has no way to write most control characters."""
+    """Return a label as XML text, with control characters spelled out as XML requires."""
     shown = label.removeprefix("▁") or label
     return html.escape("".join(c if c.isprintable() else repr(c)[1:-1] for c in shown))
 

@@ -10,10 +10,12 @@ from zhuyi.interop.plain import activation_named
 SHARED, OUTPUT = "model.shared.weight", "lm_head.weight"
 SOURCE, TARGET = (f"model.{stack}.embed_tokens.weight" for stack in ("encoder", "decoder"))
 SINUSOIDS = "model.*.embed_positions.weight*"  # which some checkpoints store
+# What Transformers assumes of both families for a key that config.json leaves out.
+DEFAULTS = {"tie_word_embeddings": True, "dropout": 0.1, "max_position_embeddings": 1024}
 
 
 def layer_settings(saved: dict[str, Any]) -> dict[str, Any]:
-    """The fields of ModelConfig that both have, from their config.json."""
+    """Return the fields of ModelConfig that both families have in their config.json."""
     for size in "ffn_dim", "attention_heads":
         same = saved[f"encoder_{size}"] == saved[f"decoder_{size}"]
         require(same, f"encoder_{size} and decoder_{size} differ, and Zhuyi has one for both.")
@@ -27,7 +29,7 @@ def layer_settings(saved: dict[str, Any]) -> dict[str, Any]:
 
 
 def layer_names(config: ModelConfig) -> Iterator[tuple[str, str]]:
-    """Our name and theirs for each tensor of the layers."""
+    """Yield our name and Transformers' for each tensor of the layers."""
 
     def attention(ours: str, theirs: str) -> dict[str, str]:
         names = {f"{ours}.w_{letter}": f"{theirs}.{letter}_proj" for letter in "qkv"}

@@ -3,7 +3,7 @@
 import json
 import re
 from fnmatch import fnmatch
-from functools import cache
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -15,11 +15,10 @@ SAFE, PICKLED = "model.safetensors", "pytorch_model.bin"
 
 
 class Checkpoint:
-    """A folder, or the name of one on the Hugging Face hub."""
+    """A checkpoint's files, in a local folder or on the Hugging Face hub."""
 
     def __init__(self, source: str) -> None:
         self.name, self.on_hub = source, not Path(source).is_dir()
-        self._tensors: dict[str, Stored] | None = None
         self.find = cache(self._find)
         require(
             not self.on_hub or hub.may_name_a_model(source),
@@ -55,14 +54,15 @@ class Checkpoint:
         found = header and re.search(r"^license:[\s-]*[\"']?([\w.+-]+)", header[1], re.MULTILINE)
         return found[1] if found else None
 
-    @property
+    @cached_property
     def tensors(self) -> dict[str, Stored]:
-        """Those that have not been taken or ignored yet."""
-        if self._tensors is None:
-            self._tensors = {}
-            for name in self._weight_files():
-                self._tensors |= self._load(name)
-        return self._tensors
+        """The tensors that have not been taken or ignored yet."""
+        tensors: dict[str, Stored] = {}
+        for name in self._weight_files():
+            if (path := self.find(name)) is None:
+                raise ZhuyiError(f"{self.name} lacks {name}. Download it again.")
+            tensors |= list_tensors(path, f"{name} of {self.name}")
+        return tensors
 
     def _weight_files(self) -> list[str]:
         for name in SAFE, PICKLED:
@@ -72,14 +72,8 @@ class Checkpoint:
                 return sorted(set(index["weight_map"].values()))
         raise ZhuyiError(f"{self.name} has neither {SAFE} nor {PICKLED}.")
 
-    def _load(self, name: str) -> dict[str, Stored]:
-        path = self.find(name)
-        if path is None:
-            raise ZhuyiError(f"{self.name} lacks {name}. Download it again.")
-        return list_tensors(path, f"{name} of {self.name}")
-
     def take(self, *names: str) -> Stored:
-        """The first of `names` that there is. The others are copies of it, or stale."""
+        """Remove the named tensors and return the first found. The rest are copies, or stale."""
         found = [self.tensors.pop(name) for name in names if name in self.tensors]
         require(found, f"{self.name} lacks the tensor {names[0]}, which its config.json calls for.")
         return found[0]

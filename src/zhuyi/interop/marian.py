@@ -10,15 +10,8 @@ import safetensors.numpy
 
 from zhuyi.config import ModelConfig
 from zhuyi.errors import require
-from zhuyi.interop.bart import (
-    OUTPUT,
-    SHARED,
-    SINUSOIDS,
-    SOURCE,
-    TARGET,
-    layer_names,
-    layer_settings,
-)
+from zhuyi.interop import bart
+from zhuyi.interop.bart import OUTPUT, SHARED, SINUSOIDS, SOURCE, TARGET
 from zhuyi.interop.checkpoint import Checkpoint
 from zhuyi.interop.plain import plain_weights, source_limit
 from zhuyi.interop.tensors import Stored
@@ -28,13 +21,10 @@ from zhuyi.store.weights import Floats, WeightFile
 from zhuyi.subwords.tokenizer import Tokenizer, TokenizerConfig
 
 # What Transformers assumes for a key that config.json leaves out.
-DEFAULTS: dict[str, Any] = {
+DEFAULTS: dict[str, Any] = bart.DEFAULTS | {
     "activation_function": "gelu",
     "scale_embedding": False,
     "share_encoder_decoder_embeddings": True,
-    "tie_word_embeddings": True,
-    "dropout": 0.1,
-    "max_position_embeddings": 1024,
 }
 RAREST = 0.95  # the share of a vocabulary, in order of frequency, before its rarest pieces
 
@@ -51,9 +41,9 @@ def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Stored]]:
         tie_output=tied,
         positions="sines_first",
         output_bias=True,
-        **layer_settings(saved),
+        **bart.layer_settings(saved),
     )
-    weights = {ours: checkpoint.take(theirs) for ours, theirs in layer_names(config)}
+    weights = {ours: checkpoint.take(theirs) for ours, theirs in bart.layer_names(config)}
     copies = [SHARED, TARGET, SOURCE] if one_table else [TARGET]
     outputs = [OUTPUT] if tied else []
     weights["target_embedding.weight"] = checkpoint.take(*copies, *outputs)
@@ -95,7 +85,7 @@ def _describe(checkpoint: Checkpoint, config: ModelConfig) -> Description:
 
 
 def _targets(ids: dict[str, int], source: str, target: str) -> dict[str, list[int]]:
-    """The languages that a >>tag<< asks for, the default first.
+    """Return each target language with the id of its >>tag<<, the default first.
 
     A model with one target can have tags too, which strayed into its training text. A real tag is
     on many lines, and so is not among the rarest pieces.
@@ -112,7 +102,7 @@ def _targets(ids: dict[str, int], source: str, target: str) -> dict[str, list[in
 
 
 def obstacles(config: ModelConfig) -> list[str]:
-    """What Marian cannot express, each with the setting that would avoid it."""
+    """Return what Marian cannot express of this model, each with the setting that avoids it."""
     d_head = config.d_model / config.heads
     found = {
         "Marian is post-norm (--set norm_first=false)": config.norm_first,
@@ -136,14 +126,9 @@ def files(description: Description, file: WeightFile) -> dict[str, bytes]:
         "export to ctranslate2.",
     )
     special = tokenizer.config
-    tables = [
-        {piece: token for token, piece in enumerate(side.pieces(size))}
-        for side, size in (
-            (tokenizer.source, config.source_vocab_size),
-            (tokenizer.target, config.vocab_size),
-        )
-    ]
-    separate = tables[0] != tables[1]
+    source_ids = {p: i for i, p in enumerate(tokenizer.source.pieces(config.source_vocab_size))}
+    target_ids = {p: i for i, p in enumerate(tokenizer.target.pieces(config.vocab_size))}
+    separate = source_ids != target_ids
     tokens = {
         "pad_token_id": special.banned[0],
         "eos_token_id": special.end,
@@ -174,8 +159,8 @@ def files(description: Description, file: WeightFile) -> dict[str, bytes]:
         "generation_config.json": tokens | search,
         "tokenizer_config.json": languages
         | {"tokenizer_class": "MarianTokenizer", "separate_vocabs": separate},
-        "vocab.json": tables[0],
-    } | ({"target_vocab.json": tables[1]} if separate else {})
+        "vocab.json": source_ids,
+    } | ({"target_vocab.json": target_ids} if separate else {})
     weights = safetensors.numpy.save(_tensors(config, file), {"format": "pt"})
     return {"model.safetensors": weights} | {
         name: json.dumps(document, indent=1).encode() for name, document in documents.items()
@@ -197,7 +182,7 @@ def _tensors(config: ModelConfig, file: WeightFile) -> dict[str, Floats]:
         tables |= {SOURCE: "source_embedding", TARGET: "target_embedding"}
     if not config.tie_output:
         tables[OUTPUT] = "output"
-    tensors = {theirs: weights[ours] for ours, theirs in layer_names(config)}
+    tensors = {theirs: weights[ours] for ours, theirs in bart.layer_names(config)}
     tensors |= {theirs: weights[f"{ours}.weight"] for theirs, ours in tables.items()}
     tensors["final_logits_bias"] = weights["output.bias"][None]
     return {name: np.ascontiguousarray(tensor) for name, tensor in tensors.items()}

@@ -1,5 +1,7 @@
 """The encoder and decoder stacks (§3.1). A mask here is [batch, length], and false at padding."""
 
+from collections.abc import Iterable
+
 from torch import Tensor, nn
 
 from zhuyi.config import ModelConfig
@@ -9,14 +11,14 @@ from zhuyi.model.positions import RelativePositionBias
 
 
 def padding_mask(mask: Tensor | None) -> Tensor | None:
-    """The same keys are hidden from every head and query: [batch, 1, 1, keys]."""
+    """Reshape a mask to [batch, 1, 1, keys], to hide the same keys from every head and query."""
     return None if mask is None else mask[:, None, None, :]
 
 
 class Stack(nn.Module):
-    """What the two stacks have in common."""
+    """The base of both stacks: layers, with a last norm and a position bias if they need them."""
 
-    def __init__(self, config: ModelConfig, layers: list[nn.Module], causal: bool) -> None:
+    def __init__(self, config: ModelConfig, layers: Iterable[nn.Module], causal: bool) -> None:
         super().__init__()
         self.layers = nn.ModuleList(layers)
         self.norm = make_norm(config) if config.norm_first else nn.Identity()
@@ -29,12 +31,11 @@ class Stack(nn.Module):
 
 class Encoder(Stack):
     def __init__(self, config: ModelConfig) -> None:
-        super().__init__(
-            config, [EncoderLayer(config) for _ in range(config.encoder_layers)], causal=False
-        )
+        layers = [EncoderLayer(config) for _ in range(config.encoder_layers)]
+        super().__init__(config, layers, causal=False)
 
     def forward(self, x: Tensor, mask: Tensor | None = None) -> Tensor:
-        """[batch, source, d_model] in and out."""
+        """Encode `x`. Both it and the result are [batch, source, d_model]."""
         mask, bias = padding_mask(mask), self.bias(x.size(1), x.size(1))
         for layer in self.layers:
             x = layer(x, mask, bias)
@@ -43,9 +44,8 @@ class Encoder(Stack):
 
 class Decoder(Stack):
     def __init__(self, config: ModelConfig) -> None:
-        super().__init__(
-            config, [DecoderLayer(config) for _ in range(config.decoder_layers)], causal=True
-        )
+        layers = [DecoderLayer(config) for _ in range(config.decoder_layers)]
+        super().__init__(config, layers, causal=True)
 
     def forward(
         self,

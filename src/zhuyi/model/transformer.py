@@ -10,17 +10,15 @@ from zhuyi.model.stacks import Decoder, Encoder
 
 
 class Transformer(nn.Module):
-    """A mask is [batch, length], and false at padding."""
+    """The encoder-decoder model of Figure 1. A mask is [batch, length], and false at padding."""
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
         self.config = config
         self.target_embedding = nn.Embedding(config.vocab_size, config.d_model)
-        self.source_embedding = (
-            self.target_embedding
-            if config.tie_source
-            else nn.Embedding(config.source_vocab_size, config.d_model)
-        )
+        self.source_embedding = self.target_embedding
+        if not config.tie_source:
+            self.source_embedding = nn.Embedding(config.source_vocab_size, config.d_model)
         self.positions = None if config.positions == "relative" else PositionalEncoding(config)
         self.dropout = nn.Dropout(config.dropout)
         self.encoder = Encoder(config)
@@ -60,7 +58,7 @@ class Transformer(nn.Module):
         mask: Tensor | None = None,
         cache: Cache | None = None,
     ) -> Tensor:
-        """The arguments are those of `Decoder`, with ids in place of vectors."""
+        """Run the decoder. The arguments are those of `Decoder`, with ids in place of vectors."""
         x = self.embed(self.target_embedding, target, mask, self.decoder.cached_length(cache))
         return self.decoder(x, memory, source_mask, mask, cache)
 

@@ -16,8 +16,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from zhuyi.errors import NotFiniteError
-from zhuyi.search.constrained import GUIDE_CANDIDATES, Choice, Guide
-from zhuyi.search.memory_bias import FAVOUR_CANDIDATES, Favours
+from zhuyi.search.constrained import CONSTRAINED_CANDIDATES, Choice, ConstrainedBeam
+from zhuyi.search.memory_bias import BIAS_CANDIDATES, BiasTracker
 from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.stepper import Ids, Stepper
 
@@ -25,12 +25,12 @@ Flags = NDArray[np.bool_]
 
 
 def length_penalty(length: Any, alpha: float) -> Any:
-    """Wu et al. (2016), which the paper follows."""
+    """Return the divisor of a hypothesis's score, from Wu et al. (2016) as in the paper."""
     return ((5 + length) / 6) ** alpha
 
 
 class _Continuations(NamedTuple):
-    """Each is [sentence, beam], best first."""
+    """The hypotheses that one step chose. Each field is [sentence, beam], best first."""
 
     parents: Ids  # the row that it continues
     tokens: Ids
@@ -41,8 +41,8 @@ class _Continuations(NamedTuple):
 @dataclass
 class _Sentence:
     key: int
-    guide: Guide | None
-    favours: bool
+    constrained: ConstrainedBeam | None
+    biased: bool
     ended: int = 0
     best: list[Hypothesis] = field(default_factory=list)
 
@@ -59,7 +59,7 @@ _STATE = np.dtype(
 
 
 class BeamSearch:
-    """Sentences may be admitted between any two steps."""
+    """Beam search over a batch, which sentences may join between any two steps."""
 
     def __init__(self, stepper: Stepper, special: SpecialTokens, options: SearchOptions) -> None:
         self.stepper, self.special, self.options = stepper, special, options
@@ -67,8 +67,8 @@ class BeamSearch:
         self._margin = options.margin
         self._sentences: list[_Sentence] = []
         self._state = np.zeros(0, _STATE)
-        self._stepper_rows = self._guided = self._favouring = 0
-        self._favours: Favours | None = None  # while any sentence has some
+        self._stepper_rows = 0
+        self._bias: BiasTracker | None = None  # only while some sentence has a memory bias
         # A row for each live hypothesis, in order of sentence and then of probability:
         self._owners = np.zeros(0, np.intp)  # its sentence
         self._ranks = np.zeros(0, np.intp)  # its place in that sentence's beam
@@ -80,7 +80,7 @@ class BeamSearch:
         self._openings: dict[int, int] = {}  # the token that a new row's first step must take
 
     def admit(self, requests: Mapping[int, SearchRequest]) -> None:
-        """`step` names each by its key when it is done."""
+        """Add sentences to the batch. `step` returns each under its key when it is done."""
         self.stepper.admit([request.source for request in requests.values()])
         count, rows = len(requests), len(self._owners)
         new = np.arange(count, dtype=np.int32)
@@ -96,23 +96,20 @@ class BeamSearch:
         self._openings |= {i: t for i, r in enumerate(requests.values(), rows) for t in r.opening}
         self._blanks = self._blanks.union(self._openings.values())
         for key, request in requests.items():
-            self._sentences.append(_Sentence(key, self._guide_for(request), bool(request.biases)))
-            self._guided += request.constraints is not None
-            self._favouring += bool(request.biases)
-        if self._favouring:
-            self._favours = self._favours or Favours(rows)
-            self._favours.admit([request.biases for request in requests.values()])
+            self._sentences.append(_Sentence(key, self._constrained(request), bool(request.biases)))
+        if any(sentence.biased for sentence in self._sentences):
+            self._bias = self._bias or BiasTracker(rows)
+            self._bias.admit([request.biases for request in requests.values()])
         self._stepper_rows += count
 
-    def _guide_for(self, request: SearchRequest) -> Guide | None:
+    def _constrained(self, request: SearchRequest) -> ConstrainedBeam | None:
         if request.constraints is None:
             return None
-        return Guide(
-            request.constraints, request.max_length, self.special.end, self.special.spelling
-        )
+        end, spelling = self.special.end, self.special.spelling
+        return ConstrainedBeam(request.constraints, request.max_length, end, spelling)
 
     def step(self) -> list[tuple[int, list[Hypothesis]]]:
-        """Add one token to every sentence. Returns those that are done, each with its best."""
+        """Add a token to every sentence, and return each finished one's key and hypotheses."""
         continuations = self._best_continuations()
         self._state["length"] += 1
         live = self._worth_keeping(continuations.scores)
@@ -124,18 +121,19 @@ class BeamSearch:
     def _best_continuations(self) -> _Continuations:
         beam, sentences = self.options.beam, len(self._sentences)
         count = beam + 1 if self._silent else beam  # one to spare, for a forbidden end token
-        if self._favours:
-            count = max(count, FAVOUR_CANDIDATES)
-        asked = max(count, GUIDE_CANDIDATES) if self._guided else count
-        tokens, log_probs = self.stepper.step(self._tokens, self._parents, asked)
+        if self._bias:
+            count = max(count, BIAS_CANDIDATES)
+        constrained = any(sentence.constrained for sentence in self._sentences)
+        wanted = max(count, CONSTRAINED_CANDIDATES) if constrained else count
+        tokens, log_probs = self.stepper.step(self._tokens, self._parents, wanted)
         self._stepper_rows = len(tokens)
         while self._openings:
             row, token = self._openings.popitem()
             tokens[row, 0], log_probs[row, 0], log_probs[row, 1:] = token, 0, -np.inf
         totals = self._scores[:, None] + log_probs
-        if self._favours:
-            first = np.s_[:, :FAVOUR_CANDIDATES]
-            totals[first] += self._favours.bonuses(tokens[first], log_probs[first])
+        if self._bias:
+            first = np.s_[:, :BIAS_CANDIDATES]
+            totals[first] += self._bias.bonuses(tokens[first], log_probs[first])
         if rows := self._silent:
             totals[rows] = np.where(tokens[rows] == self.special.end, -np.inf, totals[rows])
 
@@ -149,23 +147,26 @@ class BeamSearch:
         owner = np.arange(sentences)[:, None]
         parents = row_at[owner, rank]
         scores = grid[owner, rank, choice]
-        if self._guided:
-            for guided, chosen in self._guides_choices(tokens, totals):
-                scores[guided] = -np.inf
+        if constrained:
+            for index, chosen in self._constrained_choices(tokens, totals):
+                scores[index] = -np.inf
                 for place, (row, column, total) in enumerate(chosen):
-                    parents[guided, place], choice[guided, place] = row, column
-                    scores[guided, place] = total
+                    parents[index, place], choice[index, place] = row, column
+                    scores[index, place] = total
         return _Continuations(parents, tokens[parents, choice], log_probs[parents, choice], scores)
 
-    def _guides_choices(
+    def _constrained_choices(
         self, tokens: Ids, totals: NDArray[Any]
     ) -> Iterator[tuple[int, list[Choice]]]:
-        """A sentence that has constraints makes its own choice from its rows' candidates."""
+        """Yield the index of each sentence that has constraints, with the beam that it chooses."""
         bounds = self._owners.searchsorted(np.arange(len(self._sentences) + 1)).tolist()
         for owner, (first, end) in enumerate(pairwise(bounds)):
-            if guide := self._sentences[owner].guide:
-                own, places = np.s_[first:end, :GUIDE_CANDIDATES], self._ranks[first:end].tolist()
-                chosen = guide.choose(places, tokens[own], totals[own], self.options.beam)
+            if constrained := self._sentences[owner].constrained:
+                own, places = (
+                    np.s_[first:end, :CONSTRAINED_CANDIDATES],
+                    self._ranks[first:end].tolist(),
+                )
+                chosen = constrained.choose(places, tokens[own], totals[own], self.options.beam)
                 yield owner, [choice._replace(row=first + choice.row) for choice in chosen]
 
     def _worth_keeping(self, scores: NDArray[np.float64]) -> Flags:
@@ -173,7 +174,7 @@ class BeamSearch:
         return scores > floor[:, None]
 
     def _without_ended(self, continuations: _Continuations, live: Flags) -> Flags:
-        """Those that write the end token, or reach their cap, become finished hypotheses."""
+        """Finish the hypotheses that end or reach their cap, and return which are still live."""
         _, tokens, _, scores = continuations
         capped = self._state["length"] == self._state["cap"]
         ends = live & ((tokens == self.special.end) | capped[:, None])
@@ -197,19 +198,19 @@ class BeamSearch:
         if len(best) == options.n_best:
             # Log-probability only falls, so the most a live hypothesis can gain is from length.
             bound = best[-1].score * length_penalty(cap, options.length_penalty)
-            if sentence.favours:  # but bonuses raise it
+            if sentence.biased:  # but bonuses raise it
                 bound = -np.inf
             to_beat = best[-1].score if sentence.ended >= options.beam else to_beat
             self._state[owner] = length, cap, max(hopeless, bound, total - self._margin), to_beat
 
     def _can_improve(self, scores: NDArray[np.float64], live: Flags) -> Flags:
-        """For each sentence, whether a live hypothesis is ahead of those that have ended."""
+        """Return for each sentence whether a live hypothesis is ahead of its finished ones."""
         penalty = length_penalty(self._state["length"], self.options.length_penalty)
         to_beat = self._state["to_beat"] * penalty
         return (live & (scores > to_beat[:, None])).any(axis=1)
 
     def _advance(self, continuations: _Continuations, live: Flags) -> None:
-        """The live continuations become the rows."""
+        """Make the live continuations the rows of the next step."""
         lengths = self._state["length"]
         if lengths[0] > self._history.shape[1]:  # the oldest sentence is the first
             self._resize_history(len(self._history))
@@ -220,8 +221,8 @@ class BeamSearch:
         rows, positions = np.arange(len(self._owners)), lengths[self._owners] - 1
         self._history[rows, positions, 0] = self._tokens
         self._history[rows, positions, 1] = log_probs[live]
-        if self._favours:
-            self._favours.advance(self._parents, self._tokens)
+        if self._bias:
+            self._bias.advance(self._parents, self._tokens)
         if self._silent:
             was_silent = set(self._silent)
             written = zip(self._parents.tolist(), self._tokens.tolist(), strict=True)
@@ -232,7 +233,7 @@ class BeamSearch:
             ]
 
     def _resize_history(self, rows: int) -> None:
-        """Room for `rows`, and for the next 16 tokens of the longest."""
+        """Make room in the history for `rows`, and for 16 more tokens than the longest has."""
         longest = self._state["length"].max(initial=0)
         history = np.zeros((rows, longest + 16, 2))
         kept = self._history[:, :longest]
@@ -245,10 +246,8 @@ class BeamSearch:
         self._state = self._state[going]
         self._owners = (going.cumsum() - 1)[self._owners]
         done = [sentence for sentence, goes in flagged if not goes]
-        self._guided -= sum(sentence.guide is not None for sentence in done)
-        self._favouring -= sum(sentence.favours for sentence in done)
-        if not self._favouring:
-            self._favours = None
-        if not all(sentence.best or sentence.guide for sentence in done):
+        if not any(sentence.biased for sentence in self._sentences):
+            self._bias = None
+        if not all(sentence.best or sentence.constrained for sentence in done):
             raise NotFiniteError
         return [(sentence.key, sentence.best) for sentence in done]

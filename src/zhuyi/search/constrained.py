@@ -1,7 +1,7 @@
-"""Choosing one sentence's beam under constraints.
+"""Constrained search makes a translation contain given phrases.
 
 The likeliest hypotheses are those that put off what is required. So the beam is shared out among
-hypotheses by how much of it they have written (Post and Vilar, 2018).
+banks, which group hypotheses by how much of it they have written (Post and Vilar, 2018).
 """
 
 from collections import defaultdict
@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 from zhuyi.search.requests import Constraints
 from zhuyi.search.stepper import Ids
 
-GUIDE_CANDIDATES = 48  # for each hypothesis; a required token must be among them at some step
-ORDINARY = 4  # of those, the likeliest that bring it no closer are kept too
+CONSTRAINED_CANDIDATES = 48  # for each hypothesis; a required token must be among them at some step
+ORDINARY = 4  # candidates of a hypothesis that are kept though they add to no required phrase
 
 
 class _Progress(NamedTuple):
@@ -36,7 +36,9 @@ class Choice(NamedTuple):
     total: float
 
 
-class Guide:
+class ConstrainedBeam:
+    """Chooses one sentence's next hypotheses, and tracks how far each meets the constraints."""
+
     def __init__(
         self, constraints: Constraints, cap: int, end: int, spelling: Callable[[int], bytes]
     ) -> None:
@@ -44,10 +46,8 @@ class Guide:
         self._texts = [phrase.text.encode() for phrase in constraints.phrases]
         self._beginnings = {text[:size] for text in self._texts for size in range(len(text))}
         self._first_bytes = frozenset(text[0] for text in self._texts)
-        numbered = enumerate(constraints.phrases)
-        self._required = [
-            (i, self._texts[i], phrase.least) for i, phrase in numbered if phrase.least
-        ]
+        phrases = zip(self._texts, constraints.phrases, strict=True)
+        self._required = [(i, text, p.least) for i, (text, p) in enumerate(phrases) if p.least]
         self._required_bytes = frozenset(b"".join(text for _, text, _ in self._required))
         self._goal = sum(len(text) * least for _, text, least in self._required)
         self._moves: dict[_Progress, dict[int, _Progress | None]] = defaultdict(dict)
@@ -56,7 +56,7 @@ class Guide:
     def choose(
         self, places: Sequence[int], tokens: Ids, totals: NDArray[np.float64], beam: int
     ) -> list[Choice]:
-        """From each row's candidates. `places` says which of the last choices each row is."""
+        """Return the next beam from the rows' candidates. Row i was last choice `places[i]`."""
         paths = [self._paths[place] for place in places]
         banks: dict[int, list[tuple[Choice, _Progress]]] = defaultdict(list)
         for row, path in enumerate(paths):
@@ -81,7 +81,7 @@ class Guide:
                 ordinary += progress.done <= done
                 if not last or progress.done == self._goal:
                     banks[progress.done].append((choice, progress))
-        chosen = _shared_out(banks)[:beam]
+        chosen = _interleave_banks(banks)[:beam]
         self._paths = [
             _Path(p, (*paths[c.row].tokens, tokens.item(c.row, c.column))) for c, p in chosen
         ]
@@ -98,7 +98,7 @@ class Guide:
         return forbidden
 
     def _after(self, progress: _Progress, token: int) -> _Progress | None:
-        """None if the token may not come next."""
+        """Return the progress after writing `token`, or None if it may not come next."""
         piece, counts = self._spelling(token), progress.counts
         if not progress.tail and self._first_bytes.isdisjoint(piece):  # nearly every token
             return progress
@@ -120,11 +120,12 @@ class Guide:
         return _Progress(counts, tail, done + begun)
 
 
-def _shared_out(banks: dict[int, list[tuple[Choice, _Progress]]]) -> list[tuple[Choice, _Progress]]:
-    """The likeliest of all, and then the likeliest of each bank in turn, the furthest first."""
-    ranked = [
-        sorted(banks[done], key=lambda c: -c[0].total) for done in sorted(banks, reverse=True)
-    ]
+def _interleave_banks(
+    banks: dict[int, list[tuple[Choice, _Progress]]],
+) -> list[tuple[Choice, _Progress]]:
+    """Return the likeliest candidate, and then each bank's best in turn, the furthest first."""
+    furthest_first = sorted(banks, reverse=True)
+    ranked = [sorted(banks[done], key=lambda c: -c[0].total) for done in furthest_first]
     in_turn = [candidate for candidate in chain(*zip_longest(*ranked)) if candidate]
     if in_turn:
         likeliest = max(in_turn, key=lambda candidate: candidate[0].total)

@@ -1,7 +1,7 @@
-"""A bonus for writing as a near match in a translation memory does (Zhang et al., 2018).
+"""Memory bias is a bonus for the wording of a translation memory's near matches.
 
-A token that the match has earns the match's weight, and as much again for each of the three tokens
-before it that agree too.
+A token that a match has earns the match's weight, and as much again for each of the three tokens
+before it that agree too (Zhang et al., 2018).
 """
 
 from collections.abc import Sequence
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from zhuyi.search.requests import MemoryBias
 from zhuyi.search.stepper import Ids
 
-FAVOUR_CANDIDATES = 12  # for each hypothesis; a less likely token would not win with its bonus
+BIAS_CANDIDATES = 12  # for each hypothesis; a less likely token would not win with its bonus
 LONGEST = 4
 # Nats behind the model's own choice. A token further off earns nothing, or a close match would
 # talk the model out of the very word that differs, such as "not".
@@ -20,8 +20,8 @@ PLAUSIBLE = 4.0
 NOTHING = -1
 
 
-class Favours:
-    """It has a row for each row of a search. A column is a place in that row's favoured texts."""
+class BiasTracker:
+    """Tracks how well each hypothesis (a row) agrees with each token of its matches (a column)."""
 
     def __init__(self, rows: int) -> None:
         self._tokens = np.full((rows, 1), NOTHING, np.int32)
@@ -35,10 +35,8 @@ class Favours:
         shape = old + len(sentences), max(1, width, *sizes)
         tokens, weights = np.full(shape, NOTHING, np.int32), np.zeros(shape, np.float32)
         agreeing = np.zeros(shape, np.int8)
-        tokens[:old, :width], weights[:old, :width] = (
-            self._tokens[:, :width],
-            self._weights[:, :width],
-        )
+        tokens[:old, :width] = self._tokens[:, :width]
+        weights[:old, :width] = self._weights[:, :width]
         agreeing[:old, :width] = self._agreeing[:, :width]
         for row, texts in enumerate(sentences, old):
             start = 0
@@ -49,7 +47,7 @@ class Favours:
         self._tokens, self._weights, self._agreeing = tokens, weights, agreeing
 
     def bonuses(self, candidates: Ids, log_probs: NDArray[np.float32]) -> NDArray[np.float32]:
-        """Both are [row, candidate], best first."""
+        """Return each candidate's bonus. All three arrays are [row, candidate], best first."""
         rows, columns, places = (candidates[:, :, None] == self._tokens[:, None, :]).nonzero()
         earned = self._weights[rows, places] * (1 + self._agreeing[rows, places])
         bonuses = np.zeros(candidates.shape, np.float32)

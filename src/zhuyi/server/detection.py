@@ -10,8 +10,9 @@ from zhuyi.languages.chinese import TRADITIONAL
 from zhuyi.text.coded import CodedText
 
 SAMPLE = 1000  # characters of prose, from the start of a text
-# People mostly send a server its own languages. Without this, a third of menu items are mistaken.
-FAVOUR = 10
+# A served language counts as this many times as likely. Without it, a third of menu items are
+# mistaken for another language.
+SERVED_PRIOR = 10
 NO_LANGUAGE = "zxx"
 
 
@@ -26,19 +27,18 @@ class Detector:
         self._served = served
         labels = [*self._identifier.labels, TRADITIONAL]
         self._codes = {label: match_language(label, served) or label for label in labels}
-        self._favoured = {label for label in labels if self._codes[label] in served}
+        self._served_labels = {label for label in labels if self._codes[label] in served}
 
     def rank(self, texts: Iterable[CodedText]) -> list[Guess]:
-        """Every language, best first. One that is served has the code that it is served under."""
+        """Return all languages, likeliest first. A served one has the code it is served under."""
         text, weights = _sample(texts), dict.fromkeys(self._served, 0.0)
         has_han = HAN.search(text)
         for label, chance in self._identifier.rank(text):
             if label == NO_LANGUAGE or (not has_han and base_language(label) in CHINESE):
                 continue
             code = self._codes[TRADITIONAL if label == "zh" and _is_traditional(text) else label]
-            weights[code] = weights.get(code, 0) + chance * (
-                FAVOUR if label in self._favoured else 1
-            )
+            prior = SERVED_PRIOR if label in self._served_labels else 1
+            weights[code] = weights.get(code, 0) + chance * prior
         total = sum(weights.values()) or 1
         guesses = [Guess(code, round(100 * weight / total, 1)) for code, weight in weights.items()]
         return sorted(guesses, key=lambda guess: -guess.confidence)
@@ -54,6 +54,6 @@ def _sample(texts: Iterable[CodedText]) -> str:
 
 
 def _is_traditional(text: str) -> bool:
-    """Big5 has the Traditional characters, and GB 2312 the Simplified. Most are in both."""
+    """Return whether more of the text fits Big5 (Traditional) than GB 2312 (Simplified)."""
     han = "".join(HAN.findall(text))
     return len(han.encode("big5", "ignore")) > len(han.encode("gb2312", "ignore"))

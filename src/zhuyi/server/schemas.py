@@ -20,11 +20,9 @@ ERRORS = {
     429: "A full queue",
 }
 NOT_UTF8 = "The parameters are not UTF-8. Encode them so."
-JSON, FORM, MULTIPART = (
-    "application/json",
-    "application/x-www-form-urlencoded",
-    "multipart/form-data",
-)
+JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
+MULTIPART = "multipart/form-data"
 
 
 @dataclass(frozen=True)
@@ -45,8 +43,8 @@ class Upload(NamedTuple):
     content: bytes
 
 
-class Asking(BaseModel):
-    """Other parameters are ignored, since clients send some for features of other servers."""
+class RequestSchema(BaseModel):
+    """A route's parameters. Unknown ones are ignored, as clients send some for other servers."""
 
     KEY: ClassVar[str] = "api_key"
     KEY_HELP: ClassVar[str] = "The api_key is missing or wrong."
@@ -60,18 +58,19 @@ class Asking(BaseModel):
         return [given] if isinstance(given, str) else given
 
 
-Asked = TypeVar("Asked", bound=Asking)
+Schema = TypeVar("Schema", bound=RequestSchema)
 
 
-async def read_parameters(request: Request, asking: type[Asking], limits: Limits) -> dict[str, Any]:
-    if asking.HAS_FILE:
+async def read_parameters(
+    request: Request, schema: type[RequestSchema], limits: Limits
+) -> dict[str, Any]:
+    if schema.HAS_FILE:
         too_large = f"The file has over {limits.max_file_bytes:,} bytes. Split it."
-        body = await _body(
-            request, limits.max_file_bytes + AROUND_A_FILE, too_large, UPLOAD_SECONDS
-        )
+        most_bytes, seconds = limits.max_file_bytes + AROUND_A_FILE, UPLOAD_SECONDS
     else:
         too_large = f"The request has over {limits.max_bytes:,} bytes. Send the text in parts."
-        body = await _body(request, limits.max_bytes, too_large, READING_SECONDS)
+        most_bytes, seconds = limits.max_bytes, READING_SECONDS
+    body = await _body(request, most_bytes, too_large, seconds)
     kind = request.headers.get("content-type", FORM).partition(";")[0].strip().lower()
     most = limits.max_texts + 32
     fields = _fields(request.scope["query_string"], most)
@@ -79,15 +78,15 @@ async def read_parameters(request: Request, asking: type[Asking], limits: Limits
         fields += _object(body).items()
     elif body and kind == MULTIPART:
         # Starlette would take anything else for Latin-1.
-        require(asking.HAS_FILE or body.decode(errors="ignore").encode() == body, NOT_UTF8)
-        fields += await _parts(request, body, most, asking.HAS_FILE)
+        require(schema.HAS_FILE or body.decode(errors="ignore").encode() == body, NOT_UTF8)
+        fields += await _parts(request, body, most, schema.HAS_FILE)
     elif body:
         require(kind == FORM, f"Send the parameters as {JSON}, {FORM} or {MULTIPART}.")
         require(body[:1] != b"{", f"To send JSON, set the header Content-Type: {JSON}.")
         fields += _fields(body, most)
     uploads = [value for _, value in fields if isinstance(value, Upload)]
     require(all(len(upload.content) <= limits.max_file_bytes for upload in uploads), too_large)
-    return _gathered(fields, asking.LISTS)
+    return _gathered(fields, schema.LISTS)
 
 
 async def _body(request: Request, most: int, too_large: str, seconds: float) -> bytes:
@@ -110,11 +109,8 @@ async def _parts(request: Request, body: bytes, most: int, has_file: bool) -> li
     sizes = {"max_files": int(has_file), "max_fields": most, "max_part_size": len(body)}
     async with Request(request.scope, again).form(**sizes) as form:
         return [
-            (
-                name,
-                part if isinstance(part, str) else Upload(part.filename or "", await part.read()),
-            )
-            for name, part in form.multi_items()
+            (key, part if isinstance(part, str) else Upload(part.filename or "", await part.read()))
+            for key, part in form.multi_items()
         ]
 
 
@@ -148,36 +144,35 @@ def _object(body: bytes) -> dict[str, Any]:
     return value
 
 
-def checked(kind: type[Asked], parameters: dict[str, Any], limits: Limits) -> Asked:
-    texts = parameters.get(kind.TEXT)
+def checked(schema: type[Schema], parameters: dict[str, Any], limits: Limits) -> Schema:
+    texts = parameters.get(schema.TEXT)
     require(
         not isinstance(texts, list) or len(texts) <= limits.max_texts,
-        f"{kind.TEXT} has over {limits.max_texts:,} texts. Send them in parts.",
+        f"{schema.TEXT} has over {limits.max_texts:,} texts. Send them in parts.",
     )
     # A form has no null, so its clients leave a parameter empty.
-    given = {k: v for k, v in parameters.items() if v not in ("", None) or k == kind.TEXT}
+    given = {k: v for k, v in parameters.items() if v not in ("", None) or k == schema.TEXT}
     try:
-        asked = kind.model_validate(given)
+        params = schema.model_validate(given)
     except ValidationError as error:
         first = error.errors()[0]
         raise ZhuyiError(f"Invalid parameter {first['loc'][0]}: {first['msg']}.") from None
     require(
-        sum(map(len, asked.texts)) <= limits.max_characters,
-        f"{kind.TEXT} has over {limits.max_characters:,} characters. Send the text in parts.",
+        sum(map(len, params.texts)) <= limits.max_characters,
+        f"{schema.TEXT} has over {limits.max_characters:,} characters. Send the text in parts.",
     )
-    return asked
+    return params
 
 
-def described(kind: type[Asking], error_field: str = "error") -> dict[str, Any]:
-    """A route's options for OpenAPI, which learns nothing from one that reads its own body."""
-    encodings = [MULTIPART] if kind.HAS_FILE else [JSON, FORM, MULTIPART]
-    content = {name: {"schema": kind.model_json_schema()} for name in encodings}
+def described(schema: type[RequestSchema], error_field: str = "error") -> dict[str, Any]:
+    """Return a route's OpenAPI options, which FastAPI cannot infer as the route reads the body."""
+    encodings = [MULTIPART] if schema.HAS_FILE else [JSON, FORM, MULTIPART]
+    content = {name: {"schema": schema.model_json_schema()} for name in encodings}
     note = "Any of these but a file may be in the query. In a form, repeat one to give a list."
+    body = {"description": note, "required": True, "content": content}
     error = {"type": "object", "properties": {error_field: {"type": "string"}}}
     refusal = {JSON: {"schema": error | {"required": [error_field]}}}
     return {
-        "openapi_extra": {
-            "requestBody": {"description": note, "required": True, "content": content}
-        },
+        "openapi_extra": {"requestBody": body},
         "responses": {s: {"description": text, "content": refusal} for s, text in ERRORS.items()},
     }

@@ -1,4 +1,4 @@
-"""From raw pairs to all that the loop needs: a recipe, a tokenizer and token ids."""
+"""Preparation turns raw pairs into what the loop needs: a recipe, a tokenizer and token ids."""
 
 import hashlib
 import logging
@@ -13,40 +13,39 @@ from numpy.typing import NDArray
 
 from zhuyi.base.files import write_whole
 from zhuyi.config import ModelConfig
-from zhuyi.corpus.cache import cached, file_digest
+from zhuyi.corpus.cache import cached
 from zhuyi.corpus.cleaning import Report
 from zhuyi.corpus.pairs import Corpora, CorpusOptions, Pair
 from zhuyi.corpus.readers import find_corpora
 from zhuyi.corpus.spool import Spool, spool, spool_pairs
 from zhuyi.corpus.tokens import Tags, TokenStore, write_tokens
 from zhuyi.errors import require
-from zhuyi.store.description import LESSONS, MAX_LENGTH, Description, Task
-from zhuyi.store.folder import WEIGHTS, read_description
+from zhuyi.store.description import MAX_LENGTH, SKILLS, Description, Task
+from zhuyi.store.folder import read_description
 from zhuyi.subwords.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
 from zhuyi.subwords.tokenizer import Tokenizer
-from zhuyi.training import preprocessing
-from zhuyi.training.folder import RunFolder, RunIdentity
+from zhuyi.training.folder import CORPUS, LANGUAGES, START, VALIDATION, RunFolder, RunIdentity
 from zhuyi.training.outcome import MAX_JUDGED
+from zhuyi.training.preprocessing import VERSION, augment, preprocess
 from zhuyi.training.recipes.auto import CorpusSize, Machine
 from zhuyi.training.recipes.presets import resolve
 from zhuyi.training.recipes.recipe import Recipe, Settings
-from zhuyi.training.starting import adapted, starter_for, was_replaced
+from zhuyi.training.starting import adapted, starter_for
 
-# Among a run's inputs.
-CORPUS, VALIDATION, START = "the corpus", "the validation corpus", "the model to start from"
-LEAST_LIMIT = 64  # tokens of a source
+SMALL = 200_000  # pairs; with fewer, a model from nothing is far behind one from a starter
+LEAST_LIMIT = 64  # source tokens that a new model accepts, however short its corpus's sentences
 LETTERS_A_TOKEN = 4.5
 SAMPLE = 20_000_000  # letters that the vocabulary is learned from
-DRILL_SAMPLE = 5000  # pairs that show which drills a corpus needs, and which words they can use
+AUGMENTATION_SAMPLE = 5000  # pairs that show what a corpus lacks, and which words can be replaced
 
 
 @dataclass(frozen=True)
 class RunArguments:
-    """What the user asked for."""
+    """The arguments of `zhuyi.train` that preparation needs."""
 
     corpus: Corpora
     valid: Corpora | None
-    reading: CorpusOptions
+    corpus_options: CorpusOptions
     settings: Settings
     init: Path | None
     cache: Path
@@ -54,18 +53,18 @@ class RunArguments:
 
 @dataclass(frozen=True)
 class Prepared:
-    """What every process of a run needs. Its description is in the run's folder."""
+    """The result of `prepare`, sent to every process. The model's description is in run/."""
 
     recipe: Recipe
     train: Path  # token stores
     valid: Path
     judged: list[Pair]
-    init: Path | None  # None too if the starter that the run began from is no longer shipped
+    init: Path | None  # the model with the first weights; see RunFolder.starting_model
 
 
 @dataclass(frozen=True)
 class Part:
-    """Some of a corpus's pairs."""
+    """The pairs of `text` for which `chosen` is true."""
 
     text: Spool
     chosen: NDArray[np.bool_]
@@ -87,43 +86,41 @@ class Part:
 def prepare(
     arguments: RunArguments, folder: RunFolder, machine: Machine, say: Callable[[str], None]
 ) -> Prepared:
-    cache, reading, init = arguments.cache, arguments.reading, arguments.init
+    cache, options, init = arguments.cache, arguments.corpus_options, arguments.init
     max_letters = arguments.settings.get("max_letters", Recipe.max_letters)
-    corpus, held, earlier = find_corpora(arguments.corpus, reading), None, folder.earlier_inputs()
-    read = partial(spool, cache, reading=reading, max_letters=max_letters)
+    corpus, held, earlier = find_corpora(arguments.corpus, options), None, folder.earlier_inputs()
+    read = partial(spool, cache, options=options, max_letters=max_letters)
     if arguments.valid is not None:
-        files = find_corpora(arguments.valid, reading)
+        files = find_corpora(arguments.valid, options)
         held = read("Validation", files, begun_with=earlier.get(VALIDATION), surveyed=False)
     text = read("Corpus", corpus, valid=held, begun_with=earlier.get(CORPUS))
     for warning in text.warnings:
         logging.getLogger("zhuyi").warning(warning)
-    first_weights = file_digest(init / WEIGHTS) if init else ""
-    if init and folder.has_checkpoint and was_replaced(init, earlier.get(START)):
-        init, first_weights = None, earlier[START]
+    init, first_weights = folder.starting_model(init) if init else (None, "")
     inputs = {
-        "the languages": f"{reading.source} {reading.target}",
+        LANGUAGES: f"{options.source} {options.target}",
         CORPUS: text.digest,
         VALIDATION: held.digest if held else "",
         START: first_weights,
     }
-    identity, start = RunIdentity(inputs, arguments.settings), init and read_description(init)
-    stopped = folder.resume(identity)
-    recipe, description = stopped or (
-        resolve(arguments.settings, _size(text), machine, start.config if start else None),
-        None,
-    )
-    if start and not stopped:
-        description = adapted(start, reading, text.alphabet, recipe.model["dropout"])
+    identity = RunIdentity(inputs, arguments.settings)
+    start = read_description(init) if init else None
+    description: Description | None
+    if stopped := folder.resume(identity):
+        recipe, description = stopped
+    else:
+        recipe = resolve(arguments.settings, _size(text), machine, start.config if start else None)
+        description = start and adapted(start, options, text.alphabet, recipe.model["dropout"])
     train, valid = (Part.whole(text), Part.whole(held)) if held else hold_out(text, recipe)
     held_out = Report("Validation, held out of those", read=int(valid.chosen.sum()))
 
     learned, checked = train, valid
     if description is None or description.task.knows_stand_ins:  # a run goes on as it began
-        learned = _lessons(cache, train, reading, drilled=True)
-        checked = _lessons(cache, valid, reading, drilled=False)
+        learned = _preprocessed(cache, train, options, augmented=True)
+        checked = _preprocessed(cache, valid, options, augmented=False)
     if description is None:
         tokenizer = _vocabulary(cache, learned, recipe.vocab_size, machine.threads)
-        task = Task(reading.source, {reading.target: []}, LEAST_LIMIT, LESSONS)
+        task = Task(options.source, {options.target: []}, LEAST_LIMIT, SKILLS)
         config = ModelConfig(len(tokenizer.target), **recipe.model)
         description = Description(config, tokenizer, task)
     tokenizer, task = description.tokenizer, description.task
@@ -135,9 +132,10 @@ def prepare(
         limit = min(max(task.max_source_length, seen), MAX_LENGTH // 2)
         description = replace(description, task=replace(task, max_source_length=limit))
     say(f"{text.report}\n{held.report if held else held_out}")
-    if not (start or stopped) and (starter := starter_for(reading, text.count)):
+    starter = starter_for(options.source, options.target)
+    if starter and text.count < SMALL and not (start or stopped):
         say(f"With a corpus this small, --init {starter} is likely to give a far better model.")
-    folder.begin(identity, recipe, description)
+    folder.begin(identity, recipe, description, init)
     return Prepared(recipe, stores[0], stores[1], list(valid.sample(MAX_JUDGED)), init)
 
 
@@ -146,7 +144,10 @@ def _size(text: Spool) -> CorpusSize:
 
 
 def hold_out(text: Spool, recipe: Recipe) -> tuple[Part, Part]:
-    """A twentieth at most. Every translation of a chosen source goes, so none is in both parts."""
+    """Split a corpus into a training part and a validation part of at most a twentieth.
+
+    All translations of one source stay together, so that no source is in both parts.
+    """
     hashes = text.source_hashes()
     sources = np.unique(hashes)
     require(len(sources) > 1, "One sentence is too few to train and validate on. Add more pairs.")
@@ -155,17 +156,15 @@ def hold_out(text: Spool, recipe: Recipe) -> tuple[Part, Part]:
     return Part(text, ~held), Part(text, held)
 
 
-def _lessons(cache: Path, part: Part, reading: CorpusOptions, drilled: bool) -> Part:
+def _preprocessed(cache: Path, part: Part, options: CorpusOptions, augmented: bool) -> Part:
     def pairs() -> Iterator[Pair]:
-        taught = preprocessing.taught(part.text.pairs(part.chosen), reading)
-        if not drilled:
-            return taught
-        return preprocessing.with_drills(
-            taught, [*preprocessing.taught(part.sample(DRILL_SAMPLE), reading)]
-        )
+        sentences = preprocess(part.text.pairs(part.chosen), options)
+        if not augmented:
+            return sentences
+        return augment(sentences, [*preprocess(part.sample(AUGMENTATION_SAMPLE), options)])
 
-    inputs = preprocessing.VERSION, part.text.key, part.key, reading[:2], drilled
-    return Part.whole(spool_pairs(cache, "lessons", inputs, pairs))
+    inputs = VERSION, part.text.key, part.key, options[:2], augmented
+    return Part.whole(spool_pairs(cache, "lessons", inputs, pairs))  # as stored runs name it
 
 
 def _vocabulary(cache: Path, part: Part, ceiling: int, threads: int) -> Tokenizer:

@@ -26,7 +26,7 @@ from zhuyi.store.description import Description
 from zhuyi.store.folder import open_model, read_description, save_model
 from zhuyi.store.parameters import set_weights, weights_of
 from zhuyi.store.weights import Floats
-from zhuyi.training.checkpoints import Checkpoints
+from zhuyi.training.checkpoints import Checkpoints, State
 from zhuyi.training.folder import RECIPE, RunFolder
 from zhuyi.training.learner import Learner, scale_start
 from zhuyi.training.loop import Loop
@@ -37,7 +37,7 @@ from zhuyi.training.progress import Progress, duration
 from zhuyi.training.recipes.auto import has_budget
 from zhuyi.training.recipes.recipe import Recipe, gather_settings
 from zhuyi.training.speed import ThisMachine
-from zhuyi.training.starting import RETIRED_CREDIT, FirstWeights
+from zhuyi.training.starting import FirstWeights
 from zhuyi.training.team import Team, joined, local_place
 
 PathLike = str | os.PathLike[str]
@@ -81,8 +81,8 @@ def train(
     if init is not None:
         open_model(init := fetch_model(init))
     folder = RunFolder(Path(out), Path(cache) if cache else None)
-    reading = CorpusOptions(source, target, encoding, columns)
-    arguments = RunArguments(corpus, valid, reading, given, init, Path(cache or folder.cache))
+    options = CorpusOptions(source, target, encoding, columns)
+    arguments = RunArguments(corpus, valid, options, given, init, Path(cache or folder.cache))
     place = _device(device)
     threads = max(1, thread_count(None) // local_place()[1]) if threads is None else threads
     threads = thread_count(threads)
@@ -108,7 +108,7 @@ def train(
 
 
 def _device(name: str | None) -> torch.device:
-    """An NVIDIA GPU if there is one. Under torchrun, each process of a machine takes its own."""
+    """Return the named device, or else the best. Under torchrun, each process has its own GPU."""
     name = str(name or best_device())
     require(
         not name.startswith("cuda:") or local_place()[1] == 1,
@@ -134,7 +134,7 @@ def _train(
         f"Process {team.rank} cannot see {folder.path} or {prepared.train}. "
         "Put --out and --cache on a disk that every machine shares.",
     )
-    recipe, description = prepared.recipe, read_description(folder.path / "model")
+    recipe, description = prepared.recipe, read_description(folder.model)
     torch.manual_seed(recipe.seed)
     model = Transformer(description.config).to(machine.device)
     scale_start(model, recipe.init_scale)
@@ -146,15 +146,18 @@ def _train(
     progress.say(f"Machine: {machine.describe(learner.step.name)}.\nModel: {description.size}.")
     progress.say(f"Recipe: {_in_short(recipe)}. All of it is in {folder.out / RECIPE}.")
 
-    judge = Judge(folder.path / "model", prepared.judged, machine.threads, str(machine.device))
-    before, origin = None, RETIRED_CREDIT if arguments.init else ""
-    if prepared.init:
-        first = FirstWeights(prepared.init, description.config)
+    judge = Judge(folder.model, prepared.judged, machine.threads, str(machine.device))
+    before, origin = None, ""
+    first = FirstWeights(prepared.init, description.config) if prepared.init else None
+    if first:
         set_weights(model, first.read)
-        origin = quoted_card(prepared.init, "Fine-tuned from")
+        origin = quoted_card(first.folder, "Fine-tuned from")
         before = team.from_leader(lambda: judge.scores(weights_of(model)))
         progress.record("before", **vars(before))
         progress.say(f"Validation before fine-tuning: {summary(before)}.")
+    elif arguments.init:
+        origin = quoted_card(arguments.init, "Fine-tuned from an earlier version of")
+        progress.say("The starter has changed since this run began, so keep_share is not applied.")
     loop, pairs = Loop(learner, Checkpoints(folder.path), progress), len(stores[0].source)
     progress.record("start", step=loop.state.step, pairs=pairs)
     if loop.state.step:
@@ -167,13 +170,20 @@ def _train(
 
     def last_weights(steps: list[int]) -> dict[str, Floats]:
         mean = loop.checkpoints.average(steps)
-        return first.blended(mean, recipe.keep_share) if recipe.keep_share else mean
+        return first.blended(mean, recipe.keep_share) if first and recipe.keep_share else mean
 
     def finish() -> None:
         outcome = choose_weights(loop.state, last_weights, judge)
         weights = last_weights(outcome.steps)
         task = replace(description.task, low_confidence=judge.low_confidence(weights))
-        _save(loop, outcome, weights, replace(description, task=task), pairs, origin, folder)
+        card = _card(description, loop.state, outcome, pairs) + origin
+        # A model is passed around, and the text that it was trained on may be private.
+        shutil.rmtree(cache := folder.cache, ignore_errors=True)
+        if cache.exists():
+            progress.say(f"Could not delete {cache}, which holds your corpus. Do so yourself.")
+        save_model(folder.out, replace(description, task=task), weights, card)
+        scores = vars(outcome.scores)
+        progress.record("finish", kept=outcome.steps, skipped=loop.state.skipped, **scores)
         _sum_up(progress, outcome, before, pairs, folder.out)
 
     team.from_leader(finish)
@@ -188,16 +198,7 @@ def _in_short(recipe: Recipe) -> str:
     )
 
 
-def _save(
-    loop: Loop,
-    outcome: Outcome,
-    weights: Mapping[str, Floats],
-    description: Description,
-    pairs: int,
-    origin: str,  # for the card
-    folder: RunFolder,
-) -> None:
-    state, progress = loop.state, loop.progress
+def _card(description: Description, state: State, outcome: Outcome, pairs: int) -> str:
     facts = {
         "Model": description.size,
         "Training": f"{pairs:,} pairs, {state.step:,} steps, {duration(state.seconds)}; "
@@ -205,16 +206,8 @@ def _save(
         "Kept": str(outcome),
         "Validation": f"{summary(outcome.scores)}; `{outcome.scores.signature}`",
     }
-    card = model_card(description.task, "trained with", facts)
-    card += (
-        "\nIt knows the kind of text that it was trained on, and can repeat parts of that text.\n"
-    )
-    # A model is passed around, and the text that it was trained on may be private.
-    shutil.rmtree(folder.cache, ignore_errors=True)
-    if folder.cache.exists():
-        progress.say(f"Could not delete {folder.cache}, which holds your corpus. Do so yourself.")
-    save_model(folder.out, description, weights, card + origin)
-    progress.record("finish", kept=outcome.steps, skipped=state.skipped, **vars(outcome.scores))
+    caveat = "It knows the kind of text that it was trained on, and can repeat parts of that text."
+    return f"{model_card(description.task, 'trained with', facts)}\n{caveat}\n"
 
 
 def _sum_up(

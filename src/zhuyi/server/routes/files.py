@@ -48,18 +48,20 @@ def add_routes(app: FastAPI, service: Service) -> None:
     @app.post("/translate_file", response_model=TranslatedFile, **described(TranslatingFile))
     async def translate_file(request: Request) -> Response:
         """Translate a file of a kind that /frontend/settings lists."""
-        async with service.admitted(TranslatingFile, request) as asked:
+        async with service.admitted(TranslatingFile, request) as params:
             downloads.require_room()
-            path = PurePosixPath(_NOT_IN_A_NAME.sub("_", asked.file.name).replace("\\", "/")[-120:])
-            work = partial(_translate, service, asked, path)
+            path = PurePosixPath(
+                _NOT_IN_A_NAME.sub("_", params.file.name).replace("\\", "/")[-120:]
+            )
+            work = partial(_translate, service, params, path)
             result, characters = await service.admission.run(request, work, threads)
         service.count(characters)
-        name = f"{path.stem}.{re.sub(r'[^A-Za-z0-9_-]', '_', asked.target)}{path.suffix}"
+        name = f"{path.stem}.{re.sub(r'[^A-Za-z0-9_-]', '_', params.target)}{path.suffix}"
         assert isinstance(result.content, bytes)
         link = (
             f"{request.base_url}download_file/{downloads.add(name, result.content)}/{quote(name)}"
         )
-        return JSONResponse({"translatedFileUrl": link} | remarks(result, asked))
+        return JSONResponse({"translatedFileUrl": link} | remarks(result, params))
 
     @app.get("/download_file/{token}/{name}", response_class=Response)
     async def download_file(token: str, name: str) -> Response:
@@ -73,21 +75,21 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
 
 def _translate(
-    service: Service, asked: TranslatingFile, path: PurePosixPath, abandoned: Event
+    service: Service, params: TranslatingFile, path: PurePosixPath, abandoned: Event
 ) -> tuple[Result, int]:
     """Return an upload's translation, and the number of characters that were translated."""
-    format, content = EXTENSIONS.get(path.suffix.lower()), asked.file.content
+    format, content = EXTENSIONS.get(path.suffix.lower()), params.file.content
     if format is None:
         raise ZhuyiError(f"{path.name} is none of these kinds of file: {' '.join(EXTENSIONS)}")
     try:
-        document = open_document(content, format, asked.target, path.name)
+        document = open_document(content, format, params.target, path.name)
     except ZhuyiError as error:  # there is no flag to give here
         raise ZhuyiError(str(error).replace(ENCODING_CURE, "Save it as UTF-8.")) from None
     characters = sum(len(unit.source.written()) for unit in document.untranslated)
     most = TEXTS_IN_A_FILE * service.limits.max_characters
     require(characters <= most, f"{path.name} has over {most:,} characters of text. Split it.")
-    job = Job(service.models, asked.source, asked.target, abandoned)
+    job = Job(service.models, params.source, params.target, abandoned)
     [result] = job.documents([content], [document])
-    if asked.source == AUTO and characters and not job.translator(result.source.language):
-        raise DetectedError(f"{path.name} seems to be in {asked.target!r} already.", result.source)
+    if params.source == AUTO and characters and not job.translator(result.source.language):
+        raise DetectedError(f"{path.name} seems to be in {params.target!r} already.", result.source)
     return result, characters

@@ -22,7 +22,7 @@ class Candidates(NamedTuple):
 
 class Objective(NamedTuple):
     smoothing: float = 0.0
-    chances: Floats | None = None  # of each piece to be among the candidates; None for all
+    chances: Floats | None = None  # each piece's chance to be sampled; None is the full softmax
 
     def candidates(self, labels: Ids, random: np.random.Generator) -> Candidates | None:
         if self.chances is None:
@@ -30,13 +30,12 @@ class Objective(NamedTuple):
         chances = self.chances.copy()
         chances[labels] = 1
         pieces = np.flatnonzero(random.random(len(chances)) < chances)
-        return Candidates(
-            pieces, -np.log(chances[pieces]), pieces.searchsorted(labels).astype(np.int32)
-        )
+        places = pieces.searchsorted(labels).astype(np.int32)
+        return Candidates(pieces, -np.log(chances[pieces]), places)
 
 
 def sampling_chances(ids: Ids, vocab_size: int) -> Floats:
-    """Pieces that occur once in 4,000 tokens are always candidates, and rarer ones less often."""
+    """Return each piece's chance to be a candidate: 1 if it is one token in 4,000 or more."""
     sample = ids[:: 1 + len(ids) // 5_000_000]
     shares = np.bincount(sample, minlength=vocab_size) / len(sample)
     return np.clip(4000 * shares, 1 / 8, 1).astype(np.float32)
@@ -45,14 +44,12 @@ def sampling_chances(ids: Ids, vocab_size: int) -> Floats:
 def summed_loss(
     model: Transformer, batch: Batch, objective: Objective, random: np.random.Generator
 ) -> Tensor:
-    """Nothing here waits for the device."""
+    """Return the batch's summed cross-entropy, without waiting for the device."""
     device = model.output.weight.device
 
     def placed(array: np.ndarray) -> Tensor:
-        tensor = torch.from_numpy(array)
-        return (tensor.pin_memory() if device.type == "cuda" else tensor).to(
-            device, non_blocking=device.type == "cuda"
-        )
+        tensor, cuda = torch.from_numpy(array), device.type == "cuda"
+        return (tensor.pin_memory() if cuda else tensor).to(device, non_blocking=cuda)
 
     source, source_mask = map(placed, batch.source.padded())
     target, target_mask = batch.target.padded()

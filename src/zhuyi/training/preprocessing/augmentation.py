@@ -1,4 +1,4 @@
-"""Changed copies of a corpus's pairs, which teach the copying that the corpus itself does not.
+"""Augmentation adds changed copies of pairs, which teach a model to copy names and markup.
 
 A word and its translation are replaced by a stand-in, a made-up name or a number, or are put
 between the two stand-ins of a pair.
@@ -14,7 +14,7 @@ from zhuyi.text.markup.names import STAND_IN
 from zhuyi.text.masking.stand_ins import MOST, spaced
 from zhuyi.training.preprocessing.lexicon import learn_lexicon, words_of
 
-# The share of the pairs that should show each. Drills make up what a corpus lacks.
+# The share of the pairs that should have each of these. Augmentation adds what a corpus lacks.
 STAND_INS, NAMES, NUMBERS = 0.07, 0.02, 0.02
 MIN_PAIRS = 200  # with fewer, no word's translation is sure
 MAX_CHANGES = 4  # in a pair
@@ -26,7 +26,9 @@ _NAME = re.compile(r"(?<=[a-z] )[A-Z][a-z]{3,}")
 _SYLLABLES = [c + v for c in "bdfghjklmnprstvwz" for v in "aeiou"] + [*"klmnrstx", "th", "ck"]
 
 
-class Drills:
+class Augmenter:
+    """Makes changed copies of pairs, at rates that make up for what a `sample` lacks."""
+
     def __init__(self, sample: Sequence[Text]) -> None:
         self._random = random.Random(0)
         self._lexicon = learn_lexicon(sample) if len(sample) >= MIN_PAIRS else {}
@@ -39,7 +41,7 @@ class Drills:
         self._vary_rate = min(0.5, NUMBERS / max(shares[2], 1e-9)) if self._lexicon else 0
         self._number_rate = NUMBERS - shares[2] * self._vary_rate
 
-    def made_from(self, source: str, target: str) -> Iterator[Text]:
+    def variants(self, source: str, target: str) -> Iterator[Text]:
         pair, chance = (source, target), self._random.random
         if chance() < self._vary_rate and (numbers := _shared(_NUMBER, pair)):
             new = {old: self._number(len(old)) for old in numbers}
@@ -48,28 +50,26 @@ class Drills:
         for rate, made_up in (self._name_rate, self._name), (self._number_rate, self._number):
             if chance() < rate and (words := self._words(pair)):
                 yield _replaced(pair, words[0], (word := made_up(), word))
-        drilled = chance() < self._stand_in_rate and not STAND_IN.search(source)
-        if drilled and (words := self._words(pair)):
+        augmented = chance() < self._stand_in_rate and not STAND_IN.search(source)
+        if augmented and (words := self._words(pair)):
             yield self._with_stand_ins(pair, words[: self._random.randint(1, MAX_CHANGES)])
 
     def _words(self, pair: Text) -> list[Text]:
-        """Those that occur once with their translations, apart from each other, in random order."""
+        """Return the pair's known words with their translations, where each occurs just once."""
         found: list[Text] = []
         known = sorted(words_of(pair[0]) & self._lexicon.keys())
         for word in self._random.sample(known, len(known)):
             words = word, self._lexicon[word]
-            if all(
-                len(_pattern(w).findall(side)) == 1 for w, side in zip(words, pair, strict=True)
-            ):
+            counts = [len(_pattern(w).findall(side)) for w, side in zip(words, pair, strict=True)]
+            if counts == [1, 1]:
                 found.append(words)
                 pair = _replaced(pair, words, ("…", "…"))
         return found
 
     def _with_stand_ins(self, pair: Text, chosen: list[Text]) -> Text:
         # A corpus of short sentences would otherwise never show the later numbers.
-        first = (
-            self._random.randint(1, MOST - MAX_CHANGES + 1) if self._random.random() < 0.3 else 1
-        )
+        late = self._random.random() < 0.3
+        first = self._random.randint(1, MOST - MAX_CHANGES + 1) if late else 1
         singles, pairs = count(first), count(first)
         for words in sorted(chosen, key=lambda words: pair[0].find(words[0])):
             if self._random.random() < 0.65:
@@ -93,7 +93,7 @@ def _shared(pattern: re.Pattern[str], pair: Text) -> list[str]:
 
 
 def _pattern(word: str) -> re.Pattern[str]:
-    """A word has only letters."""
+    """Return a pattern for the whole word, which has only letters and needs no escaping."""
     return re.compile(word if HAN.match(word) else rf"(?<![A-Za-zÀ-ӿ]){word}(?![A-Za-zÀ-ӿ])")
 
 
