@@ -13,7 +13,7 @@ from zhuyi.engines.loading import LoadedModel, load_model
 from zhuyi.errors import require
 from zhuyi.interop.fetching import fetch_model
 from zhuyi.jobs.contents import open_document, translate_documents
-from zhuyi.jobs.files import InputFile, note_all, translate_file
+from zhuyi.jobs.files import FileJob, note_all
 from zhuyi.search.requests import SearchOptions
 from zhuyi.text.coded import CodedText
 from zhuyi.text.markup import Patterns, compile_patterns
@@ -25,6 +25,7 @@ from zhuyi.translation.review import reviewing
 if TYPE_CHECKING:
     from zhuyi.explorer.inspection import Inspection
     from zhuyi.explorer.inspector import Inspector
+    from zhuyi.jobs.folders import FolderJob
     from zhuyi.translation.alignment import Alignment
 
 
@@ -146,6 +147,7 @@ class Translator:
         *,
         format: str | None = None,
         encoding: str | None = None,
+        overwrite: bool = False,
         **options: Any,
     ) -> None:
         """Translate a file or a folder, as `zhuyi translate` does. Takes `stream`'s options.
@@ -155,18 +157,27 @@ class Translator:
                 default, the one that the input's name implies.
             encoding: of the input. By default, the one that it declares, or UTF-8. The output is
                 UTF-8, and is written whole or not at all.
+            overwrite: replace an output even if a person made or edited it.
         """
         require("n_best" not in options, "A file holds one translation. Use stream for n_best.")
-        self.stream([], **options)  # a wrong option shows before anything is read
-        path, target = os.fspath(input), options.get("to") or self.targets[0]
-        translate = partial(self.stream, **options)
+        path, overwrite = os.fspath(input), check_value("overwrite", overwrite, bool)
         if path != "-" and Path(path).is_dir():
             from zhuyi.jobs.folders import FolderJob
 
-            FolderJob(Path(path), Path(output), format, encoding).run(translate, target)
+            self._run(FolderJob(Path(path), Path(output), format, encoding, overwrite), options)
         else:
-            source = InputFile(path, choose_format(path, format), encoding)
-            translate_file(source, os.fspath(output), translate, target)
+            format = choose_format(path, format)
+            self._run(FileJob(path, os.fspath(output), format, encoding, overwrite), options)
+
+    def _run(self, job: "FileJob | FolderJob", options: dict[str, Any]) -> None:
+        """Run a job with `stream`'s options. The command makes its own jobs, and comes here too."""
+        self.stream([], **options)  # a wrong option shows before anything is read
+        description, language = self._model.description.choose(
+            options.get("source"), options.get("to")
+        )
+        source, target = description.task.source, options.get("to") or self.targets[0]
+        job.protect(self._resources.files(source, language))
+        job.run(partial(self.stream, **options), source, target)
 
     def stream(
         self,

@@ -36,7 +36,9 @@ def filling(folder):
 @contextmanager
 def translating(out, *before):
     with subprocess.Popen(
-        [*before, *ZHUYI, "translate", "en-de", "-o", out], bufsize=0, stdin=subprocess.PIPE
+        [*before, *ZHUYI, "translate", "en-de", "-o", out, "--overwrite"],
+        bufsize=0,
+        stdin=subprocess.PIPE,
     ) as process:
         process.stdin.write(LINES)  # over a pipe's worth, so it has begun to read
         yield process

@@ -122,7 +122,8 @@ def test_the_input_cannot_be_the_output(trained, tmp_path):
 
 def test_a_failure_leaves_an_earlier_output_file_as_it_was(trained, tmp_path):
     (tmp_path / "out.txt").write_text("earlier")
-    result = zhuyi("translate", trained, "-o", tmp_path / "out.txt", stdin=TEXT + b"caf\xe9\n")
+    flags = "-o", tmp_path / "out.txt", "--overwrite"
+    result = zhuyi("translate", trained, *flags, stdin=TEXT + b"caf\xe9\n")
     assert b"standard input, line 4" in result.stderr
     assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
 

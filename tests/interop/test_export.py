@@ -91,5 +91,5 @@ def test_what_marian_cannot_hold_names_the_setting_that_would_fit(tmp_path, vari
 
 
 def test_an_export_overwrites_nothing(trained):
-    with pytest.raises(ZhuyiError, match="holds other files"):
-        export_model(trained, "ctranslate2", trained)
+    with pytest.raises(ZhuyiError, match="this command reads"):
+        export_model(trained, "ctranslate2", trained, overwrite=True)

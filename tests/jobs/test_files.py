@@ -4,7 +4,7 @@ from support import SOURCES, run_main
 
 from zhuyi import ZhuyiError
 from zhuyi.documents.formats import format_of
-from zhuyi.jobs.files import InputFile, translate_file
+from zhuyi.jobs.files import FileJob
 
 FILES = {
     "in.txt": f"{SOURCES[0]}\n\n{SOURCES[1]}\n",
@@ -79,7 +79,7 @@ def test_an_edit_made_while_a_catalog_is_filled_is_not_lost(tmp_path):
 
     (path := tmp_path / "zh.po").write_text(FILES["in.pot"])
     with pytest.raises(ZhuyiError, match="was changed while"):
-        translate_file(InputFile(str(path), "po", None), str(path), translate, "zh")
+        FileJob(str(path), str(path), "po").run(translate, "en", "zh")
     assert path.read_text() == "# edited\n"
 
 

@@ -1,6 +1,7 @@
 """Opening files, and writing them so that a crash or a full disk leaves the old one whole."""
 
 import gzip
+import hashlib
 import io
 import os
 import shutil
@@ -27,6 +28,11 @@ def open_bytes(path: Path) -> io.BufferedIOBase:
     return gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb")
 
 
+def file_digest(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def user_cache(kind: str) -> Path:
     from platformdirs import user_cache_path
 
@@ -46,18 +52,25 @@ def require_empty(folder: Path, *allowed: str) -> None:
         require(
             not others, f"{folder} holds other files: {', '.join(others[:3])}. {ANOTHER_FOLDER}"
         )
-        if (folder / UNFINISHED).exists():
-            _remove_if_abandoned(folder / UNFINISHED / LOCK, folder)
-            shutil.rmtree(folder / UNFINISHED)
+        _clear_staging(folder)
+
+
+def _clear_staging(folder: Path) -> None:
+    if (folder / UNFINISHED).exists():
+        _remove_if_abandoned(folder / UNFINISHED / LOCK, folder)
+        shutil.rmtree(folder / UNFINISHED)
 
 
 @contextmanager
-def replacing(path: Path) -> Iterator[BinaryIO]:
+def replacing(path: Path, mode: int | None = None) -> Iterator[BinaryIO]:
     """Write beside `path`, and take its place only if the block ends well."""
     partial = path.with_name(f".{path.name}{UNFINISHED}")
     try:
         with cleaning_up_on_signals(), _claimed(partial, path) as file:
-            if path.exists():
+            if mode is not None:
+                with suppress(PermissionError):  # some disks have no permissions
+                    partial.chmod(mode)
+            elif path.exists():
                 shutil.copymode(path, partial)
             yield file
             file.flush()
@@ -80,15 +93,27 @@ def write_whole(path: Path, content: bytes | str) -> None:
 def new_folder(folder: Path) -> Iterator[Path]:
     """Fill a hidden folder, whose files move into `folder` only if the block ends well."""
     require_empty(folder)
+    with staging(folder) as files:
+        yield files
+        for path in config_last(files):
+            path.rename(folder / path.name)
+
+
+def config_last(folder: Path) -> list[Path]:
+    """Return a folder's files in the order to write them: config.json says that all are there."""
+    return sorted(folder.iterdir(), key=lambda path: path.name == "config.json")
+
+
+@contextmanager
+def staging(folder: Path) -> Iterator[Path]:
+    """Yield a hidden folder inside `folder`, which is this process's until the block ends."""
+    _clear_staging(folder)
     hidden, files = folder / UNFINISHED, folder / UNFINISHED / "files"
     with cleaning_up_on_signals():
         files.mkdir(parents=True)
         try:
             with _claimed(hidden / LOCK, folder):
                 yield files
-                # Readers take config.json for the sign that a folder is complete.
-                for path in sorted(files.iterdir(), key=lambda path: path.name == "config.json"):
-                    path.rename(folder / path.name)
         finally:
             shutil.rmtree(hidden)
 

@@ -5,11 +5,14 @@ from argparse import Namespace
 from contextlib import nullcontext
 from pathlib import Path
 
-from zhuyi.base.streams import open_output
+from zhuyi.base.files import extension
+from zhuyi.base.outputs import STANDARD, Outputs
 from zhuyi.corpus.cleaning import Report, clean
+from zhuyi.corpus.formats.tables import csv_header, csv_row
 from zhuyi.corpus.pairs import CorpusOptions
-from zhuyi.corpus.readers import corpus_files, means_folder, read_pairs
+from zhuyi.corpus.readers import READERS, files_read, read_pairs
 from zhuyi.corpus.survey import Survey
+from zhuyi.errors import require
 from zhuyi.languages import check_code
 
 
@@ -20,24 +23,23 @@ def run_corpus(arguments: Namespace) -> None:
     check_code(reading.source)
     check_code(reading.target)
     report, valid_report, valid = Report("Corpus"), Report("Validation"), arguments.valid or []
+    name, outputs = arguments.output, Outputs(arguments.overwrite)
+    kind = extension(Path(name or ""))
+    if name is not None:
+        writable = kind in ("tsv", "csv") or kind not in READERS
+        require(writable, f"{name} must end in .tsv or .csv: zhuyi corpus writes no {kind} file.")
+        outputs.protect(files_read([*arguments.corpus, *valid], reading))
+        outputs.check(name)
     survey = Survey(reading, clean(read_pairs(valid, reading), valid_report) if valid else [])
-    pairs, inputs = read_pairs(arguments.corpus, reading), list[Path]()
-    for name in [*arguments.corpus, *valid]:
-        if Path(name).is_dir():
-            inputs += [path for path in Path(name).rglob("*") if path.is_file()]
-        if not means_folder(name, reading):
-            inputs += corpus_files(name, reading)[0]
-
-    writing = arguments.output is not None
-    with (
-        open_output(arguments.output, [p.stat() for p in inputs])
-        if writing
-        else nullcontext() as output
-    ):
+    pairs = read_pairs(arguments.corpus, reading)
+    with nullcontext() if name is None else outputs.open(name) as output:
+        if output and kind == "csv":
+            output.write(csv_header(reading).encode())
         for pair in clean(survey.watching(pairs), report):
             survey.add(pair)
             if output:
-                output.write(f"{pair.source}\t{pair.target}\n".encode())
+                line = csv_row(pair) if kind == "csv" else f"{pair.source}\t{pair.target}\n"
+                output.write(line.encode())
     summary = [report, survey, valid_report] if valid else [report, survey]
-    print(*summary, sep="\n", file=sys.stderr if arguments.output == "-" else sys.stdout)
+    print(*summary, sep="\n", file=sys.stderr if name in STANDARD else sys.stdout)
     survey.warn()

@@ -4,7 +4,7 @@ from argparse import Namespace
 from pathlib import Path
 
 from zhuyi.base.files import extension
-from zhuyi.base.streams import open_output
+from zhuyi.base.outputs import Outputs
 from zhuyi.errors import require
 from zhuyi.translator import Translator
 
@@ -17,12 +17,14 @@ def run_inspect(arguments: Namespace) -> None:
         kind == "svg" or choice == (None, None, None),
         "--view, --layer and --head choose a picture for an .svg file. A page has them all.",
     )
+    outputs = Outputs(arguments.overwrite)
+    outputs.check(name)
     translator = Translator(arguments.model, device="cpu")
     inspection = translator.inspect(
         arguments.text, target=arguments.target, source=arguments.source, to=arguments.to
     )
     content = inspection.svg(view or "cross", layer, head) if kind == "svg" else inspection.html()
-    with open_output(name, []) as output:
+    with outputs.open(name) as output:
         output.write(content.encode())
     if name != "-":
         print(inspection.translation)

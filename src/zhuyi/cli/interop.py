@@ -27,5 +27,7 @@ def run_import(arguments: Namespace) -> None:
 
 
 def run_export(arguments: Namespace) -> None:
-    export_model(arguments.model, arguments.format, Path(arguments.out))
+    export_model(
+        arguments.model, arguments.format, Path(arguments.out), overwrite=arguments.overwrite
+    )
     print(f"Saved {arguments.out}. Its README.md says how to use it.", file=sys.stderr)

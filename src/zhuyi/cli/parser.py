@@ -84,7 +84,8 @@ def _training_text(parser: Parser) -> None:
 
 def _corpus(parser: Parser) -> None:
     _training_text(parser)
-    parser.add_argument("-o", "--output", metavar="PAIRS.tsv", help="write the pairs that are kept")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the pairs kept, as .tsv or .csv")
+    _overwrite(parser)
     _encoding(parser)
 
 
@@ -117,6 +118,7 @@ def _translate(parser: Parser) -> None:
     add("--align", action="store_true", help="with --json, link the words by cross-attention")
     add("--protect", action="append", metavar="REGEX", help="copy what it matches; may be repeated")
     add("--report", metavar="FILE.jsonl", help="list every line or entry, the least sure first")
+    _overwrite(parser)
     _wording(parser)
     _search(parser)
     parser.set_defaults(encoding=None)  # a document may declare its own
@@ -140,6 +142,7 @@ def _inspect(parser: Parser) -> None:
     add("text", metavar="TEXT", help="one sentence")
     add("-o", "--output", required=True, metavar="FILE", help="PAGE.html, or PICTURE.svg")
     add("--target", metavar="TEXT", help="inspect this translation, not the model's own")
+    _overwrite(parser)
     _direction(parser)
     add = parser.add_argument_group("for a picture").add_argument
     add("--view", choices=["encoder", "decoder", "cross"], help="default: cross")
@@ -175,7 +178,13 @@ def _export(parser: Parser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help=MODEL)
     add("--format", required=True, choices=["ctranslate2", "marian"])
-    add("--out", required=True, metavar="DIR", help="a new folder")
+    add("--out", required=True, metavar="DIR", help="a new folder, or an earlier export's")
+    _overwrite(parser)
+
+
+def _overwrite(parser: Parser) -> None:
+    add = parser.add_argument
+    add("--overwrite", action="store_true", help="replace an output that a person made or edited")
 
 
 def _wording(parser: Parser) -> None:

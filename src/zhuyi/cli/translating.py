@@ -4,14 +4,17 @@ import sys
 from argparse import Namespace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from zhuyi.documents.formats import TEXT, choose_format
 from zhuyi.errors import require
-from zhuyi.jobs.files import InputFile, translate_file
+from zhuyi.jobs.files import FileJob
 from zhuyi.translation.results import Translation
 from zhuyi.translation.review import json_line
 from zhuyi.translator import Translator
+
+if TYPE_CHECKING:
+    from zhuyi.jobs.folders import FolderJob
 
 
 def engine_options(arguments: Namespace) -> dict[str, Any]:
@@ -29,22 +32,16 @@ def search_options(arguments: Namespace) -> dict[str, Any]:
 
 
 def run_translate(arguments: Namespace) -> None:
-    options = search_options(arguments) | {"n_best": arguments.n_best}
-    if arguments.input != "-" and Path(arguments.input).is_dir():
-        _translate_folder(arguments, options)
-        return
-    kind = choose_format(arguments.input, arguments.format)
-    source = InputFile(arguments.input, kind, arguments.encoding)
+    source, output = arguments.input, arguments.output
+    is_folder = source != "-" and Path(source).is_dir()
+    kind = "a folder" if is_folder else choose_format(source, arguments.format)
     require(
-        kind == TEXT or (arguments.n_best == 1 and not arguments.json),
-        f"--json and --n-best are for lines of text, and {source.name} is {kind}. "
-        "Add --format text.",
+        kind == TEXT or (arguments.n_best == 1 and not (arguments.json or arguments.align)),
+        f"--json, --align and --n-best are for lines of text, and "
+        f"{'standard input' if source == '-' else source} is {kind}."
+        + ("" if is_folder else " Add --format text."),
     )
     require(arguments.json or not arguments.align, "--align needs --json.")
-    if source.path != "-":
-        Path(source.path).stat()  # a wrong name shows before the model is loaded
-    translator = load_translator(arguments)
-    translator.stream([], **options)  # a wrong flag shows now, not after the first line
 
     def show(translation: Translation) -> str:
         if arguments.align:
@@ -57,26 +54,20 @@ def run_translate(arguments: Namespace) -> None:
             return _json(translation, alignment=found._asdict())
         return _json(translation) if arguments.json else _plain(translation, arguments.n_best)
 
-    translate, target = partial(translator.stream, **options), arguments.to or translator.targets[0]
-    translate_file(source, arguments.output, translate, target, show, arguments.report)
+    job: FileJob | FolderJob
+    common = arguments.encoding, arguments.overwrite, arguments.report
+    if is_folder:
+        from zhuyi.jobs import folders
 
-
-def _translate_folder(arguments: Namespace, options: dict[str, Any]) -> None:
-    from zhuyi.jobs.folders import FolderJob
-
-    def progress(number: int, total: int, name: Path) -> None:
-        print(f"[{number:{len(str(total))}}/{total}] {name}", file=sys.stderr)
-
-    require(
-        arguments.n_best == 1 and not (arguments.json or arguments.align),
-        f"--json, --align and --n-best are for lines of text, and {arguments.input} is a folder.",
-    )
-    folders = Path(arguments.input), Path(arguments.output)
-    job = FolderJob(*folders, arguments.format, arguments.encoding)
+        say = partial(print, file=sys.stderr)
+        job = folders.FolderJob(Path(source), Path(output), arguments.format, *common, say)
+    else:
+        job = FileJob(source, output, kind, *common, show)
+    # Which files a prefix or a folder stands for depends on the model's languages.
+    job.protect(map(Path, [*(arguments.glossary or []), *(arguments.memory or [])]))
     translator = load_translator(arguments)
-    translator.stream([], **options)  # a wrong flag shows before any file is read
-    target = arguments.to or translator.targets[0]
-    job.run(partial(translator.stream, **options), target, arguments.report, progress)
+    options = search_options(arguments) | {"n_best": arguments.n_best}
+    translator._run(job, options)  # noqa: SLF001 (jobs are no part of the public API)
 
 
 def _plain(translation: Translation, n_best: int) -> str:

@@ -47,13 +47,18 @@ def read_found(corpora: list[list[Files]], reading: CorpusOptions) -> Iterator[P
     return chain(*[_corpus(found, reading) for found in corpora])
 
 
-def corpus_files(corpus: CorpusName, reading: CorpusOptions) -> list[Files]:
+def files_read(names: list[str], reading: CorpusOptions) -> list[Path]:
+    """Return every file that reading these corpora opens."""
+    return [p for name in names for files in corpus_files(name, reading, warn=False) for p in files]
+
+
+def corpus_files(corpus: CorpusName, reading: CorpusOptions, warn: bool = True) -> list[Files]:
     name = os.fspath(corpus)
     if Path(name).is_file():
         return [(Path(name),)]
     sides = [_in_language(name, reading.source), _in_language(name, reading.target)]
     if means_folder(name, reading):
-        return _folder(Path(name), reading)
+        return _folder(Path(name), reading, warn)
     if not _side(sides[0]) and name.count(",") == 1:
         sides = name.split(",")
     else:
@@ -89,7 +94,7 @@ def _side(name: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def _folder(folder: Path, reading: CorpusOptions) -> list[Files]:
+def _folder(folder: Path, reading: CorpusOptions, warn: bool) -> list[Files]:
     # Office marks a file that is open with one named ~$...
     paths = [
         path
@@ -105,7 +110,7 @@ def _folder(folder: Path, reading: CorpusOptions) -> list[Files]:
         elif prefix.endswith(".") and (other := _side(prefix + reading.target)) and other != path:
             found.append((path, other))
     require(found, f"{folder} has no file of pairs ({', '.join(READERS)}), and no aligned files.")
-    if others := sorted(set(paths).difference(*found)):
+    if warn and (others := sorted(set(paths).difference(*found))):
         log.warning("%d files are no corpus and were not read, such as %s", len(others), others[0])
     return found
 

@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from zhuyi.base.files import replacing, write_whole
-from zhuyi.corpus.cache import Entry, cached, existing, file_digest
+from zhuyi.base.files import file_digest, replacing, write_whole
+from zhuyi.corpus.cache import Entry, cached, existing
 from zhuyi.corpus.cleaning import Report, clean, letters
 from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import Files, read_found

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from zhuyi.base.files import require_empty, write_whole
+from zhuyi.base.files import require_empty
+from zhuyi.base.outputs import Outputs
 from zhuyi.demo.grammar import generate
 from zhuyi.evaluation import corpus_scores
 from zhuyi.training.run import train
@@ -26,6 +27,11 @@ SETTINGS = {
 }
 
 
+def _write(path: Path, text: str) -> None:
+    with Outputs().open(path) as file:
+        file.write(text.encode())
+
+
 def demonstrate(folder: Path, page: Path) -> None:
     require_empty(folder)
     print("Small starter models come with Zhuyi.\n")
@@ -42,7 +48,7 @@ def demonstrate(folder: Path, page: Path) -> None:
     parts = {"test": pairs[:TEST], "valid": pairs[TEST:-TRAIN], "train": pairs[-TRAIN:]}
     folder.mkdir(parents=True, exist_ok=True)
     for name, part in parts.items():
-        write_whole(folder / f"{name}.tsv", "".join(f"{en}\t{zh}\n" for en, zh in part))
+        _write(folder / f"{name}.tsv", "".join(f"{en}\t{zh}\n" for en, zh in part))
 
     corpus, valid, out = folder / "train.tsv", folder / "valid.tsv", folder / "model"
     translator = Translator(
@@ -60,7 +66,7 @@ def demonstrate(folder: Path, page: Path) -> None:
         print(
             f"  English    {sources[i]}\n  Zhuyi      {outputs[i]}\n  Reference  {references[i]}\n"
         )
-    write_whole(page, translator.inspect(sources[0]).html())
+    _write(page, translator.inspect(sources[0]).html())
     print(f"To see what the model attended to, open {page.absolute().as_uri()}\n")
     print(
         "With your own files, corpus.en and corpus.zh, one sentence a line:\n\n"

@@ -1,20 +1,38 @@
 """zhuyi export: a model folder becomes another toolkit's."""
 
+import shutil
 from pathlib import Path
 
-from zhuyi.base.files import new_folder, require_empty
+from zhuyi.base.files import config_last, staging
+from zhuyi.base.outputs import Outputs
+from zhuyi.errors import require
 from zhuyi.interop import ctranslate2, marian
 from zhuyi.interop.fetching import fetch_model
 from zhuyi.store.cards import quoted_card
 from zhuyi.store.description import Description
 from zhuyi.store.folder import CARD, open_model
 
+# Every file that an export of any format may have.
+NAMES = CARD, "config.json", "source.spm", "target.spm", "model.bin", "model.safetensors"
+TABLES = "generation_config", "tokenizer_config", "vocab", "target_vocab", "shared_vocabulary"
+EXPORTED = [*NAMES, *(f"{n}.json" for n in (*TABLES, "source_vocabulary", "target_vocabulary"))]
+
 
 def export_model(
-    model: str | Path, format: str, out: Path, quantization: str | None = None
+    model: str | Path,
+    format: str,
+    out: Path,
+    quantization: str | None = None,
+    overwrite: bool = False,
 ) -> None:
-    require_empty(out)
+    """Write `model` into `out`, in place of any earlier export. Other files there stay."""
+    require(not out.is_file(), f"{out} is a file. Give --out a folder.")
+    outputs = Outputs(overwrite)
+    outputs.protect(Path(model).glob("*"))
+    for name in EXPORTED:
+        outputs.check(out / name)
     description, weights = open_model(model := fetch_model(model))
+    outputs.protect(model.glob("*"))
     tokenizer = description.tokenizer
     files = {
         "source.spm": tokenizer.files[tokenizer.config.source_model],
@@ -23,11 +41,18 @@ def export_model(
     }
     if format == "marian":
         files |= marian.files(description, weights)
-    with new_folder(out) as folder:
+    with staging(out) as folder:
         if format == "ctranslate2":
             ctranslate2.write(description, weights, folder, quantization)
         for name, content in files.items():
             (folder / name).write_bytes(content)
+        own = [name for name in EXPORTED if outputs.check(out / name)]
+        for path in config_last(folder):
+            with path.open("rb") as staged, outputs.open(out / path.name) as file:
+                shutil.copyfileobj(staged, file)
+        for name in own:
+            if not (folder / name).exists():  # an earlier model's vocabulary would still be loaded
+                (out / name).unlink()
 
 
 def _usage(description: Description, format: str) -> str:

@@ -1,84 +1,43 @@
 """A folder of documents into a mirror of it."""
 
-import gzip
-import hashlib
-import json
 import logging
 import os
 import shutil
 from collections import defaultdict, deque
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import partial
-from operator import methodcaller
+from functools import reduce
+from operator import and_
 from pathlib import Path
-from typing import BinaryIO
 
-from zhuyi.base.files import CLUTTER, open_bytes, replacing, write_whole
-from zhuyi.base.streams import open_output
+from zhuyi.base.files import CLUTTER, open_bytes
+from zhuyi.base.outputs import Outputs
+from zhuyi.base.records import RECORD, source_of
 from zhuyi.documents.document import Document
 from zhuyi.documents.formats import format_named, format_of, refused_kind
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.jobs.contents import Translate, open_document, translate_documents
-from zhuyi.jobs.files import note_all, read_whole
+from zhuyi.jobs.files import note_all, read_whole, report_mode, require_apart
+from zhuyi.jobs.kinds import HIDDEN_SETTINGS, reason_to_copy
 from zhuyi.translation.review import Review, reviewing
 
-RECORD = ".zhuyi-written.jsonl"  # in the output: the checksum of each file that was written there
+NAMED = 20  # files for each reason in the summary; the rest are counted
 
 log = logging.getLogger("zhuyi")
 
 
-class Mirror:
-    """The output folder. A file there is replaced only if it is still as Zhuyi wrote it."""
-
-    def __init__(self, folder: Path) -> None:
-        self.folder, self._record = folder, folder / RECORD
-        self._written = defaultdict[str, set[str]](set)
-        require(not folder.is_file(), f"{folder} is a file. A folder is translated into a folder.")
-        for line in self._record.read_bytes().splitlines() if self._record.exists() else []:
-            with suppress(ValueError, TypeError):  # a line that a crash cut short
-                name, checksum = json.loads(line)
-                self._written[name].add(checksum)
-
-    def check(self, name: Path) -> None:
-        path = self.folder / name
-        inside = path.resolve() == self.folder.resolve() / name
-        require(inside, f"{path} leads elsewhere by a link, and was left alone.")
-        require(
-            not path.exists()
-            or (path.is_file() and _checksum(path) in self._written[name.as_posix()]),
-            f"{path} was not written by Zhuyi, or was edited since. Delete it to have it replaced.",
-        )
-
-    def write(self, name: Path, checksum: str, fill: Callable[[BinaryIO], object]) -> None:
-        self.check(name)
-        (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
-        # The record comes first, so that a crash leaves no file that seems to be someone else's.
-        if checksum not in self._written[name.as_posix()]:
-            with self._record.open("a", encoding="ascii") as record:
-                record.write(f"\n{json.dumps([name.as_posix(), checksum])}")
-        with replacing(self.folder / name) as file:
-            fill(file)
-        self._written[name.as_posix()] = {checksum}
-
-    def tidy(self) -> None:
-        entries = sorted((name, c) for name, checksums in self._written.items() for c in checksums)
-        if entries:
-            write_whole(self._record, "\n".join(map(json.dumps, entries)))
-
-
-def _checksum(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 @dataclass
 class FolderJob:
+    """A folder to translate. Making one raises for the mistakes that show without a model."""
+
     source: Path
     output: Path
-    format: str | None = None  # of every file; by default each one's extension decides
+    format: str | None = None  # of every file; by default each one's extension and kind decide
     encoding: str | None = None
+    overwrite: bool = False
+    report: str | None = None
+    say: Callable[[str], None] = log.info  # takes each finished file, and the totals
 
     def __post_init__(self) -> None:
         require(str(self.output) != "-", f"{self.source} is a folder. Name another with -o.")
@@ -86,57 +45,100 @@ class FolderJob:
             format_named(self.format)
         is_same = self.source.resolve() == self.output.resolve()
         require(not is_same, f"{self.output} is the input. Write to another folder.")
-        self._mirror, self._failures = Mirror(self.output), 0
+        is_file = self.output.is_file()
+        require(not is_file, f"{self.output} is a file. A folder is translated into a folder.")
+        self._failures = self._translated = self._copied = 0
+        self._summary = defaultdict[str, list[Path]](list)
         self._names = [*self._walk()]
-        self._documents = [name for name in self._names if self._format_of(name)]
-        require(self._documents, f"{self.source} holds no file that Zhuyi can translate.")
+        self._require_documents([name for name in self._names if self._format_of(name)])
+        self._mirror, self._reports = Outputs(self.overwrite, self.output), Outputs(self.overwrite)
+        self.protect([self.source / name for name in self._names])
+
+    def protect(self, inputs: Iterable[Path]) -> None:
+        """Rule out as outputs more files that the job reads, such as a glossary."""
+        self._mirror.protect(paths := [*inputs])
+        self._reports.protect(paths)
+        if self.report:
+            require_apart(
+                self.report, [self.output / name for name in (Path(RECORD), *self._names)]
+            )
+            self._reports.check(self.report)
 
     def _format_of(self, name: Path) -> str | None:
         return self.format or format_of(str(name))
 
-    def _walk(self) -> Iterator[Path]:
-        """Hidden files and folders, such as .git, are no part of it. Nor is the output."""
-        output = self.output.resolve()
-        for parent, folders, files in os.walk(self.source, onerror=self._fail):
-            paths = [Path(parent, name) for name in sorted(folders) if not name.startswith(".")]
-            folders[:] = [path.name for path in paths if path.resolve() != output]
-            for path in filter(Path.is_symlink, paths):
-                log.warning("%s: a link to a folder, which is not followed", path)
-            for name in sorted(set(files) - CLUTTER):
-                if not name.startswith((".", "~$")):  # the second is Word's lock
-                    yield Path(parent, name).relative_to(self.source)
+    def _require_documents(self, documents: list[Path], more: str = "") -> None:
+        require(documents, f"{self.source} holds no file that Zhuyi can translate.{more}")
 
-    def run(
-        self,
-        translate: Translate,
-        target: str,
-        report: str | None = None,
-        progress: Callable[[int, int, Path], None] = lambda *_: None,
-    ) -> None:
-        """A file that fails is named, and the rest go on. Then the failures are an error."""
-        with ExitStack() as stack:
-            paths = (self.source / name for name in self._names)
-            inputs = [path.stat() for path in paths if path.exists()] if report else []
-            listing = stack.enter_context(open_output(report, inputs)) if report else None
-            self._translate(translate, target, stack.enter_context(reviewing(listing)), progress)
-        for name in self._names:
-            if not self._format_of(name):
-                self._copy(name)
-        self._mirror.tidy()
+    def _walk(self) -> Iterator[Path]:
+        """Yield the files, but for hidden ones, such as .git, and Zhuyi's own outputs."""
+        root, output = self.source.resolve(), self.output.resolve()
+        for parent, folders, files in os.walk(self.source, onerror=self._fail):
+            inside = set(folders)
+            folders.clear()
+            for entry in sorted(inside.union(files) - CLUTTER):
+                name = (path := Path(parent, entry)).relative_to(self.source)
+                hidden = entry.startswith((".", "~$"))  # the second is Word's lock
+                if (hidden and entry not in HIDDEN_SETTINGS) or root / name == output:
+                    continue
+                made_from = source_of(root / name)
+                if os.path.lexists(path / RECORD) or (made_from and made_from.is_relative_to(root)):
+                    self._summary["left out, as Zhuyi's own output"].append(name)
+                elif entry not in inside:
+                    yield name
+                elif path.is_symlink():
+                    log.warning("%s: a link to a folder, which is not followed", path)
+                else:
+                    folders.append(entry)
+
+    def run(self, translate: Translate, source: str, target: str) -> None:
+        """Write the mirror. A file that fails is named, the rest go on, and then this raises."""
+        documents, copies = self._sort(source)
+        reasons = [f" {name} is {why}." for name, why in copies.items() if format_of(str(name))]
+        if not self._failures:
+            self._require_documents(documents, "".join(reasons[:3]) + " Name a file by itself.")
+        mode = reduce(and_, (report_mode(self.source / name) for name in documents), 0o666)
+        with (
+            self._reports.open(self.report, self.source, mode=mode)
+            if self.report
+            else nullcontext() as listing,
+            reviewing(listing) as review,
+        ):
+            self._translate(documents, translate, target, review)
+        for name, reason in copies.items():
+            self._copy(name, reason)
+        self._mirror.records.tidy()
+        for what, names in self._summary.items():
+            more = f" and {len(names) - NAMED:,} more" if len(names) > NAMED else ""
+            log.warning("%s: %s%s", what, ", ".join(map(str, names[:NAMED])), more)
+        self.say(
+            f"Files in {self.output}: {self._translated:,} translated, {self._copied:,} copied."
+        )
         count = f"{self._failures:,} of {max(len(self._names), self._failures):,} files"
         require(not self._failures, f"{count} failed. Each is named above.")
 
+    def _sort(self, language: str) -> tuple[list[Path], dict[Path, str | None]]:
+        """Return the files to translate, and those to copy with any reason worth giving."""
+        documents, copies = [], {}
+        for name in self._names:
+            with self._trying(name):
+                path = self.source / name
+                require(path.is_file(), f"{path} is a broken link, a pipe or a device.")
+                reason = None if self.format else reason_to_copy(self.source, name, language)
+                if self._format_of(name) and not reason:
+                    documents.append(name)
+                else:
+                    kind = refused_kind(str(name))
+                    copies[name] = reason or (kind and f"{kind}, which cannot be translated")
+        return documents, copies
+
     def _translate(
-        self,
-        translate: Translate,
-        target: str,
-        review: Review,
-        progress: Callable[[int, int, Path], None],
+        self, names: list[Path], translate: Translate, target: str, review: Review
     ) -> None:
         opened = deque[tuple[int, Path]]()
 
         def documents() -> Iterator[Document]:
-            for number, name in enumerate(self._documents, 1):
+            for number, name in enumerate(names, 1):
                 with self._trying(name):
                     document = self._open(name, target)
                     opened.append((number, name))
@@ -144,35 +146,36 @@ class FolderJob:
 
         for done in translate_documents(documents(), translate):
             number, name = opened.popleft()
-            note_all(review, str(self.source / name), done)
             with self._trying(name):
-                assert isinstance(done.content, bytes)
-                packed = name.suffix.lower() == ".gz"
-                content = gzip.compress(done.content, mtime=0) if packed else done.content
-                checksum = hashlib.sha256(content).hexdigest()
-                self._mirror.write(name, checksum, methodcaller("write", content))
-                progress(number, len(self._documents), name)
+                with self._mirror.open(self._prepared(name), self.source / name) as file:
+                    file.write(done.content)
+                note_all(review, str(self.source / name), done)
+                self._translated += 1
+                self.say(f"[{number:{len(str(len(names)))}}/{len(names)}] {name}")
 
     def _open(self, name: Path, target: str) -> Document:
-        path, format = self._existing(name), format_named(self._format_of(name) or "")
-        self._mirror.check(name)  # before the time is spent
+        path, format = self.source / name, format_named(self._format_of(name) or "")
+        self._mirror.check(self.output / name)  # before the time is spent
         with open_bytes(path) as stream:
             content = read_whole(stream, str(path))
         return open_document(content, format, target, str(path), self.encoding)
 
-    def _copy(self, name: Path) -> None:
-        """Pictures and styles, so that the mirror's links work."""
-        with self._trying(name), self._existing(name).open("rb") as file:
-            self._mirror.write(
-                name, _checksum(self.source / name), partial(shutil.copyfileobj, file)
-            )
-            if kind := refused_kind(str(name)):
-                log.warning("%s: %s cannot be translated, and was copied", self.source / name, kind)
-
-    def _existing(self, name: Path) -> Path:
+    def _copy(self, name: Path, reason: str | None) -> None:
         path = self.source / name
-        require(path.is_file(), f"{path} is a broken link, a pipe or a device.")
-        return path
+        with self._trying(name), path.open("rb") as original:
+            with self._mirror.open(self._prepared(name), path, raw=True) as file:
+                shutil.copyfileobj(original, file)
+            self._copied += 1
+            if reason:
+                self._summary[f"copied, as {reason}"].append(name)
+
+    def _prepared(self, name: Path) -> Path:
+        """Return a file's place in the mirror, whose new folders are as private as the source's."""
+        self._mirror.check(self.output / name)  # or folders would be made behind a link
+        for folder in reversed(name.parents):
+            mode = (self.source / folder).stat().st_mode & 0o777 | 0o700
+            (self.output / folder).mkdir(mode, parents=True, exist_ok=True)
+        return self.output / name
 
     @contextmanager
     def _trying(self, name: Path) -> Iterator[None]:

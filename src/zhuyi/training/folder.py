@@ -12,8 +12,7 @@ from typing import NamedTuple
 
 from filelock import FileLock, Timeout
 
-from zhuyi.base.files import ANOTHER_FOLDER, PARTIAL, require_empty, write_whole
-from zhuyi.corpus.cache import file_digest
+from zhuyi.base.files import ANOTHER_FOLDER, PARTIAL, file_digest, require_empty, write_whole
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.store.description import Description
 from zhuyi.store.folder import (

@@ -130,3 +130,18 @@ def test_wrong_memories_are_refused(monkeypatch):
     monkeypatch.setattr(index, "MAX_PAIRS", 2)
     with pytest.raises(ZhuyiError, match="at most 2 pairs"):
         result("Go.")
+
+
+@pytest.mark.parametrize("name", ["text.npy", "postings.npy", "entry.json"])
+@pytest.mark.parametrize(
+    "damage",
+    [lambda b: bytes(len(b)), lambda b: b[:-4] + b"\xff" * 4, lambda _: b"[]"],
+    ids=["zeroed", "end changed", "replaced"],
+)
+def test_a_damaged_index_is_built_again(tmp_path, cache, monkeypatch, name, damage):
+    monkeypatch.setattr(index, "WORTH_KEEPING", 0)
+    file = write_pairs(tmp_path / "a.tsv", [("Go on.", "Weiter.")])
+    result("Go on.", file)
+    [path] = cache.glob(f"memories/*/{name}")
+    path.write_bytes(damage(whole := path.read_bytes()))
+    assert result("Go on.", file)[0] == "Weiter." and path.read_bytes() == whole

@@ -1,6 +1,7 @@
 """Tables, with a pair in each row, and the text files that hold them: TSV and CSV."""
 
 import csv
+import io
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -36,6 +37,10 @@ ERRORS |= {"#ERROR!", "#FIELD!", "#BLOCKED!", "#CONNECT!", "#BUSY!", "#UNKNOWN!"
 ERRORS |= {"#NV", "#BEZUG!", "#WERT!", "#ZAHL!", "#VALEUR!", "#NOM?", "#N/D", "#¡REF!", "#¡VALOR!"}
 # Weblate writes what could be taken for a formula between apostrophes.
 DISARMED = re.compile(r"'([-=+@|%].*)'", re.DOTALL)
+# Zhuyi writes an apostrophe before it. Where `;` separates columns, a cell can begin there too.
+FORMULA = re.compile(r"""(^|;)(?='*"*[-=+@＝＋－＠\t\r])|^(?='*#[^\s#]+$)""")
+ESCAPED = re.compile(r"""(^|;)'(?='*"*[-=+@＝＋－＠\t\r])|^'(?='*#[^\s#]+$)""")
+OWN_HEADING = re.compile(r"(source|target) ?[(（]\S+[)）]", re.IGNORECASE)
 # menu.open, OPEN_FILE, openFile, msg12 or a.c:1; and a bare word, which may or may not be a key.
 KEY = re.compile(r"(?=.*(\w[._/:]\w|[a-z][A-Z]|[A-Za-z]-?\d|\d[a-z]))[\w./:#-]*\w", re.ASCII)
 WORD = re.compile(r"[\w-]+", re.ASCII)
@@ -58,7 +63,9 @@ class Table:
         self.header: Row | None = None
         self._columns = numbered(reading) or (0, 1)
         for line, cells in self.filled[:HEADER_WITHIN]:
-            if columns := find_columns(cells, reading, f"{name}, line {line}"):
+            is_own = cells == _own_headings(reading)  # even for codes that name no language
+            columns = find_columns(cells, reading, f"{name}, line {line}")
+            if columns := columns or (self._columns if is_own else None):
                 self.header, self._columns = (line, cells), columns
                 break
 
@@ -68,6 +75,7 @@ class Table:
         header_line, headings = self.header or (0, [])
         flags = [(i, heading) for i, heading in enumerate(headings) if flags_drafts(heading)]
         from_weblate = {"location", "fuzzy"} <= set(headings)
+        from_zhuyi = all(OWN_HEADING.fullmatch(_cell(headings, i).strip()) for i in self._columns)
         for line, cells in chain(self._head, self._rest):
             source, target = _cell(cells, self._columns[0]), _cell(cells, self._columns[1])
             if from_weblate:
@@ -79,6 +87,8 @@ class Table:
                 yield Pair(source, target, self.name, line, NO_TEXT)
             elif flags and any(is_draft(heading, _cell(cells, i)) for i, heading in flags):
                 yield Pair(source, target, self.name, line, FUZZY)
+            elif from_zhuyi:
+                yield Pair(ESCAPED.sub(r"\1", source), ESCAPED.sub(r"\1", target), self.name, line)
             else:
                 yield Pair(source, target, self.name, line)
 
@@ -146,6 +156,22 @@ def _cell(cells: list[str], column: int) -> str:
 def _as_typed(cell: str) -> str:
     disarmed = DISARMED.fullmatch(cell)
     return disarmed[1].replace("\\|", "|") if disarmed else cell
+
+
+def _own_headings(reading: CorpusOptions) -> list[str]:
+    return [f"source ({reading.source})", f"target ({reading.target})"]
+
+
+def csv_header(reading: CorpusOptions) -> str:
+    """Return the first line of Zhuyi's own CSV. Without the mark, Excel garbles Chinese."""
+    return "\ufeff" + ",".join(_own_headings(reading)) + "\r\n"
+
+
+def csv_row(pair: Pair) -> str:
+    """Return a line of Zhuyi's own CSV, in which no cell is a formula or an error's name."""
+    line = io.StringIO()
+    csv.writer(line, quoting=csv.QUOTE_ALL).writerow(FORMULA.sub(r"\1'", side) for side in pair[:2])
+    return line.getvalue()
 
 
 def read_tsv(path: Path, reading: CorpusOptions) -> Iterator[Pair]:

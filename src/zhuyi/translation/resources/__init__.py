@@ -36,6 +36,14 @@ class GivenResources:
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_read": {}}
 
+    def files(self, source: str, target: str) -> list[Path]:
+        """Return the files that are read for this pair of languages."""
+        if not (names := [part for part in self._glossary + self._memory if isinstance(part, str)]):
+            return []
+        from zhuyi.corpus.readers import files_read
+
+        return files_read(names, CorpusOptions(source, target))
+
     def read(self, source: str, target: str) -> Resources:
         if (source, target) not in self._read:
             self._read[source, target] = _read(

@@ -16,8 +16,8 @@ from zlib import crc32
 import numpy as np
 from numpy.typing import NDArray
 
-from zhuyi.base.files import user_cache
-from zhuyi.corpus.cache import cached, file_digest
+from zhuyi.base.files import file_digest, user_cache
+from zhuyi.corpus.cache import cached
 from zhuyi.corpus.cleaning import Report
 from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import corpus_files
@@ -138,7 +138,7 @@ def _from_cache(
         getLogger("zhuyi").warning("the memory is read anew at each start: %s", error)
         return _build(part, reading)
     inputs = VERSION, [(path, file_digest(path)) for path in paths], reading
-    folder, facts = cached(cache, "index", inputs, make)
+    folder, facts = cached(cache, "index", inputs, make, verify=True)
     os.utime(folder)
     others = [path for path in cache.iterdir() if path.is_dir() and not path.suffix]
     for old in sorted(others, key=lambda path: path.stat().st_mtime)[:-KEPT]:

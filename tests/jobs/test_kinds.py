@@ -1,0 +1,62 @@
+from pathlib import Path, PurePath
+
+import pytest
+
+from zhuyi.jobs import kinds
+
+MESSAGES, PROSE = '{"menu": {"open": "Open a file", "save": "Save"}}', "Read this first.\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "reason"),
+    [
+        ("en.json", '{"ok": "ok", "count": 1}', None),
+        ("locales/en-US/settings.json", '{"ok": "ok"}', None),
+        ("_locales/en/messages.json", MESSAGES, None),
+        ("lib/app_en.arb", '{"@@locale": "en", "a": "Tea", "@a": {"x": 1}}', None),
+        ("i18n/menu.json", MESSAGES, None),
+        ("en/_meta.json", MESSAGES, None),
+        ("locales/zh-CN.json", MESSAGES, kinds.OTHER_LANGUAGE),
+        ("l10n/app_de.arb", MESSAGES, kinds.OTHER_LANGUAGE),
+        ("data/menu.json", MESSAGES, kinds.SETTINGS),
+        ("i18n/package.json", MESSAGES, kinds.SETTINGS),
+        ("i18n/languages.json", '["en", "de"]', kinds.SETTINGS),
+        ("en/_category_.json", '{"label": "Guide", "position": 2}', kinds.SETTINGS),
+        ("package-lock.json", "{}", kinds.SETTINGS),
+        ("mkdocs.yml", "site_name: Tea", kinds.SETTINGS),
+        ("node_modules/a/README.md", PROSE, kinds.THIRD_PARTY),
+        ("LICENSE-MIT.md", PROSE, kinds.LICENCE),
+        ("fonts/OFL.txt", PROSE, kinds.LICENCE),
+        ("third-party-licenses.txt", PROSE, kinds.LICENCE),
+        ("manage-licenses.md", PROSE, None),
+        ("notice.txt", PROSE, None),
+        ("dev-requirements.txt", "flask\n", kinds.FOR_PROGRAMS),
+        ("CMakeLists.txt", "project(demo)\n", kinds.FOR_PROGRAMS),
+        ("pins.txt", "# Our pins.\nflask\nrequests>=2.0\n", kinds.FOR_PROGRAMS),
+        ("sitemap.txt", "https://example.com/\r\nhttps://example.com/a\r\n", kinds.FOR_PROGRAMS),
+        ("sums.txt", f"{'ab' * 32}  app.zip\n", kinds.FOR_PROGRAMS),
+        ("labels.txt", "Open\nSave\nNote: important\n", None),
+        ("说明.txt", "请先阅读。\nhttps://example.com/\n版本=2，见a.md\n", None),
+    ],
+)
+def test_a_file_is_copied_or_translated_by_its_kind(tmp_path, name, content, reason):
+    (path := tmp_path / "my/site" / name).parent.mkdir(parents=True)
+    path.write_bytes(content.encode())
+    assert kinds.reason_to_copy(tmp_path / "my/site", Path(name), "en") == reason
+
+
+def test_the_folders_own_name_counts(tmp_path):
+    assert kinds.reason_to_copy(tmp_path / "locales/en", Path("common.json"), "en") is None
+
+
+@pytest.mark.parametrize(
+    ("place", "reason"),
+    [
+        ("config/locales/en.yml", None),
+        ("res/values/strings.xml", None),
+        ("res/values-zh-rCN/strings.xml", kinds.OTHER_LANGUAGE),
+        ("res/values/colors.xml", kinds.SETTINGS),
+    ],
+)
+def test_a_locale_file_is_known_in_any_format(place, reason):
+    assert kinds.reason_not_locale_file(PurePath(place), "en", lambda: True) == reason
