@@ -18,7 +18,8 @@ from markdown_it import MarkdownIt
 
 from zhuyi import Translator, ZhuyiError
 from zhuyi.documents.formats import format_named
-from zhuyi.jobs.contents import translate_document
+from zhuyi.documents.opening import open_document
+from zhuyi.jobs.contents import translate_documents
 from zhuyi.text.coded import CodedText
 from zhuyi.translation.results import Translation
 
@@ -95,8 +96,8 @@ def file_of(format: str, content: str) -> bytes:
 
 def without_model(size: int, rounds: int) -> None:
     def job(format: str, unit: str, size: int) -> Callable[[], object]:
-        content = file_of(format, unit * (size // len(unit)))
-        return partial(translate_document, content, format_named(format), longer, "de")
+        content, kind = file_of(format, unit * (size // len(unit))), format_named(format)
+        return lambda: [*translate_documents([open_document(content, kind, "de")], longer)]
 
     def refusal(format: str) -> str:
         too_deep, start = job(format, NESTING[format], 10 * size), time.perf_counter()

@@ -25,7 +25,7 @@ from zhuyi.interop.exporting import export_model
 from zhuyi.search.requests import SearchOptions
 from zhuyi.store.folder import open_model
 from zhuyi.store.parameters import load_transformer
-from zhuyi.translation.fallbacks import make_request
+from zhuyi.translation.model_input import make_request
 
 
 @torch.no_grad()

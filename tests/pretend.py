@@ -8,7 +8,8 @@ from zipfile import ZipFile
 from support import Scripted
 
 from zhuyi.documents.formats import format_named
-from zhuyi.jobs.contents import translate_document
+from zhuyi.documents.opening import open_document
+from zhuyi.jobs.contents import translate_documents
 from zhuyi.text.markup import find_codes
 from zhuyi.translation.results import Translation
 
@@ -50,7 +51,7 @@ def through(format, content, model=shouting, target="de", **options):
         format_named(format) if isinstance(format, str) else format,
     )
     translate = unchanged if model is unchanged else scripted.stream
-    done = translate_document(content, kind, translate, target, name="in", **options)
+    [done] = translate_documents([open_document(content, kind, target, "in", **options)], translate)
     return done.content, scripted.asked
 
 

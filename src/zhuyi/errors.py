@@ -26,7 +26,7 @@ def require(holds: object, message: str) -> None:
 
 
 def import_extra(module: str, extra: str) -> Any:
-    """A package that only one command needs."""
+    """Import a package that only one command needs, or say which extra installs it."""
     try:
         return import_module(module)
     except ImportError as error:

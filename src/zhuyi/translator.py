@@ -1,4 +1,4 @@
-"""Text in, text out. This checks the arguments, and others do the work."""
+"""`Translator` is the public face of translating. It checks arguments, and delegates the work."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -7,12 +7,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from zhuyi.base.checks import check_value
-from zhuyi.base.lines import checked_text, split_lines
+from zhuyi.base.lines import checked_text
 from zhuyi.documents.formats import TEXT, choose_format, format_named
+from zhuyi.documents.opening import open_document
 from zhuyi.engines.loading import LoadedModel, load_model
 from zhuyi.errors import require
 from zhuyi.interop.fetching import fetch_model
-from zhuyi.jobs.contents import open_document, translate_documents
+from zhuyi.jobs.contents import translate_documents
 from zhuyi.jobs.files import FileJob, note_all
 from zhuyi.search.requests import SearchOptions
 from zhuyi.text.coded import CodedText
@@ -77,7 +78,7 @@ class Translator:
 
     @cached_property
     def _model(self) -> LoadedModel:
-        """A pickled one loads at its first use: a Pool hangs if unpickling a task fails."""
+        """Load an unpickled translator's model only now, as a Pool hangs if unpickling fails."""
         return self._load()
 
     @property
@@ -110,35 +111,18 @@ class Translator:
             format: as for `translate_file`. Each text is then a document, or a fragment of one.
         """
         require("n_best" not in options, "translate gives one translation. Use stream for n_best.")
-        items = [text] if isinstance(text, str) else list(text)
-        if format != TEXT:
-            results = self._translate_documents(items, format, options)
-            return results[0] if isinstance(text, str) else results
-        texts = [split_lines(checked_text(item, limit=None)) for item in items]
-        lines = (line for item in texts for line, _ in item)
-        translations = enumerate(self.stream(lines, **options), 1)
-        results = []
-        with reviewing() as review:
-            for item in texts:
-                parts = []
-                for (_, end), (number, translation) in zip(item, translations, strict=False):
-                    review.note("", number, translation)
-                    parts.append(translation.text + end)
-                results.append("".join(parts))
-        return results[0] if isinstance(text, str) else results
-
-    def _translate_documents(
-        self, texts: list[str], format: str, options: dict[str, Any]
-    ) -> list[str]:
         _, target = self._model.description.choose(options.get("source"), options.get("to"))
-        kind = format_named(format)
-        documents = [open_document(checked_text(text, limit=None), kind, target) for text in texts]
+        kind, documents, lines = format_named(format), [], 0
+        for item in [text] if isinstance(text, str) else text:
+            numbering = {"first_line": lines + 1} if format == TEXT else {}
+            documents.append(open_document(checked_text(item, None), kind, target, **numbering))
+            lines += len(documents[-1].units)
         results = []
         with reviewing() as review:
             for done in translate_documents(documents, partial(self.stream, **options)):
                 note_all(review, "", done)
                 results.append(str(done.content))
-        return results
+        return results[0] if isinstance(text, str) else results
 
     def translate_file(
         self,

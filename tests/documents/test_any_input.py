@@ -12,7 +12,7 @@ from pretend import through, unchanged, word_file
 from zhuyi import ZhuyiError
 from zhuyi.documents.document import MAX_DEPTH
 from zhuyi.documents.formats import XML, format_named
-from zhuyi.jobs.contents import open_document
+from zhuyi.documents.opening import open_document
 
 COMMON = [
     "Tea",

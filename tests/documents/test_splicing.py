@@ -7,7 +7,7 @@ import pytest
 from pretend import word_file
 
 from zhuyi.documents.formats import format_named
-from zhuyi.jobs.contents import open_document
+from zhuyi.documents.opening import open_document
 from zhuyi.text.coded import CodedText
 
 PAGE = "# Tea\n\nBoil *it*.\n\n[a]: b\n\n- One\n- Two\n\n> Quote\n>\n> More\n"

@@ -40,12 +40,12 @@ def user_cache(kind: str) -> Path:
 
 
 def extension(path: Path) -> str:
-    """`tsv` for Pairs.TSV.gz."""
+    """Return `tsv` for Pairs.TSV.gz."""
     return Path(path.name.lower().removesuffix(".gz")).suffix.removeprefix(".")
 
 
 def require_empty(folder: Path, *allowed: str) -> None:
-    """What a killed `new_folder` left there does not count, and is removed."""
+    """Raise if a folder holds other files. What a killed `new_folder` left there is removed."""
     if folder.exists():
         require(folder.is_dir(), f"{folder} is a file. Give --out a new folder.")
         others = sorted({path.name for path in folder.iterdir()} - CLUTTER - {UNFINISHED, *allowed})
@@ -120,7 +120,7 @@ def staging(folder: Path) -> Iterator[Path]:
 
 @contextmanager
 def _claimed(path: Path, goal: Path) -> Iterator[BinaryIO]:
-    """A new file, on the way to `goal`, that others can tell is in use. A failure removes it."""
+    """Yield a new, locked file that is on the way to `goal`. A failure removes it."""
     _remove_if_abandoned(path, goal)
     file = path.open("xb")
     try:
@@ -135,7 +135,7 @@ def _claimed(path: Path, goal: Path) -> Iterator[BinaryIO]:
 
 
 def _remove_if_abandoned(path: Path, goal: Path) -> None:
-    """A lock ends with its process. Windows needs none, as it cannot delete an open file."""
+    """Delete a file unless a live process has locked it or, on Windows, has it open."""
     if not path.exists():
         return
     try:

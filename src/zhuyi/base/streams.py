@@ -20,7 +20,7 @@ class _ClosedOutput(io.RawIOBase):
 
 
 def stand_in_for_closed_streams() -> None:
-    """Or results would vanish, and messages would go to standard output or into the next file."""
+    """Fill in for closed streams, or results would vanish and messages go into the next file."""
     for stream in sys.stdin, sys.stdout, sys.stderr:
         if stream is None:
             os.open(os.devnull, os.O_RDWR)  # takes the stream's number, as the lowest that is free

@@ -20,7 +20,7 @@ log = logging.getLogger("zhuyi")
 
 
 def _pairs(arguments: Namespace, translator: Translator) -> Iterator[Pair]:
-    """All that the files call translations: test text is not cleaned."""
+    """Yield all that the files call translations, as test text is not cleaned."""
     translator.stream(
         [], source=arguments.source, to=arguments.to
     )  # refuses a language that the model lacks

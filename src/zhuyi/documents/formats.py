@@ -1,4 +1,4 @@
-"""The table of formats. A format's module, and so its library, is imported only when it is used."""
+"""This is the table of formats. A format's module and library are imported only when used."""
 
 from collections.abc import Callable
 from importlib import import_module
@@ -15,6 +15,8 @@ MAX_DOCUMENT = 100_000_000  # bytes, or characters of a text: a document is held
 
 
 class Format(NamedTuple):
+    """A format names the function that reads it: `Format(("json",), "strings", "read_json")`."""
+
     extensions: tuple[str, ...]
     module: str  # which has `declared_charset` too, if such a file names its own
     reader: str  # a function of the content, the file's name and the target language
@@ -82,7 +84,7 @@ def format_named(name: str) -> Format:
 
 
 def format_of(path: str) -> str | None:
-    """The one that a file's extension implies, if any."""
+    """Return the format that a file's extension implies, if any."""
     return _BY_EXTENSION.get(extension(Path(path)))
 
 

@@ -1,4 +1,4 @@
-"""A file of any format, from its bytes to its translation's."""
+"""A file job reads one file or standard input, and writes its translation and its report."""
 
 import gzip
 import io
@@ -6,19 +6,22 @@ import os
 import shlex
 import sys
 import zlib
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count
 from operator import attrgetter
 from pathlib import Path
 
 from zhuyi.base.lines import read_blocks
 from zhuyi.base.outputs import STANDARD, Outputs
 from zhuyi.base.streams import open_input
+from zhuyi.documents.document import Document
 from zhuyi.documents.formats import MAX_DOCUMENT, TEXT, format_named, format_of
+from zhuyi.documents.lines import read_lines
+from zhuyi.documents.opening import open_document
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.jobs.contents import Translate, TranslatedDocument, translate_document
+from zhuyi.jobs.contents import Translate, TranslatedDocument, translate_documents
 from zhuyi.translation.results import Translation
 from zhuyi.translation.review import Review, reviewing
 
@@ -78,23 +81,24 @@ class FileJob:
             review = stack.enter_context(reviewing(listing))
             output = self._outputs.open(self.output, self._path, in_place=self._in_place)
             file = stack.enter_context(output)
-            if self.format == TEXT:
-                blocks = read_blocks(stream, self._name, self.encoding or "utf-8")
-                for number, translation in enumerate(
-                    chain.from_iterable(map(translate, blocks)), 1
-                ):
-                    review.note(name, number, translation)
-                    file.write(f"{self.show(translation)}\n".encode())
-                    file.flush()
-                return
+            batches = (translate_documents(each, translate) for each in self._read(stream, target))
+            for done in chain.from_iterable(batches):
+                note_all(review, name, done)
+                line = f"{self.show(done.translations[0][1])}\n" if self.format == TEXT else None
+                file.write(line.encode() if line else done.content)
+                file.flush()
+
+    def _read(self, stream: io.BufferedIOBase, target: str) -> Iterator[Iterable[Document]]:
+        """Yield the documents that have arrived. Text may have no end, so each line is one."""
+        if self.format == TEXT:
+            numbers = count(1)
+            for lines in read_blocks(stream, self._name, self.encoding or "utf-8"):
+                yield (read_lines(line, self._name, target, next(numbers)) for line in lines)
+        else:
             content, format = read_whole(stream, self._name), format_named(self.format)
             if self._in_place:
                 stream.close()  # Windows cannot replace an open file
-            done = translate_document(
-                content, format, translate, target, name=self._name, encoding=self.encoding
-            )
-            note_all(review, name, done)
-            file.write(done.content)
+            yield [open_document(content, format, target, self._name, self.encoding)]
 
 
 def require_apart(report: str, outputs: Iterable[str | Path]) -> None:

@@ -1,4 +1,4 @@
-"""A folder of documents into a mirror of it."""
+"""A folder job translates a folder's documents, and copies its other files, into a mirror."""
 
 import logging
 import os
@@ -16,8 +16,9 @@ from zhuyi.base.outputs import Outputs
 from zhuyi.base.records import RECORD, source_of
 from zhuyi.documents.document import Document
 from zhuyi.documents.formats import format_named, format_of, refused_kind
+from zhuyi.documents.opening import open_document
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.jobs.contents import Translate, open_document, translate_documents
+from zhuyi.jobs.contents import Translate, translate_documents
 from zhuyi.jobs.files import note_all, read_whole, report_mode, require_apart
 from zhuyi.jobs.kinds import HIDDEN_SETTINGS, reason_to_copy
 from zhuyi.translation.review import Review, reviewing

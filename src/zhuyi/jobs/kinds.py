@@ -1,4 +1,4 @@
-"""Which files of a site are for readers. Translating the others would break it."""
+"""These rules tell which files of a site are for readers. Translating others would break it."""
 
 import json
 import re

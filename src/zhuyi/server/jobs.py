@@ -9,12 +9,8 @@ from typing import Any, NamedTuple
 
 from zhuyi.documents.document import Document
 from zhuyi.documents.formats import LINES, Format
-from zhuyi.jobs.contents import (
-    Translate,
-    TranslatedDocument,
-    open_document,
-    translate_documents,
-)
+from zhuyi.documents.opening import open_document
+from zhuyi.jobs.contents import Translate, TranslatedDocument, translate_documents
 from zhuyi.languages.chinese import conversion
 from zhuyi.server.detection import Guess
 from zhuyi.server.models import Leg, ServedModels

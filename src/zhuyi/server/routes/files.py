@@ -14,8 +14,8 @@ from pydantic import BaseModel, InstanceOf, WithJsonSchema
 
 from zhuyi.base.lines import ENCODING_CURE
 from zhuyi.documents.formats import FORMATS, LINES
+from zhuyi.documents.opening import open_document
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.jobs.contents import open_document
 from zhuyi.server.downloads import Downloads
 from zhuyi.server.jobs import AUTO, Job, Result
 from zhuyi.server.models import DetectedError

@@ -1,4 +1,4 @@
-"""A memory's entries, with a sorted list of which words each has.
+"""An index holds a memory's entries, with a sorted list of which words each has.
 
 A large one is kept in the user's cache folder and mapped from there.
 """

@@ -10,10 +10,10 @@ from fastapi.responses import HTMLResponse, JSONResponse, Response
 from pydantic import Field
 
 from zhuyi.documents.formats import LINES
+from zhuyi.documents.opening import open_document
 from zhuyi.errors import require
 from zhuyi.explorer.page import one_file
 from zhuyi.explorer.sentences import Sentences
-from zhuyi.jobs.contents import open_document
 from zhuyi.server import downloads
 from zhuyi.server.jobs import Job
 from zhuyi.server.models import Leg, ServedModels, language_name
