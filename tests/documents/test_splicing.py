@@ -1,6 +1,8 @@
 """A document replaces, inserts and removes its units, and leaves all other bytes."""
 
 import io
+import json
+from itertools import combinations
 from zipfile import ZipFile
 
 import pytest
@@ -96,3 +98,38 @@ def test_a_word_file_gains_and_loses_paragraphs():
     units["Cup"].block.insert(paragraph("Pot"))
     xml = ZipFile(io.BytesIO(document.write())).read("word/document.xml").decode()
     assert f"<w:body>{paragraph('Cup')}{paragraph('Pot')}</w:body>" in xml
+
+
+MENU = """{
+ "menu": {
+  "save": "Save",
+  "size": 2,
+  "tips": ["Drag", "Drop"]
+ },
+ "q": "Quit"
+}"""
+
+
+def test_the_key_of_a_programs_string_is_its_path():
+    keys = [unit.key for unit in opened("json", MENU)[0].units]
+    assert keys == ["menu/save", "menu/tips/0", "menu/tips/1", "q"]
+
+
+def test_json_stays_valid_whichever_members_go():
+    words = ["Save", "Drag", "Drop", "Quit"]
+    for gone in (chosen for count in range(5) for chosen in combinations(words, count)):
+        document, units = opened("json", MENU)
+        for word in gone:
+            units[word].block.remove()
+        text = json.dumps(json.loads(document.write()))
+        assert [word for word in words if word not in text] == [*gone]
+
+
+def test_json_gains_members_at_any_depth():
+    document, units = opened("json", MENU)
+    units["Save"].block.insert('"new": "New"', before=True)
+    units["Drop"].block.insert('"Pin"')
+    units["Quit"].block.insert('"help": {"about": "About"}')
+    units["Quit"].block.remove()
+    expected = MENU.replace('"save"', '"new": "New",\n  "save"').replace('p"]', 'p", "Pin"]')
+    assert document.write() == expected.replace('"q": "Quit"', '"help": {"about": "About"}')

@@ -44,7 +44,7 @@ FORMATS = {
     "xliff": Format(
         ("xlf", "xliff", "sdlxliff", "mqxliff"), "xliff", "read_xliff", fills_gaps=True
     ),
-    "json": Format(("json", "arb"), "strings", "read_json"),
+    "json": Format(("json", "arb"), "strings.json", "read_json"),
 }
 NAMES = TEXT, *FORMATS
 LINES = Format(("txt", "text"), "lines", "read_lines")  # plain text as a document
