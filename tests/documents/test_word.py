@@ -8,7 +8,7 @@ from lxml import etree
 from pretend import backwards, shouting, through, unchanged, unruly, word_file
 
 from zhuyi import Translator, ZhuyiError
-from zhuyi.documents import word
+from zhuyi.documents import archive
 
 BOLD = "<w:b/>"
 
@@ -26,8 +26,8 @@ def field(instruction, result):
 
 
 def parts(content):
-    with ZipFile(io.BytesIO(content)) as archive:
-        return {name: archive.read(name) for name in archive.namelist()}
+    with ZipFile(io.BytesIO(content)) as packed:
+        return {name: packed.read(name) for name in packed.namelist()}
 
 
 def paragraph(xml, model=shouting, target="de"):
@@ -114,8 +114,8 @@ def test_what_is_no_word_file_or_is_too_large_is_refused(monkeypatch):
     with pytest.raises(ZhuyiError, match="in is no whole Word file"):
         through("docx", word_file("")[:-30])
     content = io.BytesIO(word_file(""))
-    with ZipFile(content, "a", ZIP_DEFLATED) as archive:
-        archive.writestr("word/media/a.bmp", bytes(20_000))
-    monkeypatch.setattr(word, "MAX_UNPACKED", 10_000)
+    with ZipFile(content, "a", ZIP_DEFLATED) as packed:
+        packed.writestr("word/media/a.bmp", bytes(20_000))
+    monkeypatch.setattr(archive, "MAX_UNPACKED", 10_000)
     with pytest.raises(ZhuyiError, match="unpacks to over 10,000 bytes"):
         through("docx", content.getvalue())

@@ -1,4 +1,4 @@
-"""A paragraph's runs, taken apart: text with its style, and everything else."""
+"""Word's runs are taken apart into items: text with its style, codes, and links that hold both."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -10,15 +10,15 @@ from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.tree import Element
 from zhuyi.text.coded import Kind
 
-# XML as pieces of text, and stretches of the source, which may hold a text box's paragraphs.
+# XML is strings and ranges of the source. A range is written with any text box in it translated.
 Xml = tuple[str | tuple[int, int], ...]
 
 _CONTAINERS = {"hyperlink", "ins", "moveTo", "smartTag", "customXml", "dir", "bdo", "sdt"}
+_LINK = re.compile(r"\s*HYPERLINK\b", re.IGNORECASE)  # a field's instruction
 _CHARACTERS = {"noBreakHyphen": "-", "softHyphen": ""}
-_BREAKS = {"tab", "ptab", "br", "cr"}
-_WORDS = {"fldSimple", "oMath", "object", "pgNum", "sym", "ruby"}
-# Word notes these for itself, and finds them again.
-_CACHED = {"proofErr", "lastRenderedPageBreak"}
+_KINDS = dict.fromkeys(["tab", "ptab", "br", "cr"], Kind.LAYOUT)
+_KINDS |= dict.fromkeys(["fldSimple", "oMath", "object", "pgNum", "sym", "ruby"], Kind.PLACEHOLDER)
+_CACHED = {"proofErr", "lastRenderedPageBreak"}  # these are dropped, as Word works them out again
 
 
 class Part(Enum):
@@ -36,21 +36,23 @@ _FIELD_PARTS = {"begin": Part.BEGIN, "separate": Part.SEPARATOR, "end": Part.END
 
 
 class Item(NamedTuple):
+    """An item is one thing in a paragraph. `<w:r><w:t>Tea</w:t><w:tab/></w:r>` has two."""
+
     part: Part
-    xml: Xml  # all of it
+    xml: Xml  # that writes it as it was
     text: str = ""
     style: Element | None = None  # a run's properties
-    kind: Kind = Kind.LAYOUT
-    inner: Sequence["Item"] = ()
-    tags: tuple[Xml, Xml] = ((), ())  # around a container's items
+    kind: Kind = Kind.LAYOUT  # of a code
+    inner: Sequence["Item"] = ()  # a container's items
+    tags: tuple[Xml, Xml] = ((), ())  # that stand before and after those
 
 
 def run_xml(prefix: str, style: Element | None, content: str | tuple[int, int]) -> Xml:
-    properties = (style.start, style.end) if style else ""
-    return f"<{prefix}r>", properties, content, f"</{prefix}r>"
+    return f"<{prefix}r>", (style.start, style.end) if style else "", content, f"</{prefix}r>"
 
 
 def items_of(editor: Editor, elements: list[Element], prefix: str, depth: int = 0) -> list[Item]:
+    """Return the items of a paragraph's or a container's children, with each field as one."""
     items, begun = list[Item](), list[int]()
     for element in elements:
         for item in _items(editor, element, prefix, depth + len(begun)):
@@ -70,16 +72,15 @@ def _items(editor: Editor, element: Element, prefix: str, depth: int) -> Iterato
     instruction = element.attributes.get(f"{prefix}instr", "")
     if element.prefix == prefix and name == "r":
         yield from _run(element)
-    elif element.prefix == prefix and (name in _CONTAINERS or _is_link(instruction)):
+    elif element.prefix == prefix and (name in _CONTAINERS or _LINK.match(instruction)):
         parent = element.find("sdtContent") or element
         children = [child for child in parent.elements() if not child.name.endswith("Pr")]
         if not children:
             yield Item(Part.CODE, whole, kind=Kind.MARK)
             return
         tags = ((element.start, children[0].start),), ((children[-1].end, element.end),)
-        yield Item(
-            Part.CONTAINER, whole, inner=items_of(editor, children, prefix, depth + 1), tags=tags
-        )
+        inner = items_of(editor, children, prefix, depth + 1)
+        yield Item(Part.CONTAINER, whole, inner=inner, tags=tags)
     elif name not in _CACHED:
         yield _code(element, whole)
 
@@ -100,22 +101,14 @@ def _run(run: Element) -> Iterator[Item]:
 
 
 def _code(element: Element, xml: Xml) -> Item:
-    if element.name in _BREAKS:
-        return Item(Part.CODE, xml, element.name, kind=Kind.LAYOUT)
-    return Item(
-        Part.CODE, xml, element.name, kind=Kind.PLACEHOLDER if element.name in _WORDS else Kind.MARK
-    )
-
-
-def _is_link(instruction: str) -> bool:
-    return bool(re.match(r"\s*HYPERLINK\b", instruction, re.IGNORECASE))
+    return Item(Part.CODE, xml, element.name, kind=_KINDS.get(element.name, Kind.MARK))
 
 
 def _field(items: list[Item]) -> Item:
-    """Word works out its result again, so only a link's is worth translating."""
+    """Return a field as a container if it is a link, or else as a code, which Word fills in."""
     instruction = "".join(item.text for item in items if item.part is Part.INSTRUCTION)
     result = next((i + 1 for i, item in enumerate(items) if item.part is Part.SEPARATOR), None)
-    if result and _is_link(instruction):
+    if result and _LINK.match(instruction):
         tags = xml_of(items[:result]), items[-1].xml
         return Item(Part.CONTAINER, xml_of(items), inner=items[result:-1], tags=tags)
     is_word = result and "NOTEREF" not in instruction

@@ -1,4 +1,4 @@
-"""A paragraph is one text unit. Text that differs from its usual style is inside a pair."""
+"""A paragraph is one text unit, with a pair of codes around text that is not in its usual style."""
 
 import re
 import unicodedata
@@ -19,6 +19,7 @@ from zhuyi.text.coded import CLOSE, OPEN, Code, Kind, Piece
 _UNSEEN = {"lang", "noProof", "webHidden", "szCs", "bCs", "iCs", "kern", "snapToGrid"}
 _CODE_STYLE = re.compile(r"(?:Source|HTML|Inline)?Code(?:Char|Block)?|Verbatim\w*|HTMLPreformatted")
 _CODE_FONT = re.compile(r"Courier|Consolas|Menlo|Monaco|Mono\b")
+_BOOKMARK = re.compile("<(bookmark|commentRange)")
 _WORD_END = re.compile(r"[^\W\d_]*")
 
 Look = frozenset[Hashable]
@@ -45,7 +46,7 @@ def _value(properties: Element | None, name: str, attribute: str = "val") -> str
 
 
 def _look(style: Element | None) -> Look:
-    """The same for runs that look the same."""
+    """Return the visible properties of a style, which are equal for runs that look alike."""
     look = set[Hashable]()
     for each in style.elements() if style else []:
         attributes = {k: v for k, v in each.attributes.items() if not k.endswith((":hint", ":cs"))}
@@ -55,7 +56,7 @@ def _look(style: Element | None) -> Look:
 
 
 def _usual_style(items: Sequence[Item]) -> Element | None:
-    """The plainest that has words, as those that a translation adds should be plain."""
+    """Return the plainest style that has words. The words that a translation adds get it."""
     letters, styles = Counter[Look](), dict[Look, Element | None]()
     for item in items:
         if item.part is Part.TEXT:
@@ -66,7 +67,7 @@ def _usual_style(items: Sequence[Item]) -> Element | None:
 
 
 def _joined(items: Sequence[Item]) -> Iterator[Item]:
-    """With each stretch of text that looks the same as one item."""
+    """Yield the items, with neighbouring texts that look alike joined into one."""
     for look, group in groupby(items, lambda item: item.part is Part.TEXT and _look(item.style)):
         if look is False:
             yield from group
@@ -76,6 +77,7 @@ def _joined(items: Sequence[Item]) -> Iterator[Item]:
 
 
 def _pieces(items: Sequence[Item], usual: Element | None) -> list[Piece]:
+    """Return the items as prose and codes, with a pair around each stretch of another style."""
     pieces, held = list[Piece](), list[Piece]()  # codes wait to see whether the style goes on
     usual_look = look = _look(usual)
     opening: Code | None = None
@@ -85,11 +87,8 @@ def _pieces(items: Sequence[Item], usual: Element | None) -> list[Piece]:
             held += _codes(item)
             continue
         if own != usual_look and (kind := _kind_of_text(item)):
-            held.append(
-                format_code(
-                    f"`{item.text}`" if kind is Kind.CODE else item.text, kind, _Markup(item.xml)
-                )
-            )
+            shown = f"`{item.text}`" if kind is Kind.CODE else item.text
+            held.append(format_code(shown, kind, _Markup(item.xml)))
             continue
         text, is_blank = item.text, not any(map(str.isalnum, item.text))
         if _splits_a_word(pieces, held, text):
@@ -111,28 +110,19 @@ def _pieces(items: Sequence[Item], usual: Element | None) -> list[Piece]:
 
 
 def _splits_a_word(before: list[Piece], codes: list[Piece], after: str) -> bool:
-    """A bookmark stands wherever the cursor did."""
-    last = before[-1] if before else ""
-    unseen = all(
-        isinstance(c, Code) and re.match("<(bookmark|commentRange)", c.text) for c in codes
-    )
-    return (
-        bool(codes)
-        and unseen
-        and isinstance(last, str)
-        and last[-1:].isalpha()
-        and after[:1].islower()
-    )
+    """Tell whether bookmarks lie inside a word, as Word leaves one wherever the cursor was."""
+    last = before[-1] if before and codes and isinstance(before[-1], str) else ""
+    unseen = all(isinstance(code, Code) and _BOOKMARK.match(code.text) for code in codes)
+    return unseen and last[-1:].isalpha() and after[:1].islower()
 
 
 def _kind_of_text(item: Item) -> Kind | None:
-    """For text in a style of its own that is no prose."""
+    """Return the kind of code for styled text that is no prose, such as a note's number."""
     style, text = item.style, item.text.strip()
     if not text or text != item.text.strip(" "):
         return None
-    if _CODE_STYLE.fullmatch(_value(style, "rStyle")) or _CODE_FONT.search(
-        _value(style, "rFonts", "ascii")
-    ):
+    font = _value(style, "rFonts", "ascii")
+    if _CODE_STYLE.fullmatch(_value(style, "rStyle")) or _CODE_FONT.search(font):
         return Kind.CODE
     if len(text) < 6 and (position := _value(style, "vertAlign")) in ("subscript", "superscript"):
         return Kind.PLACEHOLDER if position == "subscript" else Kind.MARK
@@ -141,25 +131,14 @@ def _kind_of_text(item: Item) -> Kind | None:
 
 
 def _codes(item: Item) -> list[Piece]:
+    """Return the code of an item that is no text, or a pair around a container's own pieces."""
     if item.part is not Part.CONTAINER:
-        return [
-            format_code(
-                f"<{item.text if item.part is Part.CODE else 'field'}/>",
-                item.kind,
-                _Markup(item.xml),
-            )
-        ]
-    style = _usual_style(item.inner)
-    inner = _pieces(item.inner, style)
+        name = item.text if item.part is Part.CODE else "field"
+        return [format_code(f"<{name}/>", item.kind, _Markup(item.xml))]
+    inner = _pieces(item.inner, style := _usual_style(item.inner))
     if not any(isinstance(piece, str) and piece.strip() for piece in inner):
-        kinds = {piece.kind for piece in inner if isinstance(piece, Code)}
-        return [
-            format_code(
-                "<x/>",
-                Kind.PLACEHOLDER if Kind.PLACEHOLDER in kinds else Kind.MARK,
-                _Markup(item.xml),
-            )
-        ]
+        is_word = any(isinstance(p, Code) and p.kind is Kind.PLACEHOLDER for p in inner)
+        return [format_code("<x/>", Kind.PLACEHOLDER if is_word else Kind.MARK, _Markup(item.xml))]
     opening = format_code("<a>", Kind.TAG, _Markup(item.tags[0], style))
     return [opening, *inner, format_code("</a>", Kind.TAG, _Markup(item.tags[1]), opening)]
 
