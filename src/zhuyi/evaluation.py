@@ -69,8 +69,8 @@ def keeps_spans(source: str, output: str) -> bool | None:
     # Whether a word counts as a name can depend on its neighbours, which a translation changes.
     names = {code.text for code in before.codes if code.kind is Kind.NAME}
     return all(
-        output.count(span) == before.written().count(span)
-        if span in names
-        else found[span] == count
-        for span, count in wanted.items()
+        output.count(code) == before.written().count(code)
+        if code in names
+        else found[code] == count
+        for code, count in wanted.items()
     )
