@@ -108,7 +108,11 @@ class ToyStepper:
 
 
 class Scripted:
-    """A translator whose model is a function of text. It lists what it was asked, and how often."""
+    """A translator whose model is a function of text. It lists what it was asked, and how often.
+
+    `Scripted(str.upper).translate("Tea")` is "TEA", and `stream` gives the warnings too. Its
+    vocabulary is the demo grammar's, so a letter outside that adds `unknown_source`.
+    """
 
     def __init__(self, model, target="de", taught=("stand-ins",), source="en", protect=(), **words):
         resources = partial(GivenResources(**words).read, source)

@@ -15,7 +15,7 @@ MAX_DOCUMENT = 100_000_000  # bytes, or characters of a text: a document is held
 
 
 class Format(NamedTuple):
-    """A format names the function that reads it: `Format(("json",), "strings", "read_json")`."""
+    """A format names the function that reads it: `Format(("srt",), "subtitles", "read_srt")`."""
 
     extensions: tuple[str, ...]
     module: str  # which has `declared_charset` too, if such a file names its own
