@@ -10,6 +10,7 @@ from support import FIXTURES, kept_pairs
 
 from zhuyi import ZhuyiError
 from zhuyi.base.lines import read_lines
+from zhuyi.documents.document import State
 from zhuyi.documents.po import read_catalog
 from zhuyi.text.coded import CodedText
 
@@ -106,6 +107,23 @@ def test_a_warning_becomes_a_comment_on_its_entry():
     text = document.write()
     assert [entry.tcomment for entry in polib.pofile(text)] == ["", "zhuyi: a doubt", "", "", ""]
     subprocess.run(["msgfmt", "-o", "-", "-"], input=text.encode(), capture_output=True, check=True)
+
+
+def test_every_message_is_listed_with_its_key_target_and_state():
+    document = read_catalog(TEMPLATE, "in.po", "de")
+    serve = "menu\x04  Serve %s\n\nnow: \n"
+    assert [(unit.key, unit.target, unit.state) for unit in document.units] == [
+        *((key, None, State.UNTRANSLATED) for key in (serve, f"{serve}#2")),
+        *((key, None, State.UNTRANSLATED) for key in ("one cup[0]", "one cup[1]")),
+        ("done", "fertig", State.APPROVED),
+        ("unsure", "unsicher", State.DRAFT),
+        ("gone", None, State.OBSOLETE),
+    ]
+    document.units[0].block.remove()
+    document.units[-2].block.insert('msgid "new"\nmsgstr "neu"')
+    catalog = polib.pofile(document.write())
+    assert [entry.msgid for entry in catalog] == ["one cup", "done", "unsure", "new", "gone"]
+    assert (catalog[0].flags, catalog[0].comment) == (["fuzzy", "c-format"], "")
 
 
 def test_other_lines_stay_letter_for_letter():

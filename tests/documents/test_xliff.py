@@ -7,6 +7,8 @@ from pretend import backwards, through, unchanged, unruly
 from zhuyi import Translator, ZhuyiError
 from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
+from zhuyi.documents.document import State
+from zhuyi.documents.xliff import read_xliff
 
 OLD = """<?xml version="1.0" encoding="UTF-8"?>
 <xliff version="1.2" xmlns="urn:oasis:names:tc:xliff:document:1.2">
@@ -70,6 +72,30 @@ def test_segments_are_filled_one_by_one():
     for target, first in ("", "GO."), (half, "Geh."):
         filled = f"<target{REVIEW}>{marks.format(first, 'STAY.')}</target>"
         assert through("xliff", old(sources + target))[0] == old(sources + filled)
+
+
+def test_every_segment_is_listed_with_its_key_target_and_state():
+    marks = '<mrk mtype="seg" mid="1">{}</mrk> <mrk mtype="seg" mid="2">{}</mrk>'
+    units = [
+        '<trans-unit id="a"><source>Tea</source><target>Tee</target></trans-unit>',
+        f'<trans-unit id="b"><source/><seg-source>{marks.format("Go.", "Stay.")}</seg-source>'
+        f"<target{REVIEW}>{marks.format('Geh.', '')}</target></trans-unit>",
+        '<trans-unit id="a" translate="no"><source>Zhuyi</source></trans-unit>',
+    ]
+    text = OLD.replace("<file ", '<file original="menu" ').format("\n".join(units))
+    document = read_xliff(text, "in", "de")
+    assert [(u.key, u.target and u.target.written(), u.state) for u in document.units] == [
+        ("menu/a", "Tee", State.APPROVED),
+        ("menu/b/1", "Geh.", State.DRAFT),
+        ("menu/b/2", None, State.UNTRANSLATED),
+        ("menu/a#2", None, State.IGNORED),
+    ]
+    document.units[1].block.remove()
+    assert document.write() == text.replace(f"{units[1]}\n", "")
+    [unit] = read_xliff(
+        NEW.format('<segment id="s"><source>A</source></segment>'), "in", None
+    ).units
+    assert (unit.key, unit.state, unit.languages) == ("f/1/s", State.UNTRANSLATED, ("en", "de"))
 
 
 def test_the_language_and_the_charset_are_set():

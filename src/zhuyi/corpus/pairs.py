@@ -1,14 +1,14 @@
-"""What every reader of corpora gives, and what it is asked for."""
+"""Every reader of corpora takes `CorpusOptions` and yields a `Pair` for each entry."""
 
 import os
 from collections.abc import Iterable
 from typing import NamedTuple
 
 from zhuyi.errors import ZhuyiError
-from zhuyi.languages import same_language
 
 CorpusName = str | os.PathLike[str]
 Corpora = CorpusName | Iterable[CorpusName]
+Sides = tuple[str, str]  # a source and its target
 
 # Why a file itself says that an entry is no translation.
 FUZZY, OBSOLETE, UNTRANSLATED = "fuzzy", "obsolete", "untranslated"
@@ -17,11 +17,19 @@ CONTROL, NO_TEXT = "with a character that XML forbids", "with a spreadsheet's er
 
 
 class Pair(NamedTuple):
+    """A pair is a text and its translation, as in `Pair("Tea", "Tee", "menu.tsv", 2)`."""
+
     source: str
     target: str
     file: str
     line: int
     skip: str | None = None  # one of the reasons above
+    # Where the file had inline codes, these are the sides without them and with `neutral_forms`.
+    plain: Sides | None = None
+    neutral: Sides | None = None
+
+    def without_codes(self) -> "Pair":
+        return Pair(*self.plain, self.file, self.line, self.skip) if self.plain else self
 
 
 class CorpusOptions(NamedTuple):
@@ -33,21 +41,9 @@ class CorpusOptions(NamedTuple):
 
 class MissingLanguageError(ZhuyiError):
     def __init__(
-        self, file: object, reading: CorpusOptions, has: Iterable[str], cure: str = ""
+        self, file: object, options: CorpusOptions, has: Iterable[str], cure: str = ""
     ) -> None:
         super().__init__(
-            f"{file} has nothing from {reading.source} to {reading.target}. It has: "
+            f"{file} has nothing from {options.source} to {options.target}. It has: "
             f"{', '.join(has) or 'no language'}. {cure or 'Check --from and --to.'}"
         )
-
-
-def direction(has: tuple[str | None, str | None], reading: CorpusOptions) -> int:
-    """1 if a bilingual file's sides are those asked for, -1 if the other way round, or else 0.
-
-    A side whose language the file does not give can be either.
-    """
-    for step in 1, -1:
-        sides = zip(has[::step], (reading.source, reading.target), strict=True)
-        if all(not code or same_language(code, wanted) for code, wanted in sides):
-            return step
-    return 0

@@ -1,4 +1,4 @@
-"""What a CORPUS argument names, and the pairs in it."""
+"""These functions find the files that a CORPUS argument names, and read their pairs."""
 
 import logging
 import os
@@ -9,7 +9,7 @@ from pathlib import Path
 
 from zhuyi.base.files import extension
 from zhuyi.base.lines import read_lines
-from zhuyi.corpus.formats import catalogs, memories, records, tables, workbooks, xliff
+from zhuyi.corpus.formats import bilingual, memories, records, tables, workbooks
 from zhuyi.corpus.pairs import Corpora, CorpusName, CorpusOptions, MissingLanguageError, Pair
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.languages import same_language
@@ -21,8 +21,8 @@ READERS: dict[str, Callable[[Path, CorpusOptions], Iterator[Pair]]] = {
     **dict.fromkeys(["jsonl", "ndjson", "json"], records.read_json_lines),
     "tmx": memories.read_tmx,
     "tbx": memories.read_tbx,
-    **dict.fromkeys(["xlf", "xliff", "sdlxliff", "mqxliff"], xliff.read_xliff),
-    "po": catalogs.read_po,
+    **dict.fromkeys(["xlf", "xliff", "sdlxliff", "mqxliff"], bilingual.read_xliff),
+    "po": bilingual.read_po,
 }
 SAVE_AS = {"xls": "xlsx", "ods": "xlsx", "numbers": "xlsx", "mo": "PO"}
 SAVE_AS |= {"sdltm": "TMX", "sdltb": "TBX"}
@@ -32,56 +32,56 @@ Files = tuple[Path, ...]  # one file of pairs, or a file for each language
 log = logging.getLogger("zhuyi")
 
 
-def read_pairs(corpora: Corpora, reading: CorpusOptions) -> Iterator[Pair]:
-    """Every file is found, and line-aligned ones are counted, before the first pair is given."""
-    return read_found(find_corpora(corpora, reading), reading)
+def read_pairs(corpora: Corpora, options: CorpusOptions) -> Iterator[Pair]:
+    """Return the corpora's pairs. Missing files and unequal line counts are refused at once."""
+    return read_found(find_corpora(corpora, options), options)
 
 
-def find_corpora(corpora: Corpora, reading: CorpusOptions) -> list[list[Files]]:
+def find_corpora(corpora: Corpora, options: CorpusOptions) -> list[list[Files]]:
     names = [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora)
     require(names, "Name at least one corpus.")
-    return [corpus_files(name, reading) for name in names]
+    return [corpus_files(name, options) for name in names]
 
 
-def read_found(corpora: list[list[Files]], reading: CorpusOptions) -> Iterator[Pair]:
-    return chain(*[_corpus(found, reading) for found in corpora])
+def read_found(corpora: list[list[Files]], options: CorpusOptions) -> Iterator[Pair]:
+    return chain(*[_corpus(found, options) for found in corpora])
 
 
-def files_read(names: list[str], reading: CorpusOptions) -> list[Path]:
+def files_read(names: list[str], options: CorpusOptions) -> list[Path]:
     """Return every file that reading these corpora opens."""
-    return [p for name in names for files in corpus_files(name, reading, warn=False) for p in files]
+    return [p for name in names for files in corpus_files(name, options, warn=False) for p in files]
 
 
-def corpus_files(corpus: CorpusName, reading: CorpusOptions, warn: bool = True) -> list[Files]:
+def corpus_files(corpus: CorpusName, options: CorpusOptions, warn: bool = True) -> list[Files]:
     name = os.fspath(corpus)
     if Path(name).is_file():
         return [(Path(name),)]
-    sides = [_in_language(name, reading.source), _in_language(name, reading.target)]
-    if means_folder(name, reading):
-        return _folder(Path(name), reading, warn)
+    sides = [_in_language(name, options.source), _in_language(name, options.target)]
+    if means_folder(name, options):
+        return _folder(Path(name), options, warn)
     if not _side(sides[0]) and name.count(",") == 1:
         sides = name.split(",")
     else:
         require(
-            sides[0] != sides[1], f"Both languages are '{reading.source}': name two files, A,B."
+            sides[0] != sides[1], f"Both languages are '{options.source}': name two files, A,B."
         )
     found = tuple(filter(None, map(_side, sides)))
     require(
         len(found) == 2,
         f"There is no corpus '{name}': found no {' or '.join(s for s in sides if not _side(s))}. "
-        f"Give a prefix (data/train for data/train.{reading.source} and data/train."
-        f"{reading.target}), two files joined by a comma, one file of pairs, or a folder.",
+        f"Give a prefix (data/train for data/train.{options.source} and data/train."
+        f"{options.target}), two files joined by a comma, one file of pairs, or a folder.",
     )
     return [found]
 
 
-def means_folder(name: str, reading: CorpusOptions) -> bool:
-    """Where data/train is both a folder and a prefix, it means the prefix."""
-    return Path(name).is_dir() and not _side(f"{name}.{reading.source}")
+def means_folder(name: str, options: CorpusOptions) -> bool:
+    """Tell whether a name means a folder. One that is also a prefix means the prefix."""
+    return Path(name).is_dir() and not _side(f"{name}.{options.source}")
 
 
 def _in_language(prefix: str, code: str) -> str:
-    """prefix.en, or else the only file that spells the same language otherwise, as prefix.eng."""
+    """Return prefix.en, or else the only file that spells the language otherwise: prefix.eng."""
     if _side(f"{prefix}.{code}"):
         return f"{prefix}.{code}"
     endings = (name.removesuffix(".gz").rpartition(".") for name in iglob(f"{escape(prefix)}.*"))  # noqa: PTH207
@@ -94,7 +94,7 @@ def _side(name: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def _folder(folder: Path, reading: CorpusOptions, warn: bool) -> list[Files]:
+def _folder(folder: Path, options: CorpusOptions, warn: bool) -> list[Files]:
     # Office marks a file that is open with one named ~$...
     paths = [
         path
@@ -104,10 +104,10 @@ def _folder(folder: Path, reading: CorpusOptions, warn: bool) -> list[Files]:
     ]
     found: list[Files] = []
     for path in paths:
-        prefix = str(path).removesuffix(".gz").removesuffix(reading.source)
+        prefix = str(path).removesuffix(".gz").removesuffix(options.source)
         if extension(path) in READERS:
             found.append((path,))
-        elif prefix.endswith(".") and (other := _side(prefix + reading.target)) and other != path:
+        elif prefix.endswith(".") and (other := _side(prefix + options.target)) and other != path:
             found.append((path, other))
     require(found, f"{folder} has no file of pairs ({', '.join(READERS)}), and no aligned files.")
     if warn and (others := sorted(set(paths).difference(*found))):
@@ -115,13 +115,13 @@ def _folder(folder: Path, reading: CorpusOptions, warn: bool) -> list[Files]:
     return found
 
 
-def _corpus(found: list[Files], reading: CorpusOptions) -> Iterator[Pair]:
-    readers = [_read(files, reading) for files in found]
+def _corpus(found: list[Files], options: CorpusOptions) -> Iterator[Pair]:
+    readers = [_read(files, options) for files in found]
     return readers[0] if len(found) == 1 else _those_with_the_languages(readers)
 
 
 def _those_with_the_languages(readers: list[Iterator[Pair]]) -> Iterator[Pair]:
-    """A folder may hold files for other languages too."""
+    """Yield the pairs of a folder's files, with a warning for each file in other languages."""
     errors = []
     for reader in readers:
         try:
@@ -134,13 +134,13 @@ def _those_with_the_languages(readers: list[Iterator[Pair]]) -> Iterator[Pair]:
         log.warning("%s", passed_over)
 
 
-def _read(files: Files, reading: CorpusOptions) -> Iterator[Pair]:
+def _read(files: Files, options: CorpusOptions) -> Iterator[Pair]:
     if len(files) == 2:
-        return _aligned(*files, reading.encoding)
+        return _aligned(*files, options.encoding)
     kind = extension(files[0])
     if kind in SAVE_AS:
         raise ZhuyiError(f"Zhuyi cannot read {files[0]}. Save it as {SAVE_AS[kind]}.")
-    return READERS.get(kind, tables.read_tsv)(files[0], reading)
+    return READERS.get(kind, tables.read_tsv)(files[0], options)
 
 
 def _aligned(first: Path, second: Path, encoding: str) -> Iterator[Pair]:
@@ -157,7 +157,7 @@ def _aligned(first: Path, second: Path, encoding: str) -> Iterator[Pair]:
 
 
 def _count_lines(path: Path, encoding: str) -> tuple[int, int]:
-    """All of them, and those up to the last that is not blank."""
+    """Return the number of lines, and the number of the last one that is not blank."""
     count = filled = 0
     for count, line in enumerate(read_lines(path, encoding), 1):
         if line.strip():

@@ -4,6 +4,7 @@ import hashlib
 import zlib
 from array import array
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import compress, islice
 from pathlib import Path
 from typing import Any
@@ -20,7 +21,7 @@ from zhuyi.corpus.survey import Survey
 
 PAIRS, SOURCES = "pairs.tsv", "sources.crc32"
 BLOCK = 10_000
-EDITION = 2  # raise it when reading, cleaning or the survey changes its results
+EDITION = 3  # raise it when reading, cleaning or the survey changes its results
 
 
 class Spool:
@@ -61,10 +62,12 @@ def spool(
 
     `begun_with` is the digest of the text that a stopped run began with. If an earlier edition read
     these same files as that text, it is used, so that a corrected reader does not strand the run.
+    Failing that, the text is read without inline codes, as editions before the third read it.
     """
 
-    def make(folder: Path) -> dict[str, Any]:
+    def make(folder: Path, plain: bool = False) -> dict[str, Any]:
         report, pairs = Report(name), read_found(corpora, options)
+        pairs = map(Pair.without_codes, pairs) if plain else pairs
         survey = Survey(options, valid.pairs() if valid else []) if surveyed else None
         pairs = survey.watching(pairs) if survey else pairs
         facts = _write(folder, clean(pairs, report, max_letters), survey)
@@ -77,7 +80,11 @@ def spool(
     for edition in editions:
         if (entry := existing(cache, "text", edition)) and entry.facts["digest"] == begun_with:
             return Spool(entry)
-    return Spool(cached(cache, "text", editions[-1], make))
+    entry = cached(cache, "text", editions[-1], make)
+    if begun_with and entry.facts["digest"] != begun_with:
+        plain = cached(cache, "text", (*editions[-1], "plain"), partial(make, plain=True))
+        entry = plain if plain.facts["digest"] == begun_with else entry
+    return Spool(entry)
 
 
 def spool_pairs(cache: Path, kind: str, inputs: Any, pairs: Callable[[], Iterable[Pair]]) -> Spool:

@@ -16,9 +16,11 @@ MAX_DEPTH = 200  # of elements, quotations, lists or objects inside each other
 class State(Enum):
     """A state is what a bilingual file says of a unit's target. Other files have no targets."""
 
-    UNTRANSLATED = "untranslated"
+    UNTRANSLATED = "untranslated"  # it is to be filled
     DRAFT = "draft"
     APPROVED = "approved"
+    IGNORED = "ignored"  # it has no translation and is to get none, as with translate="no"
+    OBSOLETE = "obsolete"  # the program no longer has its message
 
 
 @dataclass(eq=False, slots=True)
@@ -26,15 +28,17 @@ class TextUnit:
     """A text unit is what a format hands over to be translated: a paragraph, a cell, a message.
 
     `{"menu": {"save": "Save %s"}}` has one, with the key `menu/save` and a source with one code.
-    No two units of a document have the same key.
+    No two units of a document have the same key. In a bilingual file, the segments or lines of
+    one entry share its block.
     """
 
     key: str  # its path, its message id or its place in the outline
     line: int
     text: CodedText | str  # a plain line stays a string until its codes are needed
     block: Block | None = None  # the part of the file that it makes up, if it is one by itself
-    target: CodedText | None = None  # what a bilingual file has for it already
+    target: CodedText | str | None = None  # what a bilingual file has for it already
     state: State = State.UNTRANSLATED
+    languages: tuple[str | None, str | None] = None, None  # of both, if the file names them
     translation: CodedText | None = None  # what `Document.write` puts in
     notes: Sequence[str] = ()  # for whoever reviews that, if the format has a place for them
 

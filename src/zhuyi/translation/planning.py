@@ -70,7 +70,8 @@ def plan_line(
     plan, (glossary, memory) = Plan(line, source, language, [], []), resources
 
     def add_exact_match(sentence: CodedText) -> bool:
-        if not (memory and has_words(text := sentence.written()) and (found := memory.exact(text))):
+        text = sentence.written()
+        if not (memory and has_words(text) and (found := memory.exact(sentence))):
             return False
         needed = source.protected() if format_codes(source) else []
         if any(found[0].count(code) != text.count(code) for code in set(needed)):

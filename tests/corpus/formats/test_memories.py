@@ -78,7 +78,7 @@ def skips(path, source="en", target="de"):
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-def test_tmx_text_without_its_markup(save, encoding):
+def test_a_code_that_only_one_side_has_is_dropped(save, encoding):
     marked = 'A <bpt>&lt;a title="<sub>tip</sub>"></bpt><hi>red</hi><ept>&lt;/a></ept> door<ph>&lt;br/></ph>&amp; <!-- x -->more'  # noqa: E501
     path = save(
         "a.tmx", tmx({"DE-de": "Eine rote Tür", "EN-US": marked}, {"en-US": "alone"}), encoding
@@ -202,7 +202,8 @@ def test_real_files(data, name, target, count):
         p for p in read_pairs(data / "formats" / name, CorpusOptions("en", target)) if not p.skip
     ]
     assert len(pairs) == count
-    assert not any(re.search("</?[a-z]+>|<img", pair.source + pair.target) for pair in pairs)
+    plain = [pair.without_codes() for pair in pairs]
+    assert not any(re.search("</?[a-z]+>|<img", pair.source + pair.target) for pair in plain)
 
 
 TBX_2 = """<martif type="TBX" xml:lang="en"><text><body>

@@ -1,1 +1,1 @@
-"""A reader for each kind of file that holds pairs."""
+"""There is a reader for each kind of file that holds pairs."""

@@ -1,4 +1,4 @@
-"""Which columns of a table, or keys of a record, hold the two languages."""
+"""These functions find the columns of a table, or the keys of a record, for the two languages."""
 
 import re
 from collections.abc import Sequence
@@ -36,7 +36,7 @@ CHINESE_NAMES |= dict.fromkeys(["繁體中文", "中文繁體", "繁體", "正�
 
 @cache
 def _names(*languages: str) -> dict[str, str]:
-    """Codes by themselves and by name: in English, Chinese and these languages, from CLDR."""
+    """Map each language's code, and its name in English, Chinese and `languages`, to the code."""
     names = {code: code for code in map(str, Locale("en").languages) if len(code) == 2}
     for language in filter(localedata.exists, [*map(base_language, languages), "zh", "en"]):
         for code, name in Locale(language).languages.items():
@@ -53,7 +53,7 @@ def _words(text: str) -> list[str]:
 
 
 def role_of(cell: str) -> int | None:
-    """0 for a heading such as "Source string", and 1 for one such as translatedText."""
+    """Return 0 for a heading such as "Source string", 1 for "translatedText", and else None."""
     words = _words(_plain(re.sub("(?<=[a-z])(?=[A-Z])", " ", cell)))
     if words == ["translated"]:  # heads a column of yes and no
         return None
@@ -68,18 +68,18 @@ def flags_drafts(heading: str) -> bool:
 
 
 def is_draft(heading: str, cell: str) -> bool:
-    """For a heading that `flags_drafts`."""
+    """Tell whether a cell marks its row as a draft, in a column whose heading `flags_drafts`."""
     if _plain(heading) in STATES:
         return bool(DRAFT.fullmatch(_plain(cell)))
     return _plain(cell) in YES
 
 
-def language_of(cell: str, reading: CorpusOptions) -> str | None:
-    """The code of the language that a heading names."""
-    text, names = _plain(cell), _names(reading.source, reading.target)
+def language_of(cell: str, options: CorpusOptions) -> str | None:
+    """Return the code of the language that a heading names, if it names one."""
+    text, names = _plain(cell), _names(options.source, options.target)
     if len(text) > 40:
         return None
-    if text in (reading.source.casefold(), reading.target.casefold()):
+    if text in (options.source.casefold(), options.target.casefold()):
         return names.get(text, text)
     words = [word for word in _words(text) if word not in FILLER]
     for phrase in text, " ".join(words), " ".join(reversed(words)):
@@ -99,11 +99,11 @@ def language_of(cell: str, reading: CorpusOptions) -> str | None:
     return None
 
 
-def requested(reading: CorpusOptions) -> list[str]:
-    """The two parts of --columns, or none."""
-    if reading.columns is None:
+def requested(options: CorpusOptions) -> list[str]:
+    """Return the two parts of --columns, or [] if it was not given."""
+    if options.columns is None:
         return []
-    parts = [_plain(part) for part in reading.columns.split(",")]
+    parts = [_plain(part) for part in options.columns.split(",")]
     require(
         len(set(parts)) == len(parts) == 2 and all(part.strip("0") for part in parts),
         "--columns takes two different names, or numbers from 1, as in --columns 2,3.",
@@ -111,31 +111,31 @@ def requested(reading: CorpusOptions) -> list[str]:
     return parts
 
 
-def numbered(reading: CorpusOptions) -> tuple[int, int] | None:
-    parts = requested(reading)
+def numbered(options: CorpusOptions) -> tuple[int, int] | None:
+    parts = requested(options)
     if parts and all(part.isdecimal() for part in parts):
         return int(parts[0]) - 1, int(parts[1]) - 1
     return None
 
 
 def find_columns(
-    cells: Sequence[str], reading: CorpusOptions, place: str
+    cells: Sequence[str], options: CorpusOptions, place: str
 ) -> tuple[int, int] | None:
-    """The source's and the target's index, if `cells` is a header that names them."""
+    """Return the source's and the target's index, if `cells` is a header that names them."""
     plain = [_plain(cell) for cell in cells]
-    if (wanted := requested(reading)) and not numbered(reading):
+    if (wanted := requested(options)) and not numbered(options):
         found = [[i for i, cell in enumerate(plain) if cell == name] for name in wanted]
     else:
-        codes, found = [language_of(cell, reading) for cell in cells], []
+        codes, found = [language_of(cell, options) for cell in cells], []
         roles = [*map(role_of, cells)]
-        for side, language in enumerate([reading.source, reading.target]):
+        for side, language in enumerate([options.source, options.target]):
             known = [code for code in codes if code]
-            match = match_language(language_of(language, reading) or language, known)
+            match = match_language(language_of(language, options) or language, known)
             by_language = [i for i, code in enumerate(codes) if match and code == match]
             found.append(by_language or [i for i, role in enumerate(roles) if role == side])
     if not all(found) or found[0] == found[1]:
         return None
-    if pair := numbered(reading):
+    if pair := numbered(options):
         return pair
     for indices in found:
         require(

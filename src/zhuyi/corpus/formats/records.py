@@ -1,4 +1,4 @@
-"""JSON Lines: {"en": ..., "de": ...} on each line, alone or under "translation"."""
+"""JSON Lines has a pair on each line: {"en": ..., "de": ...}, alone or under "translation"."""
 
 import json
 from collections.abc import Iterator
@@ -12,17 +12,17 @@ from zhuyi.corpus.pairs import FUZZY, ONE_LANGUAGE, CorpusOptions, MissingLangua
 from zhuyi.errors import ZhuyiError
 
 
-def read_json_lines(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
+def read_json_lines(path: Path, options: CorpusOptions) -> Iterator[Pair]:
     @lru_cache(256)
     def columns_for(keys: tuple[str, ...]) -> tuple[int, int] | None:
-        return numbered(reading) or find_columns(keys, reading, name)
+        return numbered(options) or find_columns(keys, options, name)
 
     @lru_cache(256)
     def flags_for(keys: tuple[str, ...]) -> list[str]:
         return [*filter(flags_drafts, keys)]
 
     name, found, seen = str(path), False, dict[str, None]()
-    for line, text in enumerate(read_lines(path, reading.encoding), 1):
+    for line, text in enumerate(read_lines(path, options.encoding), 1):
         if not text.strip():
             continue
         try:
@@ -35,7 +35,7 @@ def read_json_lines(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
                 record = record["translation"]
             columns: tuple[int, int] | None
             if isinstance(record, list):
-                columns, values = numbered(reading) or (0, 1), record
+                columns, values = numbered(options) or (0, 1), record
             else:
                 columns, values = columns_for(tuple(record.keys())), list(record.values())
                 seen |= dict.fromkeys(record if len(seen) < 30 else [])
@@ -53,7 +53,7 @@ def read_json_lines(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
             else Pair("", "", name, line, ONE_LANGUAGE)
         )
     if seen and not found:
-        raise MissingLanguageError(name, reading, seen, "Name two of these with --columns.")
+        raise MissingLanguageError(name, options, seen, "Name two of these with --columns.")
 
 
 def _text(value: Any) -> str:

@@ -1,4 +1,4 @@
-"""Tables, with a pair in each row, and the text files that hold them: TSV and CSV."""
+"""A table has a pair in each row. This module reads tables, and TSV and CSV files as tables."""
 
 import csv
 import io
@@ -48,10 +48,10 @@ SENTENCE = re.compile(r"\w\s+\w|[.!?。！？]$")
 
 
 class Table:
-    """Rows, with the layout that the first of them show."""
+    """A table is a stream of rows. Its first rows show its header and its two columns of text."""
 
-    def __init__(self, name: str, rows: Iterable[Row], reading: CorpusOptions) -> None:
-        self.name, self._reading, self._rest = name, reading, iter(rows)
+    def __init__(self, name: str, rows: Iterable[Row], options: CorpusOptions) -> None:
+        self.name, self._options, self._rest = name, options, iter(rows)
         self._head: list[Row] = []
         self.filled: list[Row] = []  # those of the head that are not blank
         for line, cells in self._rest:
@@ -61,10 +61,10 @@ class Table:
             if len(self.filled) == HEAD:
                 break
         self.header: Row | None = None
-        self._columns = numbered(reading) or (0, 1)
+        self._columns = numbered(options) or (0, 1)
         for line, cells in self.filled[:HEADER_WITHIN]:
-            is_own = cells == _own_headings(reading)  # even for codes that name no language
-            columns = find_columns(cells, reading, f"{name}, line {line}")
+            is_own = cells == _own_headings(options)  # even for codes that name no language
+            columns = find_columns(cells, options, f"{name}, line {line}")
             if columns := columns or (self._columns if is_own else None):
                 self.header, self._columns = (line, cells), columns
                 break
@@ -93,7 +93,7 @@ class Table:
                 yield Pair(source, target, self.name, line)
 
     def _check_without_header(self) -> None:
-        reading, rows = self._reading, [cells for _, cells in self.filled]
+        options, rows = self._options, [cells for _, cells in self.filled]
         wide = [cells for cells in rows if sum(bool(cell.strip()) for cell in cells) > 1]
         require(
             wide or not rows,
@@ -104,24 +104,24 @@ class Table:
         if not wide:
             return
         first = [cell.strip()[:30] for cell in wide[0] if cell.strip()]
-        if not numbered(reading):
+        if not numbered(options):
             require(
-                not requested(reading),
-                f"{self.name} has no columns named {reading.columns}. It has: {', '.join(first)}.",
+                not requested(options),
+                f"{self.name} has no columns named {options.columns}. It has: {', '.join(first)}.",
             )
-            if len({language_of(cell, reading) for cell in first} - {None}) > 1:
-                raise MissingLanguageError(self.name, reading, first, BY_NUMBER)
+            if len({language_of(cell, options) for cell in first} - {None}) > 1:
+                raise MissingLanguageError(self.name, options, first, BY_NUMBER)
         for i in self._columns:
             worded = sum(has_words(_cell(cells, i)) for cells in wide)
             require(
-                2 * worded > len(wide) or (worded and numbered(reading)),
+                2 * worded > len(wide) or (worded and numbered(options)),
                 f"Column {i + 1} of {self.name} holds no sentences. {BY_NUMBER}",
             )
-        if not numbered(reading):
+        if not numbered(options):
             self._check_first_columns(wide)
 
     def _check_first_columns(self, rows: list[list[str]]) -> None:
-        """Refuses a table whose text seems to be in other columns than the first two."""
+        """Refuse a table whose text seems to be in other columns than the first two."""
 
         def mostly(pattern: Callable[[str], object], column: int) -> bool:
             cells = [_cell(cells, column).strip()[:200] for cells in rows[1:] or rows]
@@ -137,9 +137,9 @@ class Table:
                 f"Column {i + 1} of {self.name} holds keys, such as "
                 f"'{_cell(rows[-1], i)[:30]}', and no sentences. {BY_NUMBER}",
             )
-        asked = self._reading.source, self._reading.target
+        asked = self._options.source, self._options.target
         for i, cell in enumerate(rows[0] if width > 2 else []):
-            code = language_of(cell, self._reading)
+            code = language_of(cell, self._options)
             for side in 0, 1:
                 named = role_of(cell) == side or (code and same_language(code, asked[side]))
                 require(
@@ -158,13 +158,13 @@ def _as_typed(cell: str) -> str:
     return disarmed[1].replace("\\|", "|") if disarmed else cell
 
 
-def _own_headings(reading: CorpusOptions) -> list[str]:
-    return [f"source ({reading.source})", f"target ({reading.target})"]
+def _own_headings(options: CorpusOptions) -> list[str]:
+    return [f"source ({options.source})", f"target ({options.target})"]
 
 
-def csv_header(reading: CorpusOptions) -> str:
+def csv_header(options: CorpusOptions) -> str:
     """Return the first line of Zhuyi's own CSV. Without the mark, Excel garbles Chinese."""
-    return "\ufeff" + ",".join(_own_headings(reading)) + "\r\n"
+    return "\ufeff" + ",".join(_own_headings(options)) + "\r\n"
 
 
 def csv_row(pair: Pair) -> str:
@@ -174,22 +174,22 @@ def csv_row(pair: Pair) -> str:
     return line.getvalue()
 
 
-def read_tsv(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
-    table = Table(str(path), tab_rows(path, reading.encoding), reading)
+def read_tsv(path: Path, options: CorpusOptions) -> Iterator[Pair]:
+    table = Table(str(path), tab_rows(path, options.encoding), options)
     # With \n inside its cells, such a file gets past the same check of every text file.
     start, _, rest = "\t".join(table.filled[0][1] if table.filled else []).partition("\r")
     require(
-        not (rest.strip() and find_columns(start.split("\t"), reading, table.name)),
+        not (rest.strip() and find_columns(start.split("\t"), options, table.name)),
         f"{path} ends its lines with \\r alone, as old Macs did. Save it with \\n.",
     )
     yield from table.pairs()
 
 
-def read_csv(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
-    delimiter, width = _csv_layout(path, reading)
+def read_csv(path: Path, options: CorpusOptions) -> Iterator[Pair]:
+    delimiter, width = _csv_layout(path, options)
 
     def rows() -> Iterator[Row]:
-        for line, cells in _csv_rows(path, reading, delimiter, strict=True):
+        for line, cells in _csv_rows(path, options, delimiter, strict=True):
             if any(map(str.strip, cells[width:])) and width > 1:
                 raise ZhuyiError(
                     f"{path}, line {line}: {len(cells)} cells where the table has {width}. "
@@ -197,11 +197,11 @@ def read_csv(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
                 )
             yield line, cells
 
-    yield from Table(str(path), rows(), reading).pairs()
+    yield from Table(str(path), rows(), options).pairs()
 
 
-def _csv_rows(path: Path, reading: CorpusOptions, delimiter: str, strict: bool) -> Iterator[Row]:
-    lines = (f"{line}\n" for line in read_lines(path, reading.encoding))
+def _csv_rows(path: Path, options: CorpusOptions, delimiter: str, strict: bool) -> Iterator[Row]:
+    lines = (f"{line}\n" for line in read_lines(path, options.encoding))
     reader, start = csv.reader(lines, delimiter=delimiter, strict=strict, skipinitialspace=True), 1
     try:
         for cells in reader:
@@ -215,12 +215,12 @@ def _csv_rows(path: Path, reading: CorpusOptions, delimiter: str, strict: bool) 
             ) from error
 
 
-def _csv_layout(path: Path, reading: CorpusOptions) -> tuple[str, int]:
-    """The delimiter that gives a header, or else the most rows of one width, and that width."""
+def _csv_layout(path: Path, options: CorpusOptions) -> tuple[str, int]:
+    """Return the delimiter and the width that give a header, or else the most rows alike."""
     fits = []
     for delimiter in ",;\t|":
         table = Table(
-            str(path), islice(_csv_rows(path, reading, delimiter, False), 10 * HEAD), reading
+            str(path), islice(_csv_rows(path, options, delimiter, False), 10 * HEAD), options
         )
         if table.header:
             return delimiter, len(table.header[1])

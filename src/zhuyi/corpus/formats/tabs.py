@@ -1,4 +1,4 @@
-"""Rows of tab-separated cells. Quotes are text, unless a spreadsheet put them there."""
+"""A TSV file is split into cells. Quotes are text, unless a spreadsheet put them there."""
 
 import re
 from collections import deque
@@ -20,7 +20,7 @@ _CLOSES = re.compile(r'(?:[^"\t]++|"")*+"(?=\t|\Z)')
 
 
 def tab_rows(path: Path, encoding: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row's first line, and its cells."""
+    """Yield the number of each row's first line, and the row's cells."""
     from_spreadsheet = cache(lambda: _quoted_by_spreadsheet(path, encoding))
     for line, record in _records(path, encoding):
         has_quoted_cell = record.startswith('"') or '\t"' in record
@@ -35,7 +35,7 @@ def _cells(record: str) -> list[tuple[str, str]]:
 
 
 def _quoted_by_spreadsheet(path: Path, encoding: str) -> bool:
-    """Whether every quote is where a spreadsheet would put it, and there is a reason for them.
+    """Tell whether every quote is where a spreadsheet would put it, and for a reason.
 
     A quote, a line break or a tab in a cell is one. So is a habit of quoting all text, or exactly
     the cells that have a comma.
@@ -57,7 +57,7 @@ def _quoted_by_spreadsheet(path: Path, encoding: str) -> bool:
 
 
 def _records(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
-    """The lines, with those of one row joined."""
+    """Yield each row's line number and text. A quoted cell may run over several lines."""
     lines, ahead = read_lines(path, encoding), deque[str]()
     number, widest = 1, 1  # the most tabs in a row so far
     while (record := ahead.popleft() if ahead else next(lines, None)) is not None:
@@ -75,7 +75,7 @@ def _records(path: Path, encoding: str) -> Iterator[tuple[int, str]]:
 
 
 def _rest_of_row(ahead: deque[str], lines: Iterator[str]) -> list[str]:
-    """The lines that close an open cell and end its row, if any do. They stay in `ahead`."""
+    """Return the lines that close an open cell and end its row, or []. They stay in `ahead`."""
     rest = []
     for place in range(MAX_ROW):
         if place == len(ahead):

@@ -1,4 +1,4 @@
-"""xlsx: a table on each sheet."""
+"""An xlsx workbook is read as a table for each sheet."""
 
 import datetime
 import logging
@@ -31,7 +31,7 @@ DAMAGE: tuple[type[Exception], ...] = (
 DAMAGE += (LookupError, ValueError, TypeError, AttributeError, OverflowError)
 
 
-def read_xlsx(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
+def read_xlsx(path: Path, options: CorpusOptions) -> Iterator[Pair]:
     import openpyxl
 
     try:
@@ -40,7 +40,7 @@ def read_xlsx(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
             size = sum(entry.file_size for entry in zipfile.ZipFile(file).infolist())
             require(size <= MAX_WORKBOOK, f"{path} unpacks to over 4 GB. Save it as CSV.")
             with closing(openpyxl.load_workbook(file, read_only=True, data_only=True)) as book:
-                yield from _sheets(path, book, reading)
+                yield from _sheets(path, book, options)
     except (ZhuyiError, PermissionError):
         raise
     except DAMAGE as error:
@@ -50,13 +50,13 @@ def read_xlsx(path: Path, reading: CorpusOptions) -> Iterator[Pair]:
         raise ZhuyiError(message) from error
 
 
-def _sheets(path: Path, book: Any, reading: CorpusOptions) -> Iterator[Pair]:
-    """The sheets that have a header, or with none, the first that has anything."""
+def _sheets(path: Path, book: Any, options: CorpusOptions) -> Iterator[Pair]:
+    """Yield the pairs of each sheet with a header, or else of the first that is not empty."""
     tables = []
     for sheet in book.worksheets:
         sheet.reset_dimensions()  # some programs record them wrongly, which would cut rows off
         rows = ([*map(_text, row)] for row in sheet.values)
-        tables.append(Table(f"{path} [{sheet.title}]", enumerate(rows, 1), reading))
+        tables.append(Table(f"{path} [{sheet.title}]", enumerate(rows, 1), options))
     tables = [table for table in tables if table.filled]
     chosen = [table for table in tables if table.header] or tables[:1]
     for table in tables:

@@ -68,9 +68,7 @@ class Editor(Splicer):
         key, block = (where, None) if isinstance(where, str) else (where.key, where)
         unit = TextUnit(key, self.line(offset), source, block)
         if has_words(source.prose()):
-            self._keys[key] += 1
-            unit.key += f"#{self._keys[key]}" if self._keys[key] > 1 else ""
-            self.units.append(unit)
+            self.list_unit(unit)
 
         def translation() -> list[Piece] | None:
             if unit.translation is None or unit.translation.written() == source.written():
@@ -81,6 +79,13 @@ class Editor(Splicer):
             return [piece for piece in (lead, *for_format(unit.translation), trail) if piece]
 
         return unit, translation
+
+    def list_unit(self, unit: TextUnit) -> TextUnit:
+        """Add a unit that the format writes by itself, or never. A repeated key gets a number."""
+        self._keys[unit.key] += 1
+        unit.key += f"#{count}" if (count := self._keys[unit.key]) > 1 else ""
+        self.units.append(unit)
+        return unit
 
     def warn_of_kept_source(self, offset: int) -> None:
         log.warning(

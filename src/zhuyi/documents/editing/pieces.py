@@ -53,7 +53,7 @@ def as_text(pieces: list[Piece], escape: Callable[[str], str] = str) -> str:
 def as_source(pieces: Iterable[Piece], syntax: Syntax, flowing: bool) -> tuple[str, CodedText, str]:
     """Return a format's pieces as coded text, between the blanks that were at its ends."""
     texts, codes = alternating(pieces)
-    _fit_pairs_to_words(texts, codes)
+    fit_pairs_to_words(texts, codes)
     lead, texts[0] = texts[0][: len(texts[0]) - len(texts[0].lstrip())], texts[0].lstrip()
     trail, texts[-1] = texts[-1][len(texts[-1].rstrip()) :], texts[-1].rstrip()
     if flowing:
@@ -112,7 +112,7 @@ def alternating(pieces: Iterable[Piece]) -> tuple[list[str], list[Code]]:
     return ["".join(parts) for parts in texts], codes
 
 
-def _fit_pairs_to_words(texts: list[str], codes: list[Code]) -> None:
+def fit_pairs_to_words(texts: list[str], codes: list[Code]) -> None:
     """Make each pair hold whole words and no outer blanks, as only that can be translated.
 
     A pair does not grow up to another code, as Markdown would then read the two as one.

@@ -1,14 +1,15 @@
-"""Filling in the untranslated entries of a PO catalog."""
+"""A PO catalog has a text unit for each message. An entry without a translation gets one."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from itertools import accumulate
 
 from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
-from zhuyi.documents.document import Document, TextUnit
+from zhuyi.documents.document import Document, State, TextUnit
+from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.po.parsing import (
     Catalog,
     Entry,
@@ -20,9 +21,10 @@ from zhuyi.documents.po.parsing import (
     plural_forms,
     without_byte_escapes,
 )
+from zhuyi.documents.splicing import Block
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.languages import base_language, same_language
-from zhuyi.text.coded import CodedText, Syntax
+from zhuyi.text.coded import Syntax
 from zhuyi.text.markup import as_code, find_codes
 from zhuyi.text.markup.code import code_lines
 
@@ -33,89 +35,105 @@ NO_TEXT = {"translator-credits", "translator_credits"}
 NOTE = "# zhuyi: "
 
 
-class _Line(NamedTuple):
-    """Of a message, without its outer blanks, since a program may rely on those."""
+def read_catalog(source: str, name: str, target: str | None) -> Document:
+    r"""Return the messages. With no `target` language, none is filled.
 
-    text: str
-    syntax: Syntax
-    is_code: bool
+    A key is gettext's own, `context\x04id`, and then any plural form, as in `cup[1]`. A message
+    that is to be filled has a unit for each of its lines, since it is translated line by line.
+    """
+    catalog = parse_catalog(source.split("\n"), name)
+    lines = _for_utf_8(source.split("\n"), catalog)
+    editor, starts = Editor("\n".join(lines), name), [0, *accumulate(len(x) + 1 for x in lines)]
+    language, old_header = catalog_language(catalog), dict(catalog.metadata)
+    # By custom the ids are English, unless the translations are.
+    english = "en" if language and not same_language(language, "en") else None
+    languages = catalog.metadata.get("X-Source-Language") or english, language
+    if target:
+        _set_header(catalog, name, target)
+    forms = plural_forms(catalog)
+    for entry in catalog.entries:
+        key = entry.msgid if entry.msgctxt is None else f"{entry.msgctxt}\x04{entry.msgid}"
+        block = editor.outline.add("entry", starts[entry.first], starts[entry.end] - 1, key)
+        if target and _is_gap(entry):
+            editor.splice(block.start, block.end, _to_fill(editor, block, entry, lines, forms))
+            continue
+        for form, message in _translated_forms(entry, forms).items():
+            msgstr, suffix = entry.msgstr.get(form), f"[{form}]" if entry.msgid_plural else ""
+            state = _state(entry, msgstr)
+            unit = TextUnit(key + suffix, entry.first + 1, message, block, msgstr or None, state)
+            editor.list_unit(unit)
+    for unit in editor.units:
+        unit.languages = languages
+    header = _field("msgstr", "".join(f"{k}: {value}\n" for k, value in catalog.metadata.items()))
+    if catalog.header is None:
+        return Document(editor.units, lambda: "\n".join(['msgid ""', *header, "", editor.write()]))
+    if catalog.metadata != old_header:
+        start, end = starts[catalog.header.translation], starts[catalog.header.end] - 1
+        editor.splice(start, end, "\n".join(header))
+    return editor.document()
 
-    def marked(self) -> CodedText:
-        return as_code(self.text) if self.is_code else find_codes(self.text, self.syntax)
+
+def _is_gap(entry: Entry) -> bool:
+    return not (entry.obsolete or any(entry.msgstr.values()) or entry.msgid in NO_TEXT)
 
 
-def _lines_of(message: str, entry: Entry) -> list[_Line]:
+def _state(entry: Entry, msgstr: str | None) -> State:
+    if entry.obsolete:
+        return State.OBSOLETE
+    if not msgstr:
+        return State.UNTRANSLATED if _is_gap(entry) else State.IGNORED
+    return State.DRAFT if "fuzzy" in entry.flags else State.APPROVED
+
+
+def _translated_forms(entry: Entry, forms: PluralForms | None) -> dict[int, str]:
+    """Map the forms for 1 and for 5 to their ids. No id is the source of a language's others."""
+    if not entry.msgid_plural:
+        return {0: entry.msgid}
+    one, many = (forms.index(1), forms.index(5)) if forms else (0, max(entry.msgstr))
+    return {one: entry.msgid, many: entry.msgid_plural}
+
+
+def _to_fill(
+    editor: Editor, block: Block, entry: Entry, lines: Sequence[str], forms: PluralForms | None
+) -> Callable[[], str]:
+    """List the units of an untranslated entry, and return a function that writes the entry."""
     formats = [flag.removesuffix("-format") for flag in entry.flags if flag.endswith("-format")]
-    syntax, lines = Syntax(frozenset(formats), interface=True), message.split("\n")
-    flags = zip(lines, code_lines(lines), strict=True)
-    return [_Line(line.strip(), syntax, is_code) for line, is_code in flags]
+    syntax, messages = Syntax(frozenset(formats), interface=True), {"": entry.msgid}
+    if entry.msgid_plural is not None and forms:
+        messages = {f"[{i}]": _id_for(entry, forms, i) for i in range(forms.total)}
+    parts = {form: list[tuple[str, TextUnit]]() for form in messages}
+    for form, message in messages.items():
+        for line, is_code in zip(split := message.split("\n"), code_lines(split), strict=True):
+            text = as_code(line.strip()) if is_code else find_codes(line.strip(), syntax)
+            unit = TextUnit(block.key + form, entry.first + 1, text, block)
+            parts[form].append((line, editor.list_unit(unit) if line.strip() else unit))
+
+    def written() -> str:
+        notes = dict.fromkeys(n for each in parts.values() for _, unit in each for n in unit.notes)
+        result = _comments(lines[entry.first : entry.start], entry, [*notes])
+        result += lines[entry.start : entry.translation]
+        for form, each in parts.items():
+            # A line keeps its outer blanks, since a program may rely on those.
+            new = (x.replace(x.strip(), (u.translation or u.source).written(), 1) for x, u in each)
+            result += _field(f"msgstr{form}", "\n".join(new))
+        return "\n".join(result)
+
+    return written
 
 
-def read_catalog(source: str, name: str, target: str) -> Document:
-    gaps = _Gaps(source.split("\n"), name, target)
-    units = {line: TextUnit(line.text, n, line.marked()) for line, n in gaps.wanted.items()}
-    return Document([*units.values()], lambda: gaps.fill(units))
-
-
-class _Gaps:
-    """The entries of a catalog that have no translation."""
-
-    def __init__(self, lines: Sequence[str], name: str, target: str) -> None:
-        catalog = parse_catalog(lines, name)
-        self._lines, self._header_entry = _for_utf_8(lines, catalog), catalog.header
-        self._empty = [
-            entry
-            for entry in catalog.entries
-            if not (entry.obsolete or any(entry.msgstr.values()) or entry.msgid in NO_TEXT)
-        ]
-        self._old_header, self._header = dict(catalog.metadata), catalog.metadata
-        has_plurals = any(entry.msgid_plural is not None for entry in self._empty)
-        self._forms = _set_header(catalog, name, target, has_plurals)
-        self.wanted: dict[_Line, int] = {}  # with the line of the first entry that has it
-        for entry in self._empty:
-            for message in self._sources(entry).values():
-                for line in _lines_of(message, entry):
-                    self.wanted.setdefault(line, entry.first + 1)
-
-    def fill(self, done: dict[_Line, TextUnit]) -> str:
-        """The translations are spliced into the lines, so that nothing else is reformatted."""
-        result = [[line] for line in self._lines]
-
-        def replace(entry: Entry, msgstr: list[str]) -> None:
-            start, end = entry.translation, entry.end
-            result[start:end] = [msgstr] + [[]] * (end - start - 1)
-
-        for entry in self._empty:
-            fields, notes = list[str](), list[str]()
-            for keyword, message in self._sources(entry).items():
-                parts = []
-                for whole, line in zip(message.split("\n"), _lines_of(message, entry), strict=True):
-                    parts.append(
-                        whole.replace(
-                            line.text, (done[line].translation or done[line].source).written(), 1
-                        )
-                    )
-                    notes += done[line].notes
-                fields += _field(keyword, "\n".join(parts))
-            replace(entry, fields)
-            if "fuzzy" not in entry.flags:
-                i, marked = _marked_fuzzy(self._lines, entry.start)
-                result[i] = marked
-            first = _first_comment(self._lines, entry.start)
-            comments = [NOTE + " ".join(note.split()) for note in dict.fromkeys(notes)]
-            result[first] = comments + result[first]
-        header = _field("msgstr", "".join(f"{k}: {value}\n" for k, value in self._header.items()))
-        if self._header_entry is None:
-            result.insert(0, ['msgid ""', *header, ""])
-        elif self._header != self._old_header:
-            replace(self._header_entry, header)
-        return "\n".join(line for group in result for line in group)
-
-    def _sources(self, entry: Entry) -> dict[str, str]:
-        """The text to translate for each msgstr of an entry."""
-        if entry.msgid_plural is not None and (forms := self._forms):
-            return {f"msgstr[{i}]": _id_for(entry, forms, i) for i in range(forms.total)}
-        return {"msgstr": entry.msgid}
+def _comments(old: Sequence[str], entry: Entry, notes: Sequence[str]) -> list[str]:
+    """Return an entry's comments with these notes and the fuzzy flag, in gettext's order."""
+    comments, first, flags = [*old], len(old), len(old)
+    while first and old[first - 1].startswith(("#.", "#:", "#,", "#|")):
+        first -= 1
+    while flags and old[flags - 1].startswith("#|"):
+        flags -= 1
+    if "fuzzy" not in entry.flags and flags and old[flags - 1].startswith("#,"):
+        comments[flags - 1] = f"#, fuzzy,{old[flags - 1][2:]}"
+    elif "fuzzy" not in entry.flags:
+        comments.insert(flags, "#, fuzzy")
+    comments[first:first] = [NOTE + " ".join(note.split()) for note in notes]
+    return comments
 
 
 def _for_utf_8(lines: Sequence[str], catalog: Catalog) -> list[str]:
@@ -133,24 +151,8 @@ def _field(keyword: str, text: str) -> list[str]:
     return [f"{keyword} {quoted[0]}"] if len(quoted) == 1 else [f'{keyword} ""', *quoted]
 
 
-def _first_comment(lines: Sequence[str], start: int) -> int:
-    """Where the comments of the entry at `start` begin, after any that a translator wrote."""
-    while start and lines[start - 1].startswith(("#.", "#:", "#,", "#|")):
-        start -= 1
-    return start
-
-
-def _marked_fuzzy(lines: Sequence[str], start: int) -> tuple[int, list[str]]:
-    """The index of the line to change for the entry at `start`, and what takes its place."""
-    while start and lines[start - 1].startswith("#|"):  # flags go before the previous id
-        start -= 1
-    if start and lines[start - 1].startswith("#,"):
-        return start - 1, [f"#, fuzzy,{lines[start - 1][2:]}"]
-    return start, ["#, fuzzy", lines[start]]
-
-
 def _id_for(entry: Entry, forms: PluralForms, form: int) -> str:
-    """The singular serves the form for 1, unless that also serves 21 and needs the number."""
+    """Return a form's source: the singular for 1, unless it serves 21 too and lacks the number."""
     numbers = [n for n in range(1, 200) if forms.index(n) == form]
     singular = forms.total > 1 and 1 in numbers
     plural = entry.msgid_plural or entry.msgid
@@ -160,7 +162,8 @@ def _id_for(entry: Entry, forms: PluralForms, form: int) -> str:
     return plural
 
 
-def _set_header(catalog: Catalog, name: str, target: str, has_plurals: bool) -> PluralForms | None:
+def _set_header(catalog: Catalog, name: str, target: str) -> None:
+    has_plurals = any(e.msgid_plural is not None and _is_gap(e) for e in catalog.entries)
     language, header = catalog_language(catalog), catalog.metadata
     require(
         language is None or same_language(language, target),
@@ -182,4 +185,3 @@ def _set_header(catalog: Catalog, name: str, target: str, has_plurals: bool) -> 
                     f"The plural forms of '{target}' are not known. Add Plural-Forms to {name}."
                 )
                 raise ZhuyiError(message) from error
-    return plural_forms(catalog)

@@ -1,4 +1,4 @@
-"""Parsing PO catalogs, which are both corpora and documents. Each entry knows its lines."""
+"""A PO catalog is parsed into entries, each of which knows its lines."""
 
 import gettext
 import re
@@ -71,6 +71,7 @@ def parse_catalog(lines: Sequence[str], name: str) -> Catalog:
     charset = declared[1] if declared else "utf-8"
     for entry in entries:
         try:
+            entry.msgctxt = entry.msgctxt and _unescaped(entry.msgctxt, charset)
             entry.msgid = _unescaped(entry.msgid, charset)
             entry.msgid_plural = entry.msgid_plural and _unescaped(entry.msgid_plural, charset)
             entry.msgstr = {n: _unescaped(text, charset) for n, text in entry.msgstr.items()}
@@ -83,7 +84,7 @@ def parse_catalog(lines: Sequence[str], name: str) -> Catalog:
 
 
 def _entries(lines: Sequence[str], name: str) -> Iterator[Entry]:
-    """With their strings still escaped."""
+    """Yield the entries, with their strings still escaped."""
     entry, fields, last, first, flags = Entry(0), dict[tuple[str, int], list[str]](), "", None, []
     strings: list[str] = []
     for i, whole in enumerate(map(str.strip, lines)):
@@ -142,7 +143,7 @@ def escaped(text: str) -> str:
 
 
 def without_byte_escapes(line: str, charset: str) -> str:
-    """The line for a catalog in another charset, where \\366 would be another letter or none."""
+    """Return the line with letters for escapes such as \\366, which mean nothing in UTF-8."""
     return _ESCAPE.sub(lambda m: escaped(_unescaped(m[0], charset)) if m[1] else m[0], line)
 
 
@@ -151,7 +152,7 @@ def catalog_language(catalog: Catalog) -> str | None:
 
 
 def plural_forms(catalog: Catalog) -> PluralForms | None:
-    """None if the header has no usable rule, as in a template."""
+    """Return the header's plural rule, or None if it has no usable one, as in a template."""
     rule = re.search(
         r"nplurals\s*=\s*([1-9])\s*;\s*plural\s*=([^;]+)", catalog.metadata.get("Plural-Forms", "")
     )

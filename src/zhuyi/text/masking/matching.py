@@ -41,12 +41,22 @@ def with_format_codes(source: CodedText, translation: CodedText) -> CodedText:
     if not missing:
         return translation
     pattern = re.compile(f"({'|'.join(map(re.escape, sorted(missing, key=len)[::-1]))})")
+    closings = {c.pair: c for codes in missing.values() for c in codes if c.marker == CLOSE}
+
+    def next_code(text: str) -> Code:
+        code = missing[text].pop()
+        # Pairs may have changed places, and many end alike: the next such end is this pair's.
+        if (closing := closings.get(code)) and closing in missing[closing.text]:
+            missing[closing.text].remove(closing)
+            missing[closing.text].append(closing)
+        return code
+
     pieces = list[Piece]()
     for piece in translation.pieces():
         if isinstance(piece, Code):
             pieces.append(piece)
         else:
-            pieces += [missing[p].pop() if missing.get(p) else p for p in pattern.split(piece)]
+            pieces += [next_code(p) if missing.get(p) else p for p in pattern.split(piece)]
     return CodedText.of(pieces, source.syntax)
 
 

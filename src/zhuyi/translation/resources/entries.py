@@ -13,7 +13,7 @@ from zhuyi.translation.resources import Part
 
 def entries(parts: Sequence[Part], options: CorpusOptions, name: str) -> Iterator[Pair]:
     report = Report(name)
-    yield from counted_entries(parts, options, report)
+    yield from map(Pair.without_codes, counted_entries(parts, options, report))
     if report.skipped:
         logging.getLogger("zhuyi").warning("%s", report)
 

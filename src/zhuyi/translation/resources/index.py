@@ -8,6 +8,7 @@ import re
 import shutil
 from array import array
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from logging import getLogger
 from pathlib import Path
 from typing import Any
@@ -27,7 +28,7 @@ from zhuyi.text.sentences import normalize, normalize_source, split_sentences
 from zhuyi.translation.resources import Part
 from zhuyi.translation.resources.entries import counted_entries
 
-VERSION = 1  # raise it when an index would come out differently
+VERSION = 2  # raise it when an index would come out differently
 MAX_PAIRS = 10_000_000  # of one corpus
 WORTH_KEEPING = 1 << 20  # bytes of files
 KEPT = 8  # indexes in the cache; those used longest ago go
@@ -54,7 +55,7 @@ def pattern_of(text: str) -> str:
 
 
 def words_of(pattern: str) -> list[bytes]:
-    """A Han character counts as a word."""
+    """Return the words in lower case. A Han character counts as one."""
     if pattern.isascii():
         return pattern.encode().translate(_ONLY_WORDS).split()
     return [word.encode() for word in _WORD.findall(pattern.lower())]
@@ -87,13 +88,13 @@ class Index:
         return [(start, end) for start, end in zip(starts, ends, strict=True) if start < end]
 
     def with_pattern(self, pattern: str) -> Iterator[Pair]:
-        """The entries whose whole source may have this pattern, the latest first."""
+        """Yield the entries whose whole source may have this pattern, the latest first."""
         for start, end in self._ranges([_whole_key(pattern)]):
             for posting in self._postings[start:end][::-1]:
                 yield self.entry(int(posting) & 0xFFFFFFFF)
 
     def sharing_words(self, pattern: str, count: int) -> list[Pair]:
-        """Those that share the most of its rare words, the latest first."""
+        """Return the entries that share the most of the pattern's rare words, the latest first."""
         lists, weights, room = list[NDArray[np.uint64]](), [], BUDGET
         for start, end in sorted(self._ranges(sorted(_keys(pattern))), key=lambda r: r[1] - r[0]):
             if end - start > room and lists:
@@ -109,24 +110,24 @@ class Index:
         return [*map(self.entry, best[::-1].tolist())]
 
 
-def open_index(part: Part, reading: CorpusOptions) -> Index:
+def open_index(part: Part, options: CorpusOptions) -> Index:
     paths = (
-        [p for files in corpus_files(part, reading) for p in files] if isinstance(part, str) else []
+        [p for files in corpus_files(part, options) for p in files] if isinstance(part, str) else []
     )
     if sum(path.stat().st_size for path in paths) < WORTH_KEEPING:
-        arrays, facts = _build(part, reading)
+        arrays, facts = _build(part, options)
     else:
-        arrays, facts = _from_cache(part, reading, paths)
+        arrays, facts = _from_cache(part, options, paths)
     if facts["skipped"]:
         getLogger("zhuyi").warning("%s", facts["skipped"])
     return Index(arrays, facts["files"])
 
 
 def _from_cache(
-    part: Part, reading: CorpusOptions, paths: list[Path]
+    part: Part, options: CorpusOptions, paths: list[Path]
 ) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     def make(folder: Path) -> dict[str, Any]:
-        arrays, facts = _build(part, reading)
+        arrays, facts = _build(part, options)
         for name, values in arrays.items():
             np.save(folder / name, values)
         return facts
@@ -136,8 +137,8 @@ def _from_cache(
         cache.mkdir(0o700, parents=True, exist_ok=True)  # it holds the user's text
     except OSError as error:
         getLogger("zhuyi").warning("the memory is read anew at each start: %s", error)
-        return _build(part, reading)
-    inputs = VERSION, [(path, file_digest(path)) for path in paths], reading
+        return _build(part, options)
+    inputs = VERSION, [(path, file_digest(path)) for path in paths], options
     folder, facts = cached(cache, "index", inputs, make, verify=True)
     os.utime(folder)
     others = [path for path in cache.iterdir() if path.is_dir() and not path.suffix]
@@ -146,14 +147,14 @@ def _from_cache(
     return {p.stem: np.asarray(np.load(p, mmap_mode="r")) for p in folder.glob("*.npy")}, facts
 
 
-def _build(part: Part, reading: CorpusOptions) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
+def _build(part: Part, options: CorpusOptions) -> tuple[dict[str, NDArray[Any]], dict[str, Any]]:
     text, ends, keys, counts = bytearray(), array("q", [0]), array("I"), array("I")
     report, files = Report("Memory"), dict[str, int]()
-    for pair in counted_entries([part], reading, report):
+    for pair in counted_entries([part], options, report):
         if report.read > MAX_PAIRS:
             raise ZhuyiError(f"A memory has at most {MAX_PAIRS:,} pairs. Split {pair.file}.")
         place = f"{files.setdefault(pair.file, len(files))}\t{pair.line}"
-        for source, target, own in _records(pair, reading):
+        for source, target, own in chain(_records(pair.without_codes(), options), _coded(pair)):
             text += f"{place}\t{source}\t{target}".encode()
             ends.append(len(text))
             keys.extend(own)
@@ -166,20 +167,27 @@ def _build(part: Part, reading: CorpusOptions) -> tuple[dict[str, NDArray[Any]],
     return arrays, {"files": [*files], "skipped": str(report) if report.skipped else ""}
 
 
-def _records(pair: Pair, reading: CorpusOptions) -> Iterator[tuple[str, str, set[int]]]:
-    """An entry is found whole by its pattern. Its sentences are found by their words."""
+def _coded(pair: Pair) -> Iterator[tuple[str, str, set[int]]]:
+    """Yield the forms of an entry that have its inline codes. Only an exact match finds them."""
+    for source, target in (pair[:2], pair.neutral) if pair.neutral else ():
+        source = normalize_source(source)
+        yield source, normalize(target), {_whole_key(pattern_of(source))}
+
+
+def _records(pair: Pair, options: CorpusOptions) -> Iterator[tuple[str, str, set[int]]]:
+    """Yield texts with their keys: the entry by its pattern, and its sentences by their words."""
     lines = [side.strip().split("\n") for side in pair[:2]] if "\n" in pair.source else [[], []]
     if len(lines[0]) == len(lines[1]) > 1:  # a catalog's message is translated line by line
         for source, target in zip(*lines, strict=True):
             if source.strip() and target.strip():
-                yield from _records(pair._replace(source=source, target=target), reading)
+                yield from _records(pair._replace(source=source, target=target), options)
         return
     source, target = normalize_source(pair.source), pair.target.strip()
     target = normalize(target) if "\n" in target or "\r" in target else target
     pattern = pattern_of(source)
     if _SEVERAL.search(source) and _SEVERAL.search(target):
-        sources = [*split_sentences(source, reading.source)]
-        targets = [*split_sentences(normalize_source(target), reading.target)]
+        sources = [*split_sentences(source, options.source)]
+        targets = [*split_sentences(normalize_source(target), options.target)]
         if len(sources) == len(targets) > 1:
             yield source, target, {_whole_key(pattern)}
             for first, second in zip(sources, targets, strict=True):

@@ -3,13 +3,16 @@
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import islice
 
 from rapidfuzz.distance import Indel
 
+from zhuyi.corpus.formats.codes import neutral_forms
 from zhuyi.corpus.pairs import Pair
 from zhuyi.search.requests import MemoryBias
 from zhuyi.subwords.tokenizer import Vocabulary
+from zhuyi.text.coded import MARKER, CodedText, expanded, format_codes
 from zhuyi.text.sentences import normalize_source
 from zhuyi.translation.resources.index import VARIABLE, Index, pattern_of, words_of
 from zhuyi.translation.results import Match
@@ -29,8 +32,27 @@ class Memory:
     def __init__(self, indexes: Sequence[Index]) -> None:
         self._indexes = indexes[::-1]  # later ones win
 
-    def exact(self, text: str) -> tuple[str, Match] | None:
-        """Return the translation of an entry that is `text`, numbers and placeholders aside."""
+    def exact(self, text: CodedText) -> tuple[str, Match] | None:
+        """Return the translation of an entry that is `text`, numbers and placeholders aside.
+
+        An entry's inline codes match any of a document's in the same places, and are written as
+        the document has them.
+        """
+        found, forms = self._written_so(text.written()), neutral_forms(format_codes(text))
+        if not forms or (found and found[1].closeness == 1):
+            return found
+        pieces = expanded(text.pieces())
+        neutral = "".join(p if isinstance(p, str) else forms.get(p, p.text) for p in pieces)
+        if not (other := self._written_so(neutral)):
+            return found
+        texts = {form: code.text for code, form in forms.items()}
+        new, source, target = (
+            re.sub(f"{MARKER.pattern}.", lambda form: texts.get(form[0], ""), each)
+            for each in (other[0], other[1].source, other[1].target)
+        )
+        return new, replace(other[1], source=source, target=target)
+
+    def _written_so(self, text: str) -> tuple[str, Match] | None:
         text = normalize_source(text)
         pattern, almost = pattern_of(text), None
         for index in self._indexes:
