@@ -114,7 +114,7 @@ class Translator:
         _, target = self._model.description.choose(options.get("source"), options.get("to"))
         kind, documents, lines = format_named(format), [], 0
         for item in [text] if isinstance(text, str) else text:
-            numbering = {"first_line": lines + 1} if format == TEXT else {}
+            numbering: dict[str, Any] = {"first_line": lines + 1} if format == TEXT else {}
             documents.append(open_document(checked_text(item, None), kind, target, **numbering))
             lines += len(documents[-1].units)
         results = []

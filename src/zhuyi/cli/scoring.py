@@ -62,9 +62,7 @@ def run_evaluate(arguments: Namespace) -> None:
         print(f"BLEU {scores.bleu:6.2f}  {scores.signature}")
         print(f"chrF {scores.chrf:6.2f}  {scores.chrf_signature}")
         if kept is not None:
-            print(
-                f"BLEU {prose:6.2f}  of the prose alone; {kept:.1%} of lines kept their inline codes"
-            )
+            print(f"BLEU {prose:6.2f}  of the prose alone; {kept:.1%} of lines kept their codes")
         print(f"{scores.sentences:,} pairs, {translator.engine}")
 
 
