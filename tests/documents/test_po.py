@@ -79,6 +79,9 @@ def test_new_translations_are_fuzzy_and_the_rest_stays():
     [
         ("de", ["«one cup»", "«%d cups»"]),
         ("zh-CN", ["«%d cups»"]),
+        *((code, ["«%d cups»"] * 3) for code in ("fr", "pt", "pt-BR")),  # 0 is singular too
+        *((code, ["«one cup»", "«%d cups»", "«%d cups»"]) for code in ("pt-PT", "pt_AO")),
+        ("de-XX", ["«one cup»", "«%d cups»"]),
         ("ru", ["«%d cups»"] * 3),
         ("pl", ["«one cup»", "«%d cups»", "«%d cups»"]),
     ],
@@ -89,8 +92,14 @@ def test_plural_forms_follow_the_target_language(target, forms):
     assert f"nplurals={len(forms)};" in catalog.metadata["Plural-Forms"]
 
 
+def test_a_catalog_without_a_rule_gets_that_of_its_own_region():
+    text = run(TEMPLATE.replace("Language: ", "Language: pt_PT").splitlines(), "pt")
+    rule = polib.pofile(text).metadata["Plural-Forms"].partition("plural=")[2].rstrip(";")
+    assert [*map(gettext.c2py(rule), (0, 1, 2))] == [2, 0, 2]
+
+
 @needs_gettext
-@pytest.mark.parametrize("target", ["de", "zh", "ru"])
+@pytest.mark.parametrize("target", ["de", "zh", "ru", "fr", "pt-PT"])
 def test_msgfmt_accepts_the_result_even_with_its_fuzzy_entries(target):
     command = ["msgfmt", "--check", "--use-fuzzy", "-o", "-", "-"]
     result = subprocess.run(

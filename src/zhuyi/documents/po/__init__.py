@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import accumulate
 
-from babel import UnknownLocaleError
-from babel.messages.plurals import get_plural
+from babel import Locale, UnknownLocaleError, localedata
+from babel.messages.plurals import PLURALS, get_plural
 
 from zhuyi.documents.document import Document, State, TextUnit
 from zhuyi.documents.editing.editor import Editor
@@ -23,7 +23,7 @@ from zhuyi.documents.po.parsing import (
 )
 from zhuyi.documents.splicing import Block
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.languages import base_language, same_language
+from zhuyi.languages import base_language, ordinary_code, same_language
 from zhuyi.text.coded import Syntax
 from zhuyi.text.markup import as_code, find_codes
 from zhuyi.text.markup.code import code_lines
@@ -152,14 +152,23 @@ def _field(keyword: str, text: str) -> list[str]:
 
 
 def _id_for(entry: Entry, forms: PluralForms, form: int) -> str:
-    """Return a form's source: the singular for 1, unless it serves 21 too and lacks the number."""
-    numbers = [n for n in range(1, 200) if forms.index(n) == form]
+    """Return a form's source: the singular for 1, unless 0 or 21 would then lack their number."""
+    numbers = [n for n in range(200) if forms.index(n) == form]
     singular = forms.total > 1 and 1 in numbers
     plural = entry.msgid_plural or entry.msgid
     one, many = (sorted(find_codes(text).protected()) for text in (entry.msgid, plural))
     if singular and (numbers == [1] or one == many):
         return entry.msgid
     return plural
+
+
+def _plural_rule(code: str) -> str:
+    """Return CLDR's rule as gettext writes it. A region may have its own, or share another's."""
+    base, own = base_language(code), ordinary_code(code).replace("-", "_")
+    rules = Locale.parse(own if localedata.exists(own) else base).plural_form.rules
+    regions = (name for name in PLURALS if name.startswith(f"{base}_"))
+    alike = (name for name in regions if Locale.parse(name).plural_form.rules == rules)
+    return get_plural(next(alike, base)).plural_forms
 
 
 def _set_header(catalog: Catalog, name: str, target: str) -> None:
@@ -178,7 +187,7 @@ def _set_header(catalog: Catalog, name: str, target: str) -> None:
     # A template's rule, if it has one, is not the target language's.
     if language is None or (has_plurals and not plural_forms(catalog)):
         try:
-            header["Plural-Forms"] = get_plural(base_language(target)).plural_forms
+            header["Plural-Forms"] = _plural_rule(language or target)
         except (UnknownLocaleError, ValueError) as error:
             if has_plurals and not plural_forms(catalog):
                 message = (
