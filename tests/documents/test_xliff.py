@@ -37,12 +37,15 @@ def test_an_empty_target_is_filled_and_marked_for_review(target):
     [
         old("<source>Tea</source><target state='new'>Tee</target>"),
         old("<source>Tea</source><target state='final'/>"),
-        old("<source>Tea</source><target><x id='1'/></target>"),
+        old("<source>Tea</source><target state='translated'>Tea</target>"),
+        old("<source>Tea</source><target>Tea</target>"),
+        old("<source><x id='1'/></source><target><x id='1'/></target>"),
+        old("<source>Tea</source><target><mrk mtype='x-sdl-deleted'>Tee</mrk></target>"),
         old("<source>Tea</source>", ' translate="no"'),
         OLD.format("<group translate='no'><trans-unit><source>Tea</source></trans-unit></group>"),
         NEW.format("<ignorable><source>Tea</source></ignorable>"),
     ],
-    ids=range(6),
+    ids=range(9),
 )
 def test_what_is_translated_or_is_not_to_be_stays(text):
     assert through("xliff", text) == (text, [])
@@ -72,6 +75,64 @@ def test_segments_are_filled_one_by_one():
     for target, first in ("", "GO."), (half, "Geh."):
         filled = f"<target{REVIEW}>{marks.format(first, 'STAY.')}</target>"
         assert through("xliff", old(sources + target))[0] == old(sources + filled)
+
+
+@pytest.mark.parametrize(
+    ("state", "content"),
+    [
+        (' state="new"', 'Open <x id="1"/>\n now'),
+        (' state="needs-translation"', 'Open <x id="1"/> now'),
+        ("", '<x id="1"/>'),
+        ("", ' <g id="2"><ph id="1">name</ph></g>'),
+    ],
+)
+@pytest.mark.parametrize("mark", ["{}", '<mrk mtype="seg" mid="1">{}</mrk>'])
+def test_a_copy_of_the_source_or_of_its_codes_is_no_translation(state, content, mark, caplog):
+    source = 'Open <x id="1"/> now'
+    sources = f"<source>{source}</source><seg-source>{mark.format(source)}</seg-source>"
+    output = through("xliff", old(f"{sources}<target{state}>{mark.format(content)}</target>"))[0]
+    assert ">" + mark.format('OPEN <x id="1"/> NOW') + "</target>" in output
+    assert 'state="needs-review-translation"' in output and not caplog.text
+
+
+def test_a_copy_is_filled_in_version_2_and_for_other_tools():
+    sides = "<source>Tea</source><target>Tea</target>"
+    initial = NEW.format(f'<segment state="initial">{sides}</segment>')
+    for text in initial, old(sides, ' xmlns:mq="MQXliff" mq:status="NotStarted"'):
+        assert ">TEA</target>" in through("xliff", text)[0]
+
+
+def test_an_untranslated_segment_that_is_left_is_named(caplog):
+    through("xliff", old("<source>Tea</source><target state='new'>Tee?</target>"))
+    assert "in, line 3: an untranslated segment was left as it is (1 in all)" in caplog.text
+
+
+def test_the_text_of_a_binary_unit_is_filled():
+    unit = (
+        '<bin-unit id="b"><bin-source/><trans-unit><source>Tea</source>{}</trans-unit></bin-unit>'
+    )
+    output = through("xliff", OLD.format(unit.format("")))[0]
+    assert output == OLD.format(unit.format(f"<target{REVIEW}>TEA</target>"))
+
+
+@pytest.mark.parametrize(
+    ("translate", "sources", "targets"),
+    [
+        ("yes", ["Press {no}Big Red{end} now"], ["PRESS {no}Big Red{end} NOW"]),
+        ("yes", ["Go {no}one <pc>two{end} on</pc>"], ["GO {no}one <pc>two{end} ON</pc>"]),
+        ("yes", ["Go {no}one", "two", "six{end} on"], ["GO {no}one", "two", "six{end} ON"]),
+        ("yes", ["Go {yes}on{end} now"], ["GO {yes}ON{end} NOW"]),
+        ("no", ["Keep {yes}but go{end} so"], ["Keep {yes}BUT GO{end} so"]),
+        ("no", ['So <mrk translate="yes">go</mrk>.'], ['So <mrk translate="yes">GO</mrk>.']),
+    ],
+)
+def test_an_annotation_overrules_its_unit_on_what_is_translated(translate, sources, targets):
+    marks = {value: f'<sm id="m" translate="{value}"/>' for value in ("yes", "no")}
+    marks["end"] = '<em startRef="m"/>'
+    segments = "".join(f"<segment><source>{s.format(**marks)}</source></segment>" for s in sources)
+    text = NEW.format(segments).replace("<unit ", f'<unit translate="{translate}" ')
+    found = re.findall("<target>(.*?)</target>", through("xliff", text)[0])
+    assert found == [target.format(**marks) for target in targets]
 
 
 def test_every_segment_is_listed_with_its_key_target_and_state():
@@ -129,7 +190,10 @@ def test_real_files_only_gain_targets(data):
         language = re.findall(r'(?:trgLang|target-language)="(.*?)"', text)[0]
         output = through("xliff", text, unchanged, language)[0]
         added = r'\s*<target>Sentence 5.*?</target>| subState="zhuyi:needs-review"| state="initial"'
-        assert re.sub(added, "", output) == text
+        output = output.replace(' state-qualifier="mt-suggestion"', "")  # on copies of the source
+        assert re.sub(added, "", output.replace("needs-review-", "needs-")) == text.replace(
+            "needs-review-", "needs-"
+        )
         bare = re.sub(r"<target[ >].*?</target>", "", text, flags=re.S).replace(
             language + '"', 'zh"'
         )

@@ -1,5 +1,6 @@
 """XLIFF 1.2 and 2 have a text unit for each segment. A segment without a target gets one."""
 
+import logging
 from collections.abc import Callable
 
 from zhuyi.documents.document import Document, State, TextUnit
@@ -8,7 +9,14 @@ from zhuyi.documents.editing.pieces import as_text
 from zhuyi.documents.editing.tree import Element, declare_utf_8, escape, parse_xml, set_attribute
 from zhuyi.documents.editing.tree import xml_charset as declared_charset
 from zhuyi.documents.splicing import Block, blanks_before
-from zhuyi.documents.xliff.inline import extension, has_text, inline_pieces, inline_text
+from zhuyi.documents.xliff.inline import (
+    extension,
+    group_annotations,
+    has_remarks,
+    has_text,
+    inline_pieces,
+    inline_text,
+)
 from zhuyi.errors import require
 from zhuyi.languages import same_language
 from zhuyi.text.coded import MESSAGE
@@ -43,19 +51,38 @@ def read_xliff(source: str, name: str, target: str | None) -> Document:
     elif target:
         _set_language(editor, root, "trgLang", target)
 
+    left = list[TextUnit]()
+
     def read(element: Element, block: Block, inherited: Inherited) -> None:
         inherited = inherited | element.attributes
         if element.name in _KEYED:
             key = element.attributes.get("id") or element.attributes.get("original")
             block = block.add(element.name, element.start, element.end, key)
+        if element.name == "unit":
+            _group_exceptions(element, "yes" if inherited.get("translate") == "no" else "no")
         if element.name not in ("trans-unit", "segment"):
             for child in element.elements("body", "group", "bin-unit", *_KEYED):
                 read(child, block, inherited)
         elif original := element.find("source"):
-            _Entry(editor, element, original, block, inherited).read(filling=bool(target))
+            left.extend(_Entry(editor, element, original, block, inherited).read(bool(target)))
 
     read(root, editor.outline, {})
+    if target and left:
+        logging.getLogger("zhuyi").warning(
+            "%s, line %d: an untranslated segment was left as it is (%d in all), since its target "
+            "holds something else or has no place for it. Empty the target to have it filled",
+            *(name, left[0].line, len(left)),
+        )
     return editor.document()
+
+
+def _group_exceptions(unit: Element, translate: str) -> None:
+    """Make a `mrk` of each span whose `translate` has this value, which is not the unit's own."""
+    for side in ("source", "target") if unit.descendants("sm") else ():
+        opened = set[str | None]()
+        for part in unit.elements("segment", "ignorable"):
+            for content in part.elements(side):
+                group_annotations(content, translate, opened)
 
 
 def _set_language(editor: Editor, element: Element, attribute: str, language: str) -> None:
@@ -77,10 +104,19 @@ class _Entry:
     ) -> None:
         self._editor, self._element, self._block = editor, element, block
         self._target, self._is_old = element.find("target"), element.name == "trans-unit"
-        self._source = element.find("seg-source") or source
-        if self._target and not _is_empty(self._target) and not _segments(self._target):
-            self._source = source  # the target translates it as a whole
         self._stated = self._target if self._is_old else element  # the one that has the state
+        stated = self._stated.attributes if self._stated else {}
+        self._label = (
+            extension(element, "status") or stated.get("state") or stated.get("state-qualifier")
+        )
+        self._finished = stated.get("state") in _FINISHED
+        self._finished |= element.attributes.get("approved") == "yes"
+        self._source, target = element.find("seg-source") or source, self._target
+        self._is_new = not target or (
+            not _segments(target) and _is_gap(self._source, target, self._label)
+        )
+        if target and not self._is_new and not _segments(target):
+            self._source = source  # the target translates it as a whole
         get = (inherited | self._source.attributes).get
         self._wanted, self._preserved = get("translate") != "no", get("xml:space") == "preserve"
         self._languages = (
@@ -88,32 +124,34 @@ class _Entry:
             get("target-language") or get("trgLang"),
         )
 
-    def read(self, filling: bool) -> None:
-        """List a unit for each segment, and arrange for the untranslated ones to be filled."""
-        source, target, element = self._source, self._target, self._element
-        stated = self._stated.attributes if self._stated else {}
-        label = extension(element, "status") or stated.get("state") or stated.get("state-qualifier")
-        is_open = self._wanted and stated.get("state") not in _FINISHED and not _is_empty(source)
-        is_open = is_open and element.attributes.get("approved") != "yes"
-        is_new = target is None or _is_empty(target)
+    def read(self, filling: bool) -> list[TextUnit]:
+        """List a unit for each segment, and return those that lack a translation and get none."""
+        source, target, is_new = self._source, self._target, self._is_new
         marks, targets = _segments(source), _segments(target) if target else {}
-        if not (marks and (is_new or targets)):
-            marks, targets = {"": source}, {"": target} if target else {}
-        labels, contents = _trados_labels(element), dict[Element, Content]()
+        # In a unit that is not to be translated, a part may be marked as an exception.
+        exceptions = _marks(source, "translate", "yes") if is_new and not self._wanted else {}
+        is_open = bool(self._wanted or exceptions) and not (self._finished or _is_empty(source))
+        if exceptions or not (marks and (is_new or targets)):
+            marks, targets = exceptions or {"": source}, {"": target} if target else {}
+        labels, contents, left = _trados_labels(self._element), dict[Element, Content](), []
         for key, mark in marks.items():
-            own = targets.get(key)
-            is_gap = is_open and (is_new or (own is not None and _is_empty(own)))
+            own, label = targets.get(key), labels.get(key, self._label)
+            is_gap = is_open and (is_new or (own is not None and _is_gap(mark, own, label)))
             if is_gap and filling:
                 unit, contents[mark] = self._to_fill(key, mark)
                 if own and not is_new:  # Trados marks off a target's segments beforehand
                     self._put_inside(own, contents[mark])
             else:
                 unit = self._as_it_is(key, mark, own)
-                unit.state = (
-                    State.UNTRANSLATED if is_gap else self._state(own, labels.get(key, label))
-                )
+                unit.state = State.UNTRANSLATED if is_gap else self._state(own, label)
+                left += [unit] if is_open and unit.state is State.IGNORED and has_text(mark) else []
             unit.block, unit.languages = self._block, self._languages
-        if contents and is_new:
+        self._finish(contents)
+        return left
+
+    def _finish(self, contents: dict[Element, Content]) -> None:
+        """Write the target if it is new, and mark an entry that got a translation for review."""
+        if contents and self._is_new:
             self._write_target(contents)
         if contents and self._stated:
             for name, value in (FOR_REVIEW_1 if self._is_old else FOR_REVIEW_2).items():
@@ -178,11 +216,23 @@ def _is_empty(element: Element) -> bool:
     return not element.elements() and not element.text().strip()
 
 
+def _is_gap(source: Element, target: Element, label: str | None) -> bool:
+    """Tell whether a target is empty, has only codes, or is a copy that awaits its translator."""
+    if _is_empty(target) or has_remarks(target) or not has_text(source):
+        return _is_empty(target)
+    is_copy = target.text().split() == source.text().split()
+    return not has_text(target) or (is_copy and label in {*_NOT_BEGUN, "initial"})
+
+
 def _segments(side: Element) -> dict[str, Element]:
-    """Return the outermost marks of segments by their ids, or else by their places."""
+    return _marks(side, "mtype", "seg")
+
+
+def _marks(side: Element, attribute: str, value: str) -> dict[str, Element]:
+    """Return the outermost marks with this attribute by their ids, or else by their places."""
     found, end = dict[str, Element](), 0
     for mark in side.descendants("mrk"):
-        if mark.attributes.get("mtype") == "seg" and mark.start >= end:
+        if mark.attributes.get(attribute) == value and mark.start >= end:
             # Trados calls the halves of a split segment "1 a" and "1 b", and escapes that here.
             key = mark.attributes.get("mid", "").replace("_x0020_", " ")
             found[key if key and key not in found else f"#{len(found)}"], end = mark, mark.end

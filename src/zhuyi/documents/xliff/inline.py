@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from zhuyi.documents.editing.pieces import alternating, fit_pairs_to_words, format_code, in_lines
-from zhuyi.documents.editing.tree import Element, Text
+from zhuyi.documents.editing.tree import COMMENT, Element, Text
 from zhuyi.text.coded import MARKER, Code, CodedText, Kind, Piece
 
 NOT_TEXT = "\ufdef"  # a noncharacter that is no marker; it stands for one that cannot be kept
@@ -61,6 +61,41 @@ def has_text(node: Element | Text) -> bool:
     if isinstance(node, Text):
         return bool(node.text.strip())
     return node.name not in NATIVE and not _is_deleted(node) and any(map(has_text, node.children))
+
+
+def has_remarks(element: Element) -> bool:
+    """Tell whether it holds a comment or a tracked deletion, which writing over it would lose."""
+    inner = (node for node in element.walk() if isinstance(node, Element))
+    return any(node.name == COMMENT or _is_deleted(node) for node in inner)
+
+
+def group_annotations(parent: Element, translate: str, opened: set[str | None]) -> None:
+    """Put what lies between an `sm` with this value of `translate` and its `em` into one `mrk`.
+
+    Such a span may cross other codes and segments, so `opened` carries the ids of those that have
+    not ended.
+    """
+    children, group = list[Element | Text](), None
+    for node in parent.children:
+        if isinstance(node, Element) and node.name == "sm":
+            get = node.attributes.get
+            opened |= {get("id")} if get("translate") == translate else set()
+        inside = bool(opened)
+        if isinstance(node, Element) and node.descendants("sm", "em"):
+            group_annotations(node, translate, opened)
+            inside = False
+        elif isinstance(node, Element) and node.name == "em":
+            opened.discard(node.attributes.get("startRef"))
+        if inside and not group:
+            start = node.start
+            children.append(group := Element("mrk", {"translate": translate}, start, start, 0, 0))
+        if inside and group:
+            group.children.append(node)
+            group.inside_end = group.end = node.end
+        else:
+            children.append(node)
+        group = group if inside and opened else None
+    parent.children = children
 
 
 def extension(element: Element, name: str) -> str | None:
