@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, overload
 
 from zhuyi.base.checks import check_value
 from zhuyi.base.lines import checked_text
+from zhuyi.documents.document import Document
 from zhuyi.documents.formats import TEXT, choose_format, format_named
 from zhuyi.documents.opening import open_document
 from zhuyi.engines.loading import LoadedModel, load_model
@@ -112,14 +113,19 @@ class Translator:
         """
         require("n_best" not in options, "translate gives one translation. Use stream for n_best.")
         _, target = self._model.description.choose(options.get("source"), options.get("to"))
-        kind, documents, lines = format_named(format), [], 0
-        for item in [text] if isinstance(text, str) else text:
-            numbering: dict[str, Any] = {"first_line": lines + 1} if format == TEXT else {}
-            documents.append(open_document(checked_text(item, None), kind, target, **numbering))
-            lines += len(documents[-1].units)
-        results = []
+        kind, results = format_named(format), []
+
+        def documents() -> Iterator[Document]:
+            done = 0  # a warning counts the lines of plain text through all of the texts
+            for item in [text] if isinstance(text, str) else text:
+                numbering: dict[str, Any] = {"first_line": done + 1} if format == TEXT else {}
+                yield (
+                    document := open_document(checked_text(item, None), kind, target, **numbering)
+                )
+                done += len(document.units)
+
         with reviewing() as review:
-            for done in translate_documents(documents, partial(self.stream, **options)):
+            for done in translate_documents(documents(), partial(self.stream, **options)):
                 note_all(review, "", done)
                 results.append(str(done.content))
         return results[0] if isinstance(text, str) else results

@@ -18,5 +18,11 @@ def read_lines(source: str, name: str, target: str, first_line: int = 1) -> Docu
     return Document(units, splicer.write)
 
 
-def _written(unit: TextUnit) -> str | None:
-    return None if unit.translation is None else unit.translation.written()
+def read_line(line: str, number: int) -> Document:
+    """Return one line of a stream as a document. Thousands wait at once, so it has no outline."""
+    unit = TextUnit("line", number, line)
+    return Document([unit], partial(_written, unit))
+
+
+def _written(unit: TextUnit) -> str:
+    return (unit.translation or unit.source).written()

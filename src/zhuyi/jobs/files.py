@@ -18,7 +18,7 @@ from zhuyi.base.outputs import STANDARD, Outputs
 from zhuyi.base.streams import open_input
 from zhuyi.documents.document import Document
 from zhuyi.documents.formats import MAX_DOCUMENT, TEXT, format_named, format_of
-from zhuyi.documents.lines import read_lines
+from zhuyi.documents.lines import read_line
 from zhuyi.documents.opening import open_document
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.jobs.contents import Translate, TranslatedDocument, translate_documents
@@ -93,7 +93,7 @@ class FileJob:
         if self.format == TEXT:
             numbers = count(1)
             for lines in read_blocks(stream, self._name, self.encoding or "utf-8"):
-                yield (read_lines(line, self._name, target, next(numbers)) for line in lines)
+                yield map(read_line, lines, numbers)
         else:
             content, format = read_whole(stream, self._name), format_named(self.format)
             if self._in_place:
