@@ -12,6 +12,7 @@ from zhuyi.documents.opening import open_document
 from zhuyi.jobs.contents import translate_documents
 from zhuyi.text.markup import find_codes
 from zhuyi.translation.results import Translation
+from zhuyi.translation.review import reviewing
 
 SYNTAX = [*"<>&\"'*_`[]|#\\~!-=$", "</p>", "&lt;", "]]>", "-->", "1.", "{{", "}}", "门", "（", "。"]
 
@@ -52,6 +53,9 @@ def through(format, content, model=shouting, target="de", **options):
     )
     translate = unchanged if model is unchanged else scripted.stream
     [done] = translate_documents([open_document(content, kind, target, "in", **options)], translate)
+    with reviewing() as review:  # so that `caplog` has the warnings
+        for unit, translation in done.translations:
+            review.note("in", unit.line, translation)
     return done.content, scripted.asked
 
 

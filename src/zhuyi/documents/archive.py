@@ -6,7 +6,7 @@ import zlib
 from collections.abc import Iterable, Iterator
 from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 
-from zhuyi.documents.document import Document
+from zhuyi.documents.document import Document, joined_parts
 from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.tree import Element, declare_utf_8, parse_xml, xml_charset
 from zhuyi.errors import ZhuyiError, require
@@ -81,10 +81,7 @@ class Archive:
                 yield entry.attributes.get("PartName", "").lstrip("/")
 
     def document(self) -> Document:
-        units = [unit for editor in self._editors.values() for unit in editor.units]
-        for number, unit in enumerate(units, 1):  # a part is often all on one line
-            unit.line = number
-        return Document(units, self._write)
+        return joined_parts([editor.document() for editor in self._editors.values()], self._write)
 
     def _write(self) -> bytes:
         with ZipFile(result := io.BytesIO(), "w") as archive:

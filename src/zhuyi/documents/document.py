@@ -51,6 +51,14 @@ class TextUnit:
         self.translation, self.notes = translation, notes
 
 
+class Omission(NamedTuple):
+    """An omission is text that a file holds, and that stays in the source's language."""
+
+    unit: TextUnit  # one of the document's, or one that only names the text and its line
+    reason: str
+    position: int  # how many of the document's units came before it
+
+
 class Document(NamedTuple):
     """A document is a file's text units, and a way to write the file with their changes.
 
@@ -65,10 +73,29 @@ class Document(NamedTuple):
 
     units: list[TextUnit]
     write: Callable[[], str | bytes]
+    omissions: Callable[[], list[Omission]] = list  # writing may add to them
 
     @property
     def untranslated(self) -> list[TextUnit]:
         return [unit for unit in self.units if unit.state is State.UNTRANSLATED]
+
+
+def joined_parts(parts: Sequence[Document], write: Callable[[], bytes]) -> Document:
+    """Return an archive's parts as one document, in which a unit's line is its number."""
+    units = [unit for part in parts for unit in part.units]
+    for number, unit in enumerate(units, 1):  # the XML is often all on one line
+        unit.line = number
+
+    def omissions() -> list[Omission]:
+        found, own, before = list[Omission](), set(units), 0
+        for part in parts:
+            for unit, reason, position in part.omissions():
+                unit.line = unit.line if unit in own else before + position + 1
+                found.append(Omission(unit, reason, before + position))
+            before += len(part.units)
+        return found
+
+    return Document(units, write, omissions)
 
 
 def too_deep(place: str) -> ZhuyiError:

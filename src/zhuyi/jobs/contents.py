@@ -6,12 +6,13 @@ document = open_document("<p>Hello</p>", format_named("html"), "zh")
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import islice
 from typing import NamedTuple
 
-from zhuyi.documents.document import Document, TextUnit
+from zhuyi.documents.document import Document, Omission, TextUnit
 from zhuyi.text.coded import CodedText
-from zhuyi.translation.results import Translation
+from zhuyi.translation.results import Translation, warning
 
 WORTH_SHOWING = 0.5  # the closeness of a match; a reviewer can do nothing with one further off
 
@@ -45,4 +46,18 @@ def translate_documents(
         for unit, translation in done:
             close = [str(m) for m in translation.matches if m.closeness >= WORTH_SHOWING]
             unit.replace(translation.coded, [*translation.warnings.values(), *close])
-        yield TranslatedDocument(document.write(), done)
+        content = document.write()
+        yield TranslatedDocument(content, _with_omissions(done, document.omissions()))
+
+
+def _with_omissions(
+    done: list[tuple[TextUnit, Translation]], omissions: list[Omission]
+) -> list[tuple[TextUnit, Translation]]:
+    """Return the translations by line, with a warning for each text that the format left as is."""
+    if not omissions:
+        return done
+    translations = dict(done)
+    for unit, reason, _ in omissions:
+        copied = Translation.given(unit.source.written(), unit.source)
+        translations[unit] = replace(copied, warnings=warning("skipped", reason))
+    return sorted(translations.items(), key=lambda pair: pair[0].line)

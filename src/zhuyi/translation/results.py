@@ -16,6 +16,7 @@ WARNINGS = {
     "unknown_source": "the model does not know some characters, and may have left them out",
     "unknown_output": "the model wrote something that spells no character, and it was left out",
     "untranslated": "the model gave nothing usable, so the source was copied",
+    "skipped": "some of the file's text was left untranslated",
     "fragments": "the model lost a protected span, so the text around it was translated in parts",
     "numbers": "a number is missing or changed",
     "glossary": "a term of the glossary could not be placed",

@@ -1,16 +1,16 @@
 """A format tells an editor where its text units are, and how each translation is to be written."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from zhuyi.documents.document import Document, TextUnit
+from zhuyi.documents.document import Document, Omission, TextUnit
 from zhuyi.documents.editing.pieces import as_source, for_format, keeps_codes
 from zhuyi.documents.splicing import Block, Splicer
 from zhuyi.text.coded import PLAIN, Piece, Syntax
 from zhuyi.text.sentences import has_words
 
-log = logging.getLogger("zhuyi")
+MAX_QUOTED = 80  # characters of the source that name an omission
+BREAKS_MARKUP = "the translation would break the markup, so the source was kept"
 
 Write = Callable[[list[Piece]], str | None]  # None leaves the source as it is
 
@@ -28,6 +28,8 @@ class Editor(Splicer):
         super().__init__(source, name)
         self.units: list[TextUnit] = []
         self._keys = Counter[str]()
+        self._unit_at: dict[int, TextUnit] = {}
+        self._omissions: dict[tuple[int, str], Omission] = {}
 
     def add(
         self,
@@ -69,12 +71,13 @@ class Editor(Splicer):
         unit = TextUnit(key, self.line(offset), source, block)
         if has_words(source.prose()):
             self.list_unit(unit)
+            self._unit_at[offset] = unit
 
         def translation() -> list[Piece] | None:
             if unit.translation is None or unit.translation.written() == source.written():
                 return None
             if not keeps_codes(source, unit.translation):
-                self.warn_of_kept_source(offset)
+                self.leave_untranslated(offset, BREAKS_MARKUP)
                 return None
             return [piece for piece in (lead, *for_format(unit.translation), trail) if piece]
 
@@ -87,13 +90,17 @@ class Editor(Splicer):
         self.units.append(unit)
         return unit
 
-    def warn_of_kept_source(self, offset: int) -> None:
-        log.warning(
-            "%s: the translation would break the markup, so the source was kept", self.place(offset)
-        )
+    def leave_untranslated(self, offset: int, reason: str, text: str = "") -> None:
+        """Have the user told that some text stays as it is. Call it while reading or writing.
+
+        If no unit starts at `offset`, the report shows `text`, or else the source from there.
+        """
+        text = text or self.source[offset : offset + MAX_QUOTED].strip().partition("\n")[0]
+        unit = self._unit_at.get(offset) or TextUnit("", self.line(offset), text)
+        self._omissions.setdefault((offset, reason), Omission(unit, reason, len(self.units)))
 
     def document(self) -> Document:
-        return Document(self.units, self.write)
+        return Document(self.units, self.write, lambda: [*self._omissions.values()])
 
 
 def character_offsets(content: bytes) -> Sequence[int]:

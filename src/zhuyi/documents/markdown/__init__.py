@@ -1,6 +1,5 @@
 """Markdown is read as CommonMark, with GitHub's extensions, front matter and template tags."""
 
-import logging
 import re
 from collections.abc import Iterator
 from itertools import pairwise
@@ -15,8 +14,6 @@ from zhuyi.documents.markdown.front_matter import read_front_matter
 from zhuyi.documents.markdown.marks import INLINE
 from zhuyi.documents.markdown.runs import Runs
 from zhuyi.documents.splicing import Block
-
-log = logging.getLogger("zhuyi")
 
 _LONE_TAG = re.compile(r"\s*</?([A-Za-z][\w-]*)[^<>\n]*>[ \t\r]*\n")
 _WHOLE = BLOCKS | {"pre", "script", "style", "textarea"}  # these begin one anyway
@@ -74,8 +71,7 @@ class _Reader:
     def _html(self, block: Block, lines: list[Event]) -> None:
         source, start, end = self._editor.source, lines[0].start, lines[-1].end
         if any(source[one.end : other.start].strip() for one, other in pairwise(lines)):
-            place = self._editor.place(start)
-            log.warning("%s: HTML of several lines in a quotation is not translated", place)
+            self._editor.leave_untranslated(start, "it is HTML of several lines in a quotation")
             return
         # A tag such as <a> begins a block of HTML only while it is alone on its line.
         lone = _LONE_TAG.match(self._page.parser.masked, start, end)

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from typing import Any
 
-from zhuyi.documents.editing.editor import Editor
+from zhuyi.documents.editing.editor import BREAKS_MARKUP, Editor
 from zhuyi.documents.editing.pieces import Copied, for_format
 from zhuyi.documents.editing.templates import masked, template_tags
 from zhuyi.documents.markdown.events import Event, events
@@ -43,7 +43,7 @@ class Writer:
             text = _joined(_set_off(pieces) if strict else pieces, codes, block, strict)
             if self._shape(text, block) == wanted:
                 return text
-        self._editor.warn_of_kept_source(offset)
+        self._editor.leave_untranslated(offset, BREAKS_MARKUP)
         return None
 
     def _written(self, code: Code) -> str:

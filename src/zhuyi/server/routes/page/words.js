@@ -35,6 +35,7 @@ const WARNINGS = {
   unknown_source: "模型不认识某些字符，可能漏掉了它们",
   unknown_output: "模型写出了不成字符的内容，已略去",
   untranslated: "模型没有给出可用的译文，所以照抄了原文",
+  skipped: "文件里有一段文字没有翻译",
   fragments: "模型丢失了受保护的片段，所以它前后的文字是分开翻译的",
   numbers: "有数字缺失或被改动",
   glossary: "术语表里的某个术语没能用上",
