@@ -46,7 +46,9 @@ FORMATS = {
     "xliff": Format(
         ("xlf", "xliff", "sdlxliff", "mqxliff"), "xliff", "read_xliff", fills_gaps=True
     ),
-    "json": Format(("json", "arb"), "strings.json", "read_json"),
+    "json": Format(("json", "jsonc", "arb"), "strings.json", "read_json"),
+    "yaml": Format(("yaml", "yml"), "strings.yaml", "read_yaml"),
+    "android": Format(("xml",), "strings.android", "read_android"),
 }
 NAMES = TEXT, *FORMATS
 LINES = Format(("txt", "text"), "lines", "read_lines")  # plain text as a document
@@ -66,9 +68,8 @@ _REFUSED = {
     "LaTeX": "tex",
     "MDX": "mdx",
     "a Jupyter notebook": "ipynb",
-    "YAML": "yaml yml",
     "TOML": "toml",
-    "XML": "xml resx tmx",
+    "XML": "resx tmx",
     "a Java properties file": "properties",
     "an Apple strings file": "strings",
     "SubStation Alpha": "ass ssa",

@@ -1,28 +1,32 @@
-"""JSON holds a program's strings. Only the values that are strings change."""
+"""JSON holds a program's strings, and may have comments. Only values that are strings change."""
 
 import json
 import re
+from functools import partial
 
 from zhuyi.documents.document import MAX_DEPTH, Document, too_deep
 from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.pieces import as_text, in_lines
 from zhuyi.documents.splicing import blanks_before
-from zhuyi.documents.strings import Member, Message, strings_document
+from zhuyi.documents.strings import Member, Message, read_strings
 from zhuyi.errors import ZhuyiError
+from zhuyi.languages import same_language
 from zhuyi.text.coded import Piece
 
-_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*+"|[][{}]|[\w.+-]++')
+_STRING = r'"(?:[^"\\]|\\.)*+"?'
+_TOKEN = re.compile(rf"{_STRING}|[][{{}}]|[\w.+-]++")
+_COMMENT = re.compile(rf"{_STRING}|(//.*+|/\*(?s:.*?)\*/)|/\*(?s:.*+)")
+_LAST_COMMA = re.compile(rf"{_STRING}|[\[{{,]\s*+,|(,)(?=\s*+[\]}}])")
+_METADATA = re.compile(r"@@.*|@(?:context|type|id)|\$(?:schema|comment|ref|id|type|meta)")
 
 
 def read_json(source: str, name: str, target: str) -> Document:
-    editor = Editor(source, name)
+    return read_strings(source, name, target, partial(_members, target))
+
+
+def _members(target: str, editor: Editor) -> list[Member]:
     editor.separator = lambda block: f",{blanks_before(block)}"
-    try:
-        json.loads(source, parse_int=str)
-    except json.JSONDecodeError as error:
-        raise ZhuyiError(f"{name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
-    except RecursionError:
-        pass  # `member` names the line
+    source = _checked(editor)
     tokens, is_extension = _TOKEN.finditer(source), '"message"' in source and '"content"' in source
 
     def member(key: str, start: int, first: re.Match[str], depth: int) -> Member:
@@ -35,14 +39,38 @@ def read_json(source: str, name: str, target: str) -> Document:
                 inner = json.loads(last[0]) if first[0] == "{" else str(len(members))
                 value = next(tokens) if first[0] == "{" else last
                 members.append(member(inner, last.start(), value, depth + 1))
+        text = json.loads(first[0]) if first[0][0] == '"' else None
+        if key == "@@locale" and text is not None and target and not same_language(text, target):
+            editor.splice(*first.span(), json.dumps(target.replace("-", "_")))
         # Flutter's @title, a $schema, and a browser extension's placeholders are no text.
-        if key.startswith(("@", "$")) or (is_extension and (key, depth) == ("placeholders", 2)):
+        is_note = _METADATA.fullmatch(key) or (key.startswith("@") and first[0] == "{")
+        if is_note or (is_extension and (key, depth) == ("placeholders", 2)):
             return Member(key, start, last.end())
-        text = first[0][0] == '"' and Message(*first.span(), in_lines(json.loads(first[0])), _write)
-        return Member(key, start, last.end(), text or members)
+        if key.startswith(("@", "$")) and " " not in key and (text or members):
+            return Member(key, start, last.end(), omitted=f"its key begins with {key[0]}")
+        value = members if text is None else Message(*first.span(), in_lines(text), _write)
+        return Member(key, start, last.end(), value)
 
     first = next(tokens)
-    return strings_document(editor, [member("", first.start(), first, 0)])
+    return [member("", first.start(), first, 0)]
+
+
+def _checked(editor: Editor) -> str:
+    """Return the source as valid JSON of the same length, with blanks for its comments."""
+
+    def blanked(token: re.Match[str]) -> str:
+        return re.sub(".", " ", token[1]) if token[1] else token[0]
+
+    source = _COMMENT.sub(blanked, editor.source) if "/" in editor.source else editor.source
+    if source != editor.source or editor.name.endswith(".jsonc"):  # which allows a last comma
+        source = _LAST_COMMA.sub(blanked, source)
+    try:
+        json.loads(source, parse_int=str)
+    except json.JSONDecodeError as error:
+        raise ZhuyiError(f"{editor.place(error.pos)}: not valid JSON ({error.msg}).") from None
+    except RecursionError:
+        pass  # `_members` names the line
+    return source
 
 
 def _write(pieces: list[Piece]) -> str:

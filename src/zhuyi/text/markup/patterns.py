@@ -83,6 +83,15 @@ _SHELL = {  # and i18next's $t(key), and a browser extension's $NAME$
     "placeholder": r"""\$(?:t\([^()]{1,200}+\)|[A-Z0-9_]{1,60}+\$(?![A-Za-z{])
         |[A-Za-z_][A-Za-z0-9_]{0,60}|\([^()]{1,200}+\)|\{[^{}]{1,200}+\})"""
 }
+# Laravel's and Symfony's forms may each begin with the numbers that they are for: {0} or [2,*].
+_RANGE = r"(?:\{\d{1,9}(?:,[ ]?\d{1,9}){0,9}\}|[\[\]][-\w*]{1,9},[ ]?[-+\w*]{1,9}[\[\]])[ ]?"
+_I18N = {  # Laravel's :name, vue-i18n's @:key and {'@'}, Symfony's %name%, and Chrome's $1
+    "gap": rf"""[ ]{{0,9}}+\|{{1,4}}+[ ]{{0,9}}+(?:{_RANGE})?
+        |^{_RANGE}(?=[^|]{{0,999}}+\|[ ]?{_RANGE})""",
+    "placeholder": r"""(?a:(?<![\w:]):[A-Za-z_]\w{0,60}+(?::(?![\w`]))?(?!:`)
+        |(?<!\w)@(?:\.\w{1,20}+)?:(?:[\w./-]{0,200}\w|\([^()]{1,200}+\)|\{[^{}]{1,200}+\})
+        |\{'[^']{1,200}+'\}|%[a-z_]\w{2,60}+%|\$[1-9](?![\d$]|[.,]\d))""",
+}
 _REST = {
     "escape": r"\\(?:[!-/:-@\[-`{-~]|[nrtN](?![a-z]))",
     "emoji": f"(?:(?:{_PICTURE})[\ufe0f\u200d\U000e0020-\U000e007f]*+)++",
@@ -103,7 +112,7 @@ def inline_pattern(syntax: Syntax) -> re.Pattern[str]:
     """Return the pattern for a syntax. A group's name up to its `__` is a key of the tables."""
     formats = syntax.formats
     denied = {name.removeprefix("no-") for name in formats if name.startswith("no-")}
-    tables = [_MARKUP]
+    tables = [_I18N, _MARKUP] if "i18n" in formats else [_MARKUP]
     for family, table in (NUMBERED, _NUMBERED), (PRINTF, _PRINTF), (TILDES, _TILDES):
         if formats & family:
             tables.append(table)
