@@ -33,10 +33,13 @@ ORDINARY = {
     ),
     "xliff": ("<xliff>{}</xliff>", "<trans-unit><source>Read <g>it</g></source></trans-unit>\n"),
     "json": ('{{{}"z": 1}}', '"key": "Read {name} now.",\n'),
+    "yaml": ("en:\n{}", "  key:\n    text: Read %{name} now.\n    other: Read it.\n"),
+    "android": ("<resources>{}</resources>", '<string name="a">Read <b>%s</b> now.</string>\n'),
     "srt": ("{}", "1\n00:00:01,000 --> 00:00:02,000\nRead the guide,\nand run it.\n\n"),
     "po": ("{}", 'msgid "Read %s now."\nmsgstr ""\n\n'),
 }
 NESTING = {"markdown": "> ", "html": "<div>", "docx": "<w:ins>", "xliff": "<g>", "json": '"a": {'}
+NESTING |= {"yaml": "- ", "android": "<b>"}
 
 
 def timed(jobs: list[Callable[[], object]], rounds: int) -> list[float]:

@@ -67,6 +67,23 @@ SYNTAX = {
         ],
     ),
     "json": ('["{}"]', ['", "', '", {"a": "b"}, "', "\\n", "\\ud800", "[", "{n, select, a {"]),
+    "yaml": (
+        "en:\n  a: Go {}",
+        ["\n  b: ", "\n  c:\n  - ", "\n  d: >\n   ", "\n  e_one: a\n  e_other: b %s", *"'#&*[|"],
+    ),
+    "android": (
+        "<resources><string name='a'>{}</string></resources>",
+        [
+            "<b>a</b>",
+            "<x:g>%d</x:g>",
+            "</string><string name='b'>",
+            "</string><plurals name='c'><item quantity='other'>%d cups</item></plurals><string>",
+            "<![CDATA[<i>]]>",
+            "\\ud83d",
+            "<!--a-->",
+            "@",
+        ],
+    ),
     "html": (
         "{}",
         [
@@ -208,6 +225,9 @@ def test_work_grows_no_faster_than_the_file(name):
         ("markdown", "> ", ""),
         ("markdown", "![a ", "](b)"),
         ("json", "[", "]"),
+        ("yaml", "[", "]"),
+        ("yaml", "- ", ""),
+        ("android", "<b>a ", "</b>"),
         ("xml", "<a>b ", "</a>"),
         ("xliff", "<g>b ", "</g>"),
         ("docx", "<w:ins>", "</w:ins>"),
@@ -217,7 +237,7 @@ def test_nesting_is_followed_to_a_limit_and_refused_past_it(name, opening, closi
     def nested(depth):
         core = {"json": '"Tea"', "docx": "<w:r><w:t>Tea</w:t></w:r>"}.get(name, "Tea")
         text = opening * depth + core + closing * depth
-        return text if name == "json" else file_of(name, text)
+        return text if name in ("json", "yaml") else file_of(name, text)
 
     assert through(format_for(name), nested(MAX_DEPTH - 9))[1]
     with pytest.raises(ZhuyiError, match=f"nested more than {MAX_DEPTH} deep"):

@@ -7,8 +7,9 @@ from zhuyi.documents.document import joined_parts
 from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.pieces import as_text
 from zhuyi.documents.formats import format_named
-from zhuyi.jobs.contents import translate_document, translate_documents
-from zhuyi.jobs.files import InputFile, translate_file
+from zhuyi.documents.opening import open_document
+from zhuyi.jobs.contents import translate_documents
+from zhuyi.jobs.files import FileJob
 from zhuyi.text.coded import CodedText
 from zhuyi.translation.results import Translation
 
@@ -23,8 +24,8 @@ def skipped(done):
 def test_text_that_is_left_is_named_counted_and_reported(tmp_path, caplog):
     source, report = tmp_path / "a.md", tmp_path / "report.jsonl"
     source.write_bytes(f"Hello there.\n\n{QUOTED * 12}".replace("\n", "\r\n").encode())
-    file, model = InputFile(str(source), "markdown", None), Scripted(shouting, "de")
-    translate_file(file, str(tmp_path / "b.md"), model.stream, "de", report=str(report))
+    job = FileJob(str(source), str(tmp_path / "b.md"), "markdown", report=str(report))
+    job.run(Scripted(shouting, "de").stream, "en", "de")
     assert "a.md, line 3: some of the file's text was left untranslated: it is HTML" in caplog.text
     assert "12 of 13 lines" in caplog.text
     records = map(json.loads, report.read_text().splitlines())
@@ -35,7 +36,8 @@ def test_a_translation_that_cannot_be_written_is_reported_once_as_its_source():
     def losing_codes(texts):
         return (Translation.given(text.written(), CodedText("Lost")) for text in texts)
 
-    done = translate_document("One.\n\nA *b* c.\n", format_named("markdown"), losing_codes, "de")
+    document = open_document("One.\n\nA *b* c.\n", format_named("markdown"), "de")
+    [done] = translate_documents([document], losing_codes)
     assert done.content == "Lost\n\nA *b* c.\n"
     assert skipped(done) == [(3, "A *b* c.")] and len(done.translations) == 2
 

@@ -45,7 +45,7 @@ def test_a_mistake_writes_nothing(translator, tmp_path, output, options, message
 
 
 @pytest.mark.parametrize(
-    ("name", "kind"), [("a.PDF", "PDF"), ("a.rst", "reStructuredText"), ("a.yml", "YAML")]
+    ("name", "kind"), [("a.PDF", "PDF"), ("a.rst", "reStructuredText"), ("a.toml", "TOML")]
 )
 def test_a_format_that_it_cannot_do_is_refused_by_name(trained, tmp_path, capsys, name, kind):
     (tmp_path / name).write_text("47\n")

@@ -1,10 +1,11 @@
-from pathlib import Path, PurePath
+from pathlib import Path
 
 import pytest
 
 from zhuyi.jobs import kinds
 
 MESSAGES, PROSE = '{"menu": {"open": "Open a file", "save": "Save"}}', "Read this first.\n"
+RESOURCES = '<resources><string name="a">{}</string></resources>'
 
 
 @pytest.mark.parametrize(
@@ -24,6 +25,20 @@ MESSAGES, PROSE = '{"menu": {"open": "Open a file", "save": "Save"}}', "Read thi
         ("en/_category_.json", '{"label": "Guide", "position": 2}', kinds.SETTINGS),
         ("package-lock.json", "{}", kinds.SETTINGS),
         ("mkdocs.yml", "site_name: Tea", kinds.SETTINGS),
+        ("config/locales/en.yml", "a: 1", None),
+        ("config/locales/models/user.yml", "en:\n  name: name\n  width: 2", None),
+        ("config/locales/devise.yml", "de:\n  name: Der Name", kinds.OTHER_LANGUAGE),
+        ("i18n/menu.yaml", "# The menu\nsave: Save it", None),
+        ("en/toc.yml", "- title: Start here\n  depth: 2", kinds.SETTINGS),
+        ("en/wrangler.jsonc", '// Ours\n{"name": "My site", "port": 1,}', kinds.SETTINGS),
+        ("res/values/strings.xml", RESOURCES.format("ok"), None),
+        ("res/values-night/labels.xml", RESOURCES.format("Good night"), None),
+        ("res/values-zh-rCN/strings.xml", RESOURCES.format("茶"), kinds.OTHER_LANGUAGE),
+        ("res/values-b+sr+Latn/strings.xml", RESOURCES.format("Čaj"), kinds.OTHER_LANGUAGE),
+        ("res/values/keys.xml", RESOURCES.format("pk-live"), kinds.SETTINGS),
+        ("res/values/donottranslate.xml", RESOURCES.format("Our App"), kinds.SETTINGS),
+        ("res/values/colors.xml", "<resources><color>#fff</color></resources>", kinds.SETTINGS),
+        ("locales/en.xml", "<messages><a>Save it</a></messages>", kinds.SETTINGS),
         ("node_modules/a/README.md", PROSE, kinds.THIRD_PARTY),
         ("LICENSE-MIT.md", PROSE, kinds.LICENCE),
         ("fonts/OFL.txt", PROSE, kinds.LICENCE),
@@ -47,16 +62,3 @@ def test_a_file_is_copied_or_translated_by_its_kind(tmp_path, name, content, rea
 
 def test_the_folders_own_name_counts(tmp_path):
     assert kinds.reason_to_copy(tmp_path / "locales/en", Path("common.json"), "en") is None
-
-
-@pytest.mark.parametrize(
-    ("place", "reason"),
-    [
-        ("config/locales/en.yml", None),
-        ("res/values/strings.xml", None),
-        ("res/values-zh-rCN/strings.xml", kinds.OTHER_LANGUAGE),
-        ("res/values/colors.xml", kinds.SETTINGS),
-    ],
-)
-def test_a_locale_file_is_known_in_any_format(place, reason):
-    assert kinds.reason_not_locale_file(PurePath(place), "en", lambda: True) == reason

@@ -16,6 +16,8 @@ FILES = {
     "notes.txt": "\ufeffGood night.\r\n\r\nThank you.\r\n",
     "第 1 集.SRT": "1\n00:00:01,000 --> 00:00:02,000\n<i>Good night.</i>\n",
     "app.po": 'msgid "Open %s"\nmsgstr ""\n',
+    "en.yml": "en:\n  night: Good night.\n",
+    "strings.xml": '<resources><string name="a">Good night.</string></resources>',
     "index.html": "<title>Good night.</title><p>I love <b>tennis</b>.",
 }
 

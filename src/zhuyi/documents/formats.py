@@ -29,6 +29,10 @@ class Format(NamedTuple):
     def read(self, content: str | bytes, name: str, target: str, **options: Any) -> Document:
         return getattr(self._module(), self.reader)(content, name, target, **options)
 
+    def members(self, editor: Any) -> Any:
+        """Return the members of a file of keyed strings. A folder job knows its kind by them."""
+        return self._module().members(editor)
+
     def declared_charset(self, content: bytes) -> str | None:
         find: Callable[[bytes], str | None] | None = getattr(
             self._module(), "declared_charset", None

@@ -1,14 +1,17 @@
 """These rules tell which files of a site are for readers. Translating others would break it."""
 
-import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from itertools import pairwise
 from pathlib import Path, PurePath
-from typing import Any
 
 from zhuyi.base.files import extension, open_bytes
-from zhuyi.documents.formats import MAX_DOCUMENT
+from zhuyi.documents.editing.editor import Editor
+from zhuyi.documents.formats import MAX_DOCUMENT, format_named, format_of
+from zhuyi.documents.strings import Member, Message
+from zhuyi.documents.strings.roots import root_language, top_members
+from zhuyi.errors import ZhuyiError
 from zhuyi.jobs.files import read_whole
 from zhuyi.languages import base_language, is_language
 
@@ -18,11 +21,8 @@ THIRD_PARTY = "part of an installed package"
 
 # Hidden files that a web server or a site's generator reads. Others, such as .env, may be secret.
 HIDDEN_SETTINGS = {".htaccess", ".nojekyll", ".well-known", ".pages", ".vitepress", ".vuepress"}
-# The extensions that hold both settings and a program's messages, with a parser if Zhuyi has one.
-KEYED: dict[str, Callable[[bytes], Any] | None] = {
-    **dict.fromkeys(["json", "arb"], json.loads),
-    **dict.fromkeys(["yaml", "yml", "toml", "xml", "properties"]),
-}
+# These extensions hold both settings and a program's messages.
+KEYED = {"json", "jsonc", "arb", "yaml", "yml", "toml", "properties"}
 SAMPLE = 65_536  # bytes of a text file that show its kind
 
 # notice.md and manage-licenses.md are pages of a manual. NOTICE.md and LICENSE-MIT.md are not.
@@ -49,7 +49,8 @@ _LOCALE_WORD = re.compile(
     r"|strings|arb)",
     re.IGNORECASE,
 )
-_TAG = r"[a-z]{2}(?:[-_](?:[A-Za-z]{4}|r?[A-Za-z]{2}|\d{3})){0,2}"
+_ANDROID_LANGUAGE = re.compile(r"values(?:-m[cn]c\d+)*-(?:b\+)?(?!car\b|hdr\b)([a-z]{2,3})\b")
+_TAG = r"[a-z]{2}(?:[-_](?:[A-Za-z]{4}|[A-Za-z]{2}|\d{3})){0,2}"
 
 
 def reason_to_copy(folder: Path, name: Path, language: str) -> str | None:
@@ -61,10 +62,12 @@ def reason_to_copy(folder: Path, name: Path, language: str) -> str | None:
         return THIRD_PARTY
     if _LICENCE.search(name.name) or "LICENSES" in name.parts:
         return LICENCE
+    if extension(name) == "xml":
+        return _reason_not_android_strings(path, language)
     if extension(name) in KEYED:
         # The folder's own name counts, and its parent's, as in `zhuyi translate locales/en`.
         place = PurePath(*folder.resolve().parts[-2:], name)
-        return reason_not_locale_file(place, language, lambda: _holds_messages(path))
+        return _reason_not_locale_file(place, language, cache(partial(_members, path)))
     if extension(name) == "txt" and (
         _RESERVED.fullmatch(name.name) or name.parent.name == "requirements" or _is_code(path)
     ):
@@ -72,21 +75,23 @@ def reason_to_copy(folder: Path, name: Path, language: str) -> str | None:
     return None
 
 
-def reason_not_locale_file(
-    place: PurePath, language: str, holds_messages: Callable[[], bool]
+def _reason_not_locale_file(
+    place: PurePath, language: str, read: Callable[[], Sequence[Member] | None]
 ) -> str | None:
     """Return None if a file of keys and values, in any format, holds messages in `language`.
 
     A path such as `en.json` or `locales/en/menu.json` settles that. One that only hints at it,
-    such as `i18n/menu.json` or `docs/en/menu.json`, leaves it to `holds_messages`.
+    such as `i18n/menu.json` or `docs/en/menu.json`, leaves it to the members that `read` gives.
     """
     stem = PurePath(place.name.removesuffix(".gz")).stem
     named = any(map(_LOCALE_WORD.fullmatch, [*place.parent.parts, *place.name.split(".")]))
-    # Many short words are also codes, so only these places count. Android's is values-zh-rCN.
-    places = [stem, place.parent.name.removeprefix("values-")]
+    # Many short words are also codes, so only these places count.
+    places = [stem, place.parent.name]
     places += [part for before, part in pairwise(place.parts) if _LOCALE_WORD.fullmatch(before)]
     places += re.findall(rf"[._-]({_TAG})$", stem)
     tags = [part for part in places if re.fullmatch(_TAG, part) and is_language(part)]
+    if named and not tags and (members := read()) and len(members) == 1:
+        tags = [*filter(None, [root_language(members, place.name)])]
     own = [
         tag
         for tag in tags
@@ -96,30 +101,56 @@ def reason_not_locale_file(
         return OTHER_LANGUAGE if named or stem in tags else SETTINGS
     if stem in own or (own and named):
         return None
-    return None if (own or named) and not _MANIFEST.search(stem) and holds_messages() else SETTINGS
+    is_hinted = (own or named) and not _MANIFEST.search(stem)
+    return None if is_hinted and _holds_messages(read()) else SETTINGS
 
 
-def _holds_messages(path: Path) -> bool:
-    """Return whether all values are strings, and most are written as text for people is."""
-    parse = KEYED[extension(path)]
+def _reason_not_android_strings(path: Path, language: str) -> str | None:
+    """Return None for Android's resources in `language`, if they are text for people."""
+    folder = _ANDROID_LANGUAGE.match(path.absolute().parent.name)
+    start = _start(path, SAMPLE).replace(b"\0", b"")  # as UTF-16 has them
+    if b"<resources" not in start or "donottranslate" in path.name:
+        return SETTINGS
+    if folder and base_language(folder[1]) != base_language(language):
+        return OTHER_LANGUAGE
+    members = _members(path)
+    if members is None or _LOCALE_WORD.search(path.stem):
+        return None
+    texts = [text for text in _values(members) if text]
+    return None if texts and _is_prose(texts) and not _MANIFEST.search(path.stem) else SETTINGS
+
+
+def _members(path: Path) -> Sequence[Member] | None:
+    """Return a file's top members, or None if no format can read it."""
+    if not (kind := format_of(str(path))):
+        return None
+    content, format = _start(path, MAX_DOCUMENT), format_named(kind)
     try:
-        values = [*_leaves(parse(_start(path, MAX_DOCUMENT)))] if parse else []
-    except (ValueError, RecursionError):
+        text = content.decode(format.declared_charset(content) or "utf-8-sig", "replace")
+        return top_members([*format.members(Editor(text, path.name))])
+    except (ZhuyiError, LookupError):
+        return None
+
+
+def _holds_messages(members: Sequence[Member] | None) -> bool:
+    """Return whether all values are strings, and most are written as text for people is."""
+    if members is None:
         return True  # its format's reader will say what is wrong
-    if not all(isinstance(value, str) for value in values):
-        return False
-    prose = sum(" " in value or value[:1].isupper() or not value.isascii() for value in values)
-    return 2 * prose > len(values) or not values
+    values = [*_values(members)]
+    return None not in values and (not values or _is_prose([value or "" for value in values]))
 
 
-def _leaves(tree: Any) -> Iterator[Any]:
-    if isinstance(tree, dict):
-        tree = [value for key, value in tree.items() if not str(key).startswith(("@", "$"))]
-    if isinstance(tree, list):
-        for branch in tree:
-            yield from _leaves(branch)
-    else:
-        yield tree
+def _is_prose(texts: Sequence[str]) -> bool:
+    return 2 * sum(" " in t or t[:1].isupper() or not t.isascii() for t in texts) > len(texts)
+
+
+def _values(members: Sequence[Member]) -> Iterator[str | None]:
+    """Yield the text of each value, or None for one that is no string."""
+    for member in members:
+        if isinstance(member.value, Message):
+            yield member.value.text
+        elif not member.name.startswith(("@", "$", "<<", "placeholders")):
+            yield from _values(member.value) if member.value else [None]
 
 
 def _is_code(path: Path) -> bool:

@@ -1,32 +1,32 @@
 """Keyed strings are a program's messages. A format only has to parse its file into members.
 
 def read_properties(source: str, name: str, target: str) -> Document:
-    return read_strings(source, name, target, _members)
+    return read_strings(source, name, target, members)
 
-def _members(editor: Editor) -> Iterator[Member]:
+def members(editor: Editor) -> Iterator[Member]:
     for line in re.finditer(r"(?m)^(\\w+) = (.*)", editor.source):
         yield Member(line[1], *line.span(), Message(*line.span(2), [line[2]], as_text))
 """
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from functools import partial
 
-from zhuyi.documents.document import Document
+from zhuyi.documents.document import Document, State
 from zhuyi.documents.editing.editor import Editor, Write
 from zhuyi.documents.splicing import Block
+from zhuyi.documents.strings.calendar import calendar_names
+from zhuyi.documents.strings.forms import FORMS
 from zhuyi.documents.strings.members import SYNTAX, Member, MemberEditor, Message, outlined
-from zhuyi.documents.strings.plurals import FORMS, adapt_plurals
+from zhuyi.documents.strings.plurals import adapt_plurals
+from zhuyi.documents.strings.roots import without_language
 from zhuyi.documents.strings.values import is_setting, reason_to_keep
-from zhuyi.errors import require
-from zhuyi.languages import same_language
-from zhuyi.text.coded import Piece
+from zhuyi.text.coded import CodedText, Piece
 
 __all__ = ["Member", "Message", "read_strings"]
 
 Parse = Callable[[Editor], Iterable[Member]]
 
-_LANGUAGE_TAG = re.compile(r"([a-z]{2,3})(?:[-_](?:[A-Z][a-z]{3}|[A-Za-z]{2}|\d{3})){0,2}")
 _LINK = re.compile(r"@(?:\.\w+)?:[\w./-]+")
 
 
@@ -42,7 +42,7 @@ def read_strings(source: str, name: str, target: str, parse: Parse) -> Document:
     if (adapted := editor.write()) != source:
         lines = {block.key: editor.line(block.start) for block in members}
         editor, members = _parsed(adapted, name, target, parse)
-    line = 1
+    line, names = 1, dict[Block | None, dict[str, str]]()
     for block, member in members.items():
         if lines:
             line = lines.get(block.key, line)
@@ -50,7 +50,10 @@ def read_strings(source: str, name: str, target: str, parse: Parse) -> Document:
         if member.omitted:
             editor.leave_untranslated(member.start, member.omitted)
         elif isinstance(member.value, Message):
-            _add(editor, block, member.value, _key(block, members))
+            known = names.get(block.parent, {}).get(member.value.text)
+            _add(editor, block, member.value, _key(block, members), known)
+        else:
+            names[block] = calendar_names(member.value, target)
     return editor.document()
 
 
@@ -58,61 +61,28 @@ def _parsed(
     source: str, name: str, target: str, parse: Parse
 ) -> tuple[MemberEditor, dict[Block, Member]]:
     editor = MemberEditor(source, name)
-    members = _without_language(editor, [*parse(editor)], target)
+    members = without_language(editor, [*parse(editor)], target)
     return editor, dict(outlined(editor.outline, members))
-
-
-def _without_language(editor: Editor, roots: Sequence[Member], target: str) -> Sequence[Member]:
-    """Make a root key that names the language the target's, and leave it out of the paths."""
-    if len(roots) == 1 and not roots[0].name and not isinstance(roots[0].value, Message):
-        return [roots[0]._replace(value=_without_language(editor, roots[0].value, target))]
-    keys = [
-        {member.name for member in root.value}
-        for root in roots
-        if not isinstance(root.value, Message) and _names_a_language(root.name, editor.name)
-    ]
-    if len(keys) < len(roots):
-        return roots
-    if len(names := {root.name for root in roots}) > 1:
-        require(
-            not keys[0] & keys[-1],
-            f"{editor.name} holds several languages ({', '.join(sorted(names))}). "
-            "Put the one to translate in a file of its own.",
-        )
-        return roots
-    for root in roots:
-        start = editor.source.find(root.name, root.start, root.end)
-        if start >= 0 and target and not same_language(root.name, target):
-            is_false = target == "no" and editor.source[root.start] not in "\"'"  # in YAML
-            editor.splice(start, start + len(root.name), '"no"' if is_false else target)
-    return [root._replace(name="") for root in roots]
-
-
-def _names_a_language(key: str, file: str) -> bool:
-    """Tell whether a key is a locale. Most words of three letters are some language's code."""
-    tag = _LANGUAGE_TAG.fullmatch(key)
-    if not tag or (len(key) == 3 and key != "fil" and key not in re.split(r"[./\\]", file)):
-        return False
-    from babel.localedata import exists
-
-    return exists(tag[1])
 
 
 def _key(block: Block, members: dict[Block, Member]) -> str:
     """Return a message's key. The form `other` has its plural's, as Chinese may write only that."""
     parent = block.parent
-    is_other = members[block].name == "other" and parent and parent.key
-    if parent and is_other and all(members[each].name in FORMS for each in parent.children):
-        return parent.key
+    if parent and parent.key and members[block].name == "other":
+        siblings = parent.children[: len(FORMS) + 1]
+        return parent.key if all(members[each].name in FORMS for each in siblings) else block.key
     return block.key
 
 
-def _add(editor: Editor, block: Block, message: Message, key: str) -> None:
+def _add(editor: Editor, block: Block, message: Message, key: str, known: str | None) -> None:
     if reason := reason_to_keep(key, message.text):
         editor.leave_untranslated(message.start, reason, message.text)
     elif not is_setting(key, message.text):
         write = partial(_with_links_apart, message.write)
-        editor.add(message.start, message.end, message.pieces, write, key, SYNTAX).block = block
+        unit = editor.add(message.start, message.end, message.pieces, write, key, SYNTAX)
+        unit.block = block
+        if known:
+            unit.state, unit.translation = State.APPROVED, CodedText(known)
 
 
 def _with_links_apart(write: Write, pieces: list[Piece]) -> str | None:

@@ -24,10 +24,10 @@ _ARGUMENT = r"%(?:\d+\$)?[-#+0,(]*\d*(?:\.\d+)?[a-zA-Z]"
 
 
 def read_android(source: str, name: str, target: str) -> Document:
-    return read_strings(source, name, target, _members)
+    return read_strings(source, name, target, members)
 
 
-def _members(editor: Editor) -> Iterator[Member]:
+def members(editor: Editor) -> Iterator[Member]:
     """Yield each resource under the name that Android has for it, such as `string/save`."""
     root = parse_xml(editor)
     require(
@@ -69,7 +69,7 @@ def _is_placeholder(element: Element) -> bool:
 
 def _string(editor: Editor, element: Element, name: str) -> Member:
     text, member = element.text(), Member(name, element.start, element.end)
-    if not text or _REFERENCE.fullmatch(text) or not _is_translatable(element):
+    if not text.strip(" \t\r\n") or _REFERENCE.fullmatch(text) or not _is_translatable(element):
         return member
     written = editor.source[element.inside : element.inside_end]
     start = element.inside + len(written) - len(written.lstrip(" \t\r\n"))
@@ -97,8 +97,7 @@ class _Reader:
         for node in parent.children:
             if isinstance(node, Text):
                 for piece in in_lines(self._unescaped(node.text)):
-                    is_text = isinstance(piece, str)
-                    yield piece if is_text else _line_break(piece.data)  # type: ignore[union-attr]
+                    yield piece if isinstance(piece, str) else _line_break(piece.data)
                 continue
             yield self._waiting_blank()
             opening = self._source[node.start : node.inside]
@@ -147,7 +146,7 @@ def _escaped(text: str) -> str:
     def one(found: re.Match[str]) -> str:
         return _ESCAPES.get(found[0]) or f"\\u{ord(found[0]):04X}"
 
-    return re.sub(r"""[\\'"\0-\x1f]|[^\S ]|(?<= ) """, one, text)
+    return re.sub(r"""[\\'"\0-\x1f\ud800-\udfff]|[^\S ]|(?<= ) """, one, text)
 
 
 def _write(pieces: list[Piece], around: tuple[str, str] = ("", ""), is_format: bool = False) -> str:

@@ -21,24 +21,25 @@ _METADATA = re.compile(r"@@.*|@(?:context|type|id)|\$(?:schema|comment|ref|id|ty
 
 
 def read_json(source: str, name: str, target: str) -> Document:
-    return read_strings(source, name, target, partial(_members, target))
+    return read_strings(source, name, target, partial(members, target=target))
 
 
-def _members(target: str, editor: Editor) -> list[Member]:
+def members(editor: Editor, target: str = "") -> list[Member]:
+    """Return the file's one value, as a member without a name."""
     editor.separator = lambda block: f",{blanks_before(block)}"
     source = _checked(editor)
     tokens, is_extension = _TOKEN.finditer(source), '"message"' in source and '"content"' in source
 
     def member(key: str, start: int, first: re.Match[str], depth: int) -> Member:
         """Return the member whose value begins with the token `first`, and take its tokens."""
-        members, last = list[Member](), first
+        inside, last = list[Member](), first
         if first[0] in "[{":
             if depth >= MAX_DEPTH:
                 raise too_deep(editor.place(start))
             while (last := next(tokens))[0] not in "]}":
-                inner = json.loads(last[0]) if first[0] == "{" else str(len(members))
+                inner = json.loads(last[0]) if first[0] == "{" else str(len(inside))
                 value = next(tokens) if first[0] == "{" else last
-                members.append(member(inner, last.start(), value, depth + 1))
+                inside.append(member(inner, last.start(), value, depth + 1))
         text = json.loads(first[0]) if first[0][0] == '"' else None
         if key == "@@locale" and text is not None and target and not same_language(text, target):
             editor.splice(*first.span(), json.dumps(target.replace("-", "_")))
@@ -46,9 +47,9 @@ def _members(target: str, editor: Editor) -> list[Member]:
         is_note = _METADATA.fullmatch(key) or (key.startswith("@") and first[0] == "{")
         if is_note or (is_extension and (key, depth) == ("placeholders", 2)):
             return Member(key, start, last.end())
-        if key.startswith(("@", "$")) and " " not in key and (text or members):
+        if key.startswith(("@", "$")) and " " not in key and (text or inside):
             return Member(key, start, last.end(), omitted=f"its key begins with {key[0]}")
-        value = members if text is None else Message(*first.span(), in_lines(text), _write)
+        value = inside if text is None else Message(*first.span(), in_lines(text), _write)
         return Member(key, start, last.end(), value)
 
     first = next(tokens)
@@ -69,9 +70,10 @@ def _checked(editor: Editor) -> str:
     except json.JSONDecodeError as error:
         raise ZhuyiError(f"{editor.place(error.pos)}: not valid JSON ({error.msg}).") from None
     except RecursionError:
-        pass  # `_members` names the line
+        pass  # `members` names the line
     return source
 
 
 def _write(pieces: list[Piece]) -> str:
-    return json.dumps(as_text(pieces), ensure_ascii=False)
+    written = json.dumps(as_text(pieces), ensure_ascii=False)
+    return written.encode(errors="backslashreplace").decode()  # half of a surrogate pair

@@ -49,4 +49,5 @@ def _is_date_pattern(text: str) -> bool:
     bare = _DATE_WORDS.sub(" ", text)
     fields = re.findall(r"[^\W\d_]+", bare)
     is_telling = len(fields) > 2 or re.search(r"([yYMdDHhmsL])\1|[HhGg]:i|LT|[MD] +[dD] ", bare)
-    return bool(is_telling) and all(map(_DATE_FIELD.fullmatch, fields))
+    is_filled_in = "{" in text or "%" in text  # as `{h}h {m}m` is
+    return bool(is_telling) and not is_filled_in and all(map(_DATE_FIELD.fullmatch, fields))

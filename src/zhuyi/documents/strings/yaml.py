@@ -21,13 +21,17 @@ _STRING = "tag:yaml.org,2002:str"
 _PROPERTIES = re.compile(r"(?:[&!]\S*+|\s++|#.*+)*+")  # the anchor and the tag before a value
 _COMMENT = re.compile(r"(?:[ \t]++#.*+)?")
 _NEEDS_ESCAPE = re.compile("[\0-\x08\n-\x1f\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
-_NOT_PLAIN = re.compile(r"""^[-?:,\[\]{}#&*!|>'"%@`\s]|:\s|\s#|[:\s]$|^[-+.\d][!-~]*$""")
+_NOT_PLAIN = re.compile(r"""^[-?:,\[\]{}#&*!|>'"%@`\s]|:\s|\s#|\t|[:\s]$|^[-+.\d][!-~]*$""")
 # Unquoted, these are true and false in YAML 1.1, and words in YAML 1.2.
 _SWITCHES = "yes", "no", "on", "off"
 
 
 def read_yaml(source: str, name: str, target: str) -> Document:
-    return read_strings(source, name, target, lambda editor: _Parser(editor).members())
+    return read_strings(source, name, target, members)
+
+
+def members(editor: Editor) -> Iterator[Member]:
+    return _Parser(editor).members()
 
 
 class _Parser:
@@ -51,6 +55,8 @@ class _Parser:
                     yield from [root] if isinstance(root.value, Message) else root.value
         except yaml.MarkedYAMLError as error:
             place = self._editor.place(error.problem_mark.index if error.problem_mark else 0)
+            if "nesting depth" in str(error.problem):  # LibYAML looks ahead
+                raise too_deep(place) from None
             raise ZhuyiError(f"{place}: not valid YAML ({error.problem}).") from None
         except yaml.reader.ReaderError as error:
             place = self._editor.place(max(0, self._source.find(chr(error.character))))
