@@ -54,10 +54,11 @@ def test_strings_arrays_and_plurals_are_units_under_androids_names():
     assert [unit.key for unit in opened(text).units] == keys
 
 
-def test_a_percent_sign_of_the_models_cannot_crash_a_format():
-    source = file_of("%d percent", "Ten percent")
-    output = through("android", source, lambda text: text.replace("percent", "%"))[0]
-    assert output == file_of("%d %%", "Ten %")
+def test_a_percent_sign_in_a_translation_cannot_crash_a_format():
+    document = opened(file_of("%d percent", "Ten percent"))
+    for unit in document.units:
+        unit.replace(unit.source._replace(text=unit.source.text.replace("percent", "%")))
+    assert document.write() == file_of("%d %%", "Ten %")
 
 
 def test_other_xml_is_refused():

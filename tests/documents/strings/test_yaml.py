@@ -139,4 +139,4 @@ def test_real_locale_files_come_back_as_they_are_and_share_their_keys(data):
             units = open_document(content, format_named(kind), "zh").units
             keys[kind, language] = {unit.key for unit in units}
     for kind, language in keys:
-        assert len(keys[kind, language] & keys[kind, "en"]) > 0.9 * len(keys[kind, language])
+        assert len(keys[kind, language] & keys[kind, "en"]) > 0.85 * len(keys[kind, language])

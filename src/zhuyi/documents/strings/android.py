@@ -80,6 +80,8 @@ def _string(editor: Editor, element: Element, name: str) -> Member:
         around = '"', '"'
     is_format = re.search(_ARGUMENT, text) and element.attributes.get("formatted") != "false"
     write = partial(_write, around=around, is_format=bool(is_format))
+    if isinstance(last := element.children[-1], Text):  # even after a quote that is not closed
+        element.children[-1] = last._replace(text=last.text.rstrip(" \t\r\n"))
     pieces = [*_Reader(editor.source).pieces(element)]
     return member._replace(value=Message(start, start + len(written), pieces, write))
 
@@ -103,10 +105,14 @@ class _Reader:
             opening = self._source[node.start : node.inside]
             closing = self._source[node.inside_end : node.end]
             if _is_placeholder(node):
-                inner = [*self.pieces(node), self._waiting_blank()]
+                written = self._source[node.start : node.end]
+                if self._quoted or '"' in node.text():  # a translation may have no such quotes
+                    written = (
+                        opening + _write([*self.pieces(node), self._waiting_blank()]) + closing
+                    )
                 in_order = re.search(r"%(?!\d+\$|%)", node.text())
                 kind = Kind.POSITIONAL if in_order else Kind.PLACEHOLDER
-                yield format_code(node.text() or opening, kind, opening + _write(inner) + closing)
+                yield format_code(node.text() or opening, kind, written)
             elif node.children:
                 self._quoted = False  # a tag ends a quotation
                 yield (first := format_code(opening, Kind.TAG, opening))
@@ -151,7 +157,7 @@ def _escaped(text: str) -> str:
 
 def _write(pieces: list[Piece], around: tuple[str, str] = ("", ""), is_format: bool = False) -> str:
     texts, codes = alternating(pieces)
-    if is_format:  # a percent sign of the model's would crash String.format
+    if is_format:  # a percent sign in a translation would crash String.format
         texts = [re.sub(f"({_ARGUMENT}|%%)|%", lambda m: m[1] or "%%", text) for text in texts]
     is_data = around[1] == "]]>"
     texts = [

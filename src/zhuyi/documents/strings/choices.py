@@ -75,8 +75,7 @@ def _choice(branches: list[_Branch], target: str) -> Iterator[Piece]:
 
 def _with_forms(branches: list[_Branch], forms: Forms, argument: str) -> Iterator[_Branch]:
     own = {branch.name: branch for branch in branches}
-    # The argument's name stands for the number, as # does.
-    texts = {name: _shown(b.body).replace(f"{{{argument}}}", "#") for name, b in own.items()}
+    texts = {name: _shown(b.body).replace("#", f"{{{argument}}}") for name, b in own.items()}
     sources = source_forms(texts, forms)
     for branch in branches:
         for form, numbers in forms.items() if branch is own["other"] else ():

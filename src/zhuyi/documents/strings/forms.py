@@ -42,5 +42,4 @@ def source_forms(texts: Mapping[str, str], forms: Forms) -> dict[str, str]:
 
 
 def placeholders(text: str) -> set[str]:
-    found = {code.text for code in find_codes(text, SYNTAX).codes if code.kind in FILLED_IN}
-    return found | {"#"}.intersection(text)
+    return {code.text for code in find_codes(text, SYNTAX).codes if code.kind in FILLED_IN}

@@ -49,8 +49,9 @@ def members(editor: Editor, target: str = "") -> list[Member]:
             return Member(key, start, last.end())
         if key.startswith(("@", "$")) and " " not in key and (text or inside):
             return Member(key, start, last.end(), omitted=f"its key begins with {key[0]}")
-        value = inside if text is None else Message(*first.span(), in_lines(text), _write)
-        return Member(key, start, last.end(), value)
+        if text is None:
+            return Member(key, start, last.end(), inside)
+        return Member(key, start, last.end(), Message(*first.span(), in_lines(text), _write))
 
     first = next(tokens)
     return [member("", first.start(), first, 0)]
