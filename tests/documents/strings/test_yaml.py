@@ -70,6 +70,7 @@ def test_any_translation_is_read_back_as_it_was_given(source, parts):
 def test_keys_leave_out_the_language():
     keys = [unit.key for unit in opened(TEXT).units]
     assert keys[:4] == ["base/save", "menu/single", "menu/double", "menu/list/0"]
+    assert keys == [unit.key for unit in opened(TEXT, "ru", "en.yml").units]
     assert keys == [unit.key for unit in opened(through("yaml", TEXT)[0], "de").units]
 
 

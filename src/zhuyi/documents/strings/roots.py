@@ -18,12 +18,12 @@ def top_members(members: Sequence[Member]) -> Sequence[Member]:
     return members
 
 
-def root_language(roots: Sequence[Member], path: str) -> str | None:
+def root_language(roots: Sequence[Member], path: str, target: str = "") -> str | None:
     """Return the language that all top keys name, if any. Several languages are an error."""
     keys = [
         {member.name for member in root.value}
         for root in roots
-        if not isinstance(root.value, Message) and _names_a_language(root.name, path)
+        if not isinstance(root.value, Message) and (_names_a_language(root.name, path) or (target and root.name == target))
     ]
     if not keys or len(keys) < len(roots):
         return None
@@ -39,7 +39,7 @@ def root_language(roots: Sequence[Member], path: str) -> str | None:
 def without_language(editor: Editor, members: Sequence[Member], target: str) -> Sequence[Member]:
     """Have a root key that names the language become the target's. Return it without its name."""
     roots = top_members(members)
-    if not (language := root_language(roots, editor.name)):
+    if not (language := root_language(roots, editor.name, target)):
         return members
     for root in roots if target and not same_language(language, target) else ():
         if (start := editor.source.find(language, root.start, root.end)) >= 0:
