@@ -115,6 +115,12 @@ def test_a_value_that_is_only_likely_no_prose_is_named(caplog):
         )
 
 
+def test_a_long_key_may_hold_a_message_but_not_members():
+    assert through("json", json.dumps({"k" * 5000: "Tea"}))[1]
+    with pytest.raises(ZhuyiError, match="line 1: a path of keys has over 1,000 characters"):
+        through("json", json.dumps({"k" * 5000: ["Tea"]}))
+
+
 def test_comments_stay():
     text = '// "Top"\n{"a": "Go // on", /* "b": [ */\n "c": ["Tea",], // it\'s\n}'
     assert through("json", text)[0] == text.replace("Go // on", "GO // ON").replace("Tea", "TEA")

@@ -1,5 +1,7 @@
 """Keyed strings are a program's messages. A format only has to parse its file into members.
 
+Its module has these two functions. A folder job calls `members` too, to tell settings from text.
+
 def read_properties(source: str, name: str, target: str) -> Document:
     return read_strings(source, name, target, members)
 

@@ -20,7 +20,7 @@ _REFERENCE = re.compile(r"\s*+[@?]\S++\s*+")
 _TOKEN = re.compile(r'\\u([0-9A-Fa-f]{4})|\\(.?)|"|[ \t\r\n]++|[^\\" \t\r\n]++', re.DOTALL)
 _ESCAPES = {"\n": r"\n", "\t": r"\t", "\\": r"\\", "'": r"\'", '"': r"\""}
 _UNESCAPED = {"n": "\n", "t": "\t"}
-_ARGUMENT = r"%(?:\d+\$)?[-#+0,(]*\d*(?:\.\d+)?[a-zA-Z]"
+_ARGUMENT = r"%(?:\d++\$)?[-#+0,(]*+\d*+(?:\.\d++)?[a-zA-Z]"
 
 
 def read_android(source: str, name: str, target: str) -> Document:

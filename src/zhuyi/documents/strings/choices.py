@@ -13,7 +13,7 @@ from zhuyi.text.markup.icu import icu_keywords
 # Nested choices multiply. Past this, the forms stay, and ICU takes `other` for a missing one.
 MAX_LENGTH = 20_000  # characters
 
-_SELECTOR = re.compile(r"(=\d+|[\w-]+)\s*\{$")
+_SELECTOR = re.compile(r"(=\d++|(?<![\w-])[\w-]++)\s*+\{$")
 
 Characters = list[Piece]  # each is one character or a code, so an offset is an index
 

@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 from zhuyi.documents.editing.editor import Editor, Write
 from zhuyi.documents.splicing import Block
+from zhuyi.errors import ZhuyiError
 from zhuyi.text.coded import Piece, Syntax
 
 SYNTAX = Syntax(frozenset({"i18n"}), interface=True)  # with :name, @:key and bars between forms
+MAX_PATH = 1000  # characters of an object's path, which each of its members repeats
 
 _COMMA = re.compile(r"\A\s*+,|(?:(?<=\*/)|(?<=\n))[ \t]*+,")
 
@@ -45,7 +47,10 @@ def outlined(parent: Block, members: Iterable[Member]) -> Iterator[tuple[Block, 
     """Add a block for each member at any depth, and yield the two in the file's order."""
     for member in members:
         yield (block := parent.add("member", member.start, member.end, key=member.name)), member
-        if not isinstance(member.value, Message):
+        if member.value and not isinstance(member.value, Message):
+            if len(block.key) > MAX_PATH:
+                place = block.splicer.place(block.start)
+                raise ZhuyiError(f"{place}: a path of keys has over {MAX_PATH:,} characters.")
             yield from outlined(block, member.value)
 
 

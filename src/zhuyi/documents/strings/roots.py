@@ -23,7 +23,8 @@ def root_language(roots: Sequence[Member], path: str, target: str = "") -> str |
     keys = [
         {member.name for member in root.value}
         for root in roots
-        if not isinstance(root.value, Message) and (_names_a_language(root.name, path) or (target and root.name == target))
+        if not isinstance(root.value, Message)
+        and (_names_a_language(root.name, path) or (target and root.name == target))
     ]
     if not keys or len(keys) < len(roots):
         return None
