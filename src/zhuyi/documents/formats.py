@@ -29,6 +29,10 @@ class Format(NamedTuple):
     def read(self, content: str | bytes, name: str, target: str, **options: Any) -> Document:
         return getattr(self._module(), self.reader)(content, name, target, **options)
 
+    def members(self, editor: Any) -> Any:
+        """Return the members of a file of keyed strings. A folder job knows its kind by them."""
+        return self._module().members(editor)
+
     def declared_charset(self, content: bytes) -> str | None:
         find: Callable[[bytes], str | None] | None = getattr(
             self._module(), "declared_charset", None
@@ -46,7 +50,9 @@ FORMATS = {
     "xliff": Format(
         ("xlf", "xliff", "sdlxliff", "mqxliff"), "xliff", "read_xliff", fills_gaps=True
     ),
-    "json": Format(("json", "arb"), "strings.json", "read_json"),
+    "json": Format(("json", "jsonc", "arb"), "strings.json", "read_json"),
+    "yaml": Format(("yaml", "yml"), "strings.yaml", "read_yaml"),
+    "android": Format(("xml",), "strings.android", "read_android"),
 }
 NAMES = TEXT, *FORMATS
 LINES = Format(("txt", "text"), "lines", "read_lines")  # plain text as a document
@@ -66,9 +72,8 @@ _REFUSED = {
     "LaTeX": "tex",
     "MDX": "mdx",
     "a Jupyter notebook": "ipynb",
-    "YAML": "yaml yml",
     "TOML": "toml",
-    "XML": "xml resx tmx",
+    "XML": "resx tmx",
     "a Java properties file": "properties",
     "an Apple strings file": "strings",
     "SubStation Alpha": "ass ssa",
