@@ -19,6 +19,7 @@ RESOURCES = '<resources><string name="a">{}</string></resources>'
         ("en/_meta.json", MESSAGES, None),
         ("locales/zh-CN.json", MESSAGES, kinds.OTHER_LANGUAGE),
         ("l10n/app_de.arb", MESSAGES, kinds.OTHER_LANGUAGE),
+        ("messages_de.json", MESSAGES, kinds.OTHER_LANGUAGE),
         ("data/menu.json", MESSAGES, kinds.SETTINGS),
         ("i18n/package.json", MESSAGES, kinds.SETTINGS),
         ("i18n/languages.json", '["en", "de"]', kinds.SETTINGS),
@@ -62,3 +63,12 @@ def test_a_file_is_copied_or_translated_by_its_kind(tmp_path, name, content, rea
 
 def test_the_folders_own_name_counts(tmp_path):
     assert kinds.reason_to_copy(tmp_path / "locales/en", Path("common.json"), "en") is None
+
+
+@pytest.mark.parametrize(
+    ("folder", "reason"), [("in", None), ("my", None), ("locales/it", kinds.OTHER_LANGUAGE)]
+)
+def test_a_folders_short_name_is_a_language_only_among_locales(tmp_path, folder, reason):
+    (tmp_path / folder).mkdir(parents=True)
+    (tmp_path / folder / "messages.json").write_text(MESSAGES)
+    assert kinds.reason_to_copy(tmp_path / folder, Path("messages.json"), "en") == reason

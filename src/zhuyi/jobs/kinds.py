@@ -65,8 +65,11 @@ def reason_to_copy(folder: Path, name: Path, language: str) -> str | None:
     if extension(name) == "xml":
         return _reason_not_android_strings(path, language)
     if extension(name) in KEYED:
-        # The folder's own name counts, and its parent's, as in `zhuyi translate locales/en`.
-        place = PurePath(*folder.resolve().parts[-2:], name)
+        # The folder's own name counts, as in `locales/en`. One such as `in` or `my` is no language.
+        root = folder.resolve()
+        is_word = re.fullmatch(_TAG, root.name) and not _LOCALE_WORD.fullmatch(root.parent.name)
+        counts = not is_word or base_language(root.name) == base_language(language)
+        place = PurePath(root.parent.name, root.name if counts else "", name)
         return _reason_not_locale_file(place, language, cache(partial(_members, path)))
     if extension(name) == "txt" and (
         _RESERVED.fullmatch(name.name) or name.parent.name == "requirements" or _is_code(path)
@@ -84,7 +87,8 @@ def _reason_not_locale_file(
     such as `i18n/menu.json` or `docs/en/menu.json`, leaves it to the members that `read` gives.
     """
     stem = PurePath(place.name.removesuffix(".gz")).stem
-    named = any(map(_LOCALE_WORD.fullmatch, [*place.parent.parts, *place.name.split(".")]))
+    words = [*place.parent.parts, *re.sub(rf"[._-]{_TAG}$", "", stem).split("."), place.suffix[1:]]
+    named = any(map(_LOCALE_WORD.fullmatch, words))  # the path speaks of translations
     # Many short words are also codes, so only these places count.
     places = [stem, place.parent.name]
     places += [part for before, part in pairwise(place.parts) if _LOCALE_WORD.fullmatch(before)]
@@ -92,7 +96,7 @@ def _reason_not_locale_file(
     tags = [part for part in places if re.fullmatch(_TAG, part) and is_language(part)]
     if named and not tags and (members := read()) and len(members) == 1:
         tags = [*filter(None, [root_language(members, place.name)])]
-    own = [
+    own = [  # the tags that name `language`
         tag
         for tag in tags
         if base_language(tag) == base_language(language) or not is_language(language)

@@ -19,7 +19,7 @@ from zhuyi.documents.editing.editor import Editor, Write
 from zhuyi.documents.splicing import Block
 from zhuyi.documents.strings.calendar import calendar_names
 from zhuyi.documents.strings.forms import FORMS
-from zhuyi.documents.strings.members import SYNTAX, Member, MemberEditor, Message, outlined
+from zhuyi.documents.strings.members import Member, MemberEditor, Message, outlined
 from zhuyi.documents.strings.plurals import adapt_plurals
 from zhuyi.documents.strings.roots import without_language
 from zhuyi.documents.strings.values import is_setting, reason_to_keep
@@ -81,7 +81,7 @@ def _add(editor: Editor, block: Block, message: Message, key: str, known: str | 
         editor.leave_untranslated(message.start, reason, message.text)
     elif not is_setting(key, message.text):
         write = partial(_with_links_apart, message.write)
-        unit = editor.add(message.start, message.end, message.pieces, write, key, SYNTAX)
+        unit = editor.add(message.start, message.end, message.pieces, write, key, message.syntax)
         unit.block = block
         if known:
             unit.state, unit.translation = State.APPROVED, CodedText(known)

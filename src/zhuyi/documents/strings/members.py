@@ -16,12 +16,13 @@ _COMMA = re.compile(r"\A\s*+,|(?:(?<=\*/)|(?<=\n))[ \t]*+,")
 
 
 class Message(NamedTuple):
-    """A message is a value that is text. Its range is what `write` gives new text for."""
+    """A message is a value that is text. `write` returns what replaces `source[start:end]`."""
 
     start: int
     end: int
     pieces: list[Piece]  # without the format's escapes
     write: Write
+    syntax: Syntax = SYNTAX  # of its placeholders: the format "java" is MessageFormat
 
     @property
     def text(self) -> str:
@@ -32,7 +33,8 @@ class Member(NamedTuple):
     """A member is a key with its value, or an item of a list, which is named by its index.
 
     `save = Save` is `Member("save", 0, 11, Message(7, 11, ["Save"], as_text))`. Its range leaves
-    out what separates it from the next, which is the editor's `separator`.
+    out what separates it from the next, which is the editor's `separator`: a format sets that
+    if members cannot be added with only the blanks that lead to their neighbour.
     """
 
     name: str
