@@ -14,8 +14,22 @@ def test_repairs_are_searched_together():
 
 def test_a_repair_holds_back_only_so_many_lines():
     translator = Scripted(lambda _: "Gib.")
-    results = translator.stream(["Go.", LINE, *["Go."] * 2000])
+    results = translator.stream(
+        ["Go.", LINE, *("Go" + "o" * (n % 40) + "h" * (n // 40) + "!" for n in range(2000))]
+    )
     next(results)
     assert translator.asked == ["Go."]
     next(results)
-    assert translator.asked.count("Go.") == MAX_HELD
+    assert sum(text.startswith("Go") for text in translator.asked) == MAX_HELD
+
+
+def test_a_repeated_sentence_is_searched_once_and_keeps_its_own_codes():
+    translator = Scripted(lambda text: text.replace("Run", "Starte").replace("now", "jetzt"))
+    lines = ["Run `make` now.", "Run it now.", "Run `ls` now. Run it now.", "Run `make` now."]
+    assert [result.text for result in translator.stream(lines)] == [
+        "Starte `make` jetzt.",
+        "Starte it jetzt.",
+        "Starte `ls` jetzt. Starte it jetzt.",
+        "Starte `make` jetzt.",
+    ]
+    assert translator.asked == ["Run X1 now.", "Run it now."]

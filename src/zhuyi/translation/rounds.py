@@ -38,6 +38,27 @@ class _Pending(Generic[T]):
             self.result, self.done = stop.value, True
 
 
+def _search_each_once(
+    searcher: Searcher, requests: Iterable[SearchRequest], options: SearchOptions
+) -> Iterator[list[Hypothesis]]:
+    """Yield each request's hypotheses. One that repeats an earlier one costs no search."""
+    places: dict[object, int] = {}
+
+    def placed(request: SearchRequest) -> tuple[SearchRequest, int, bool]:
+        plain = not (request.constraints or request.biases)
+        key = (*request.source, *request.opening, request.max_length) if plain else object()
+        is_new = key not in places
+        return request, places.setdefault(key, len(places)), is_new
+
+    ahead, behind = tee(map(placed, requests))
+    found = searcher.search((request for request, _, is_new in ahead if is_new), options)
+    answers: list[list[Hypothesis]] = []
+    for _, place, is_new in behind:
+        if is_new:
+            answers.append(next(found))
+        yield answers[place]
+
+
 def answer_all(
     requesters: Iterable[Requester[T]], searcher: Searcher, first_options: SearchOptions
 ) -> Iterator[T]:
@@ -46,7 +67,8 @@ def answer_all(
     def search(
         pending: Iterable[_Pending[T]], options: SearchOptions
     ) -> Iterator[list[Hypothesis]]:
-        return searcher.search((r for each in pending for r in each.request.searches), options)
+        searches = (r for each in pending for r in each.request.searches)
+        return _search_each_once(searcher, searches, options)
 
     def finished(pending: list[_Pending[T]]) -> list[T]:
         while waiting := [each for each in pending if not each.done]:
