@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from zhuyi.languages import CHINESE, HAN, KANA, NO_WORD_SPACES, base_language
 from zhuyi.text.coded import Kind
@@ -49,8 +50,32 @@ def prose_bleu(outputs: Sequence[str], references: Sequence[str], language: str)
     from sacrebleu.metrics import BLEU
 
     bleu = BLEU(tokenize=bleu_tokenizer(language, references), force=True)
-    ours, theirs = ([find_codes(text).prose() for text in side] for side in (outputs, references))
-    return bleu.corpus_score(ours, [theirs]).score
+    return bleu.corpus_score(_prose(outputs), [_prose(references)]).score
+
+
+def margins(outputs: Sequence[str], references: Sequence[str], language: str) -> dict[str, float]:
+    """Return half the width of the 95% confidence intervals of BLEU, chrF and prose BLEU.
+
+    They come from sacreBLEU's bootstrap (Koehn, 2004), whose seed is fixed.
+    """
+    from sacrebleu.metrics import BLEU, CHRF
+
+    bleu = BLEU(tokenize=bleu_tokenizer(language, references), force=True)
+    # It holds all of its samples at once, so a very large test gets fewer.
+    samples = min(1000, max(40, 4_000_000 // len(outputs)))
+
+    def margin(metric: Any, ours: Sequence[str], theirs: Sequence[str]) -> float:
+        return float(metric.corpus_score(ours, [theirs], n_bootstrap=samples)._ci)  # noqa: SLF001
+
+    return {
+        "bleu": margin(bleu, outputs, references),
+        "chrf": margin(CHRF(), outputs, references),
+        "prose_bleu": margin(bleu, _prose(outputs), _prose(references)),
+    }
+
+
+def _prose(texts: Sequence[str]) -> list[str]:
+    return [find_codes(text).prose() for text in texts]
 
 
 def spans_kept(sources: Sequence[str], outputs: Sequence[str]) -> float | None:

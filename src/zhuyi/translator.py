@@ -206,13 +206,23 @@ class Translator:
         return pipeline.stream(iter(lines))
 
     def score(
-        self, pairs: Iterable[tuple[str, str]], *, source: str | None = None, to: str | None = None
+        self,
+        pairs: Iterable[tuple[str, str]],
+        *,
+        source: str | None = None,
+        to: str | None = None,
+        per_token: bool = False,
     ) -> Iterator[float]:
-        """Yield the natural log of the probability of each (source, target), as one sentence."""
+        """Yield the natural log of the probability of each (source, target), as one sentence.
+
+        Args:
+            per_token: divide by the target's tokens, so that long and short pairs compare.
+        """
         from zhuyi.translation.scoring import score_pairs
 
         description, language = self._model.description.choose(source, to)
-        yield from score_pairs(self._model._replace(description=description), pairs, language)
+        model = self._model._replace(description=description)
+        yield from score_pairs(model, pairs, language, per_token)
 
     def inspect(
         self,

@@ -6,6 +6,8 @@ import sacrebleu
 from support import SOURCES, TEST_PAIRS, TINY, run_main, write_pairs
 
 from zhuyi import demo
+from zhuyi.evaluation import margins
+from zhuyi.store.folder import read_description
 
 
 @pytest.fixture
@@ -47,13 +49,25 @@ def test_evaluate_is_sacrebleu_on_raw_text(command, translator):
     assert scores["chrf"] == sacrebleu.corpus_chrf(outputs, references).score
     assert "tok:zh" in scores["signature"]
     assert scores["signature"] in command("evaluate trained pairs.tsv")[1]
+    assert scores["margins"].keys() == {"bleu", "chrf", "prose_bleu"}
 
 
-def test_score_gives_a_number_for_each_line(command, tmp_path):
+def test_score_gives_a_number_for_each_line(command, trained, tmp_path):
     (source, right), (_, wrong) = TEST_PAIRS[:2]
     write_pairs(tmp_path / "few.tsv", [(source, right), ("", ""), (source, wrong)])
     good, _, bad = map(float, command("score trained few.tsv")[1].splitlines())
     assert bad + 10 < good < 0
+    mean, *_ = map(float, command("score trained few.tsv --per-token")[1].splitlines())
+    tokens = read_description(trained).tokenizer.encode_target(right)
+    assert mean == pytest.approx(good / len(tokens), abs=1e-5)
+
+
+def test_four_times_the_lines_halve_the_margin_of_a_score():
+    references = [target for _, target in TEST_PAIRS[:50]]
+    outputs = [references[i - i % 2] for i in range(50)]  # every other one is wrong
+    few, many = (margins(outputs * n, references * n, "zh") for n in (1, 4))
+    assert all(1.7 < few[score] / many[score] < 2.3 for score in few)
+    assert margins(references, references, "zh")["bleu"] == 0
 
 
 @pytest.mark.parametrize(

@@ -125,7 +125,8 @@ def _translate(parser: Parser) -> None:
 
 
 def _evaluate(parser: Parser) -> None:
-    _score(parser)
+    _model(parser)
+    _pairs(parser)
     parser.add_argument("--json", action="store_true", help="print one JSON object")
     _wording(parser)
     _search(parser)
@@ -134,6 +135,7 @@ def _evaluate(parser: Parser) -> None:
 def _score(parser: Parser) -> None:
     _model(parser)
     _pairs(parser)
+    parser.add_argument("--per-token", action="store_true", help="the mean, for filtering a corpus")
 
 
 def _inspect(parser: Parser) -> None:

@@ -12,7 +12,7 @@ from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.corpus.survey import SAMPLE, swapped
 from zhuyi.errors import require
-from zhuyi.evaluation import corpus_scores, prose_bleu, spans_kept
+from zhuyi.evaluation import corpus_scores, margins, prose_bleu, spans_kept
 from zhuyi.translation.review import reviewing
 from zhuyi.translator import Translator
 
@@ -55,19 +55,22 @@ def run_evaluate(arguments: Namespace) -> None:
     scores = corpus_scores(outputs, references, language)
     prose = prose_bleu(outputs, references, language)
     kept = spans_kept([pair.source for pair in pairs], outputs)
+    margin = margins(outputs, references, language)
     if arguments.json:
-        more = {"prose_bleu": prose, "spans_kept": kept, "engine": translator.engine}
-        print(json.dumps(vars(scores) | more))
+        more = {"prose_bleu": prose, "margins": margin, "spans_kept": kept}
+        print(json.dumps(vars(scores) | more | {"engine": translator.engine}))
     else:
-        print(f"BLEU {scores.bleu:6.2f}  {scores.signature}")
-        print(f"chrF {scores.chrf:6.2f}  {scores.chrf_signature}")
+        print(f"BLEU {scores.bleu:6.2f} ± {margin['bleu']:.2f}  {scores.signature}")
+        print(f"chrF {scores.chrf:6.2f} ± {margin['chrf']:.2f}  {scores.chrf_signature}")
         if kept is not None:
-            print(f"BLEU {prose:6.2f}  of the prose alone; {kept:.1%} of lines kept their codes")
+            codes = f"of the prose alone; {kept:.1%} of lines kept their codes"
+            print(f"BLEU {prose:6.2f} ± {margin['prose_bleu']:.2f}  {codes}")
         print(f"{scores.sentences:,} pairs, {translator.engine}")
 
 
 def run_score(arguments: Namespace) -> None:
     translator = load_translator(arguments)
     pairs = ((pair.source, pair.target) for pair in _pairs(arguments, translator))
-    for log_probability in translator.score(pairs, source=arguments.source, to=arguments.to):
+    direction = {"source": arguments.source, "to": arguments.to}
+    for log_probability in translator.score(pairs, **direction, per_token=arguments.per_token):
         print(f"{log_probability:.6f}")

@@ -50,6 +50,12 @@ class Scheduler:
     ) -> Iterator[list[Hypothesis]]:
         return search_in_order(self.begin(options), requests, self.sentences_at_once(options))
 
+    def score(self, pairs: list[tuple[list[int], list[int]]]) -> list[list[float]]:
+        """Return the log-probability of each token of each pair's target."""
+        from zhuyi.search.scoring import score_batch
+
+        return score_batch(self.backend.stepper(), self.special.start, pairs)
+
 
 class Waiting(Protocol):
     def popleft(self) -> tuple[int, SearchRequest]:

@@ -7,7 +7,6 @@ from zhuyi.base.lines import checked_text
 from zhuyi.engines.loading import LoadedModel
 from zhuyi.errors import ZhuyiError
 from zhuyi.search.scheduler import MAX_ROWS, ROWS
-from zhuyi.search.scoring import score_batch
 from zhuyi.store.description import MAX_LENGTH, Description
 from zhuyi.text.markup import find_codes
 from zhuyi.text.masking.words import for_model
@@ -16,14 +15,14 @@ from zhuyi.translation.planning import choose_target
 
 
 def score_pairs(
-    model: LoadedModel, pairs: Iterable[tuple[str, str]], language: str
+    model: LoadedModel, pairs: Iterable[tuple[str, str]], language: str, per_token: bool = False
 ) -> Iterator[float]:
     scheduler, encoded = model.scheduler, _encoded(model.description, pairs, language)
     size = min(scheduler.batch_size or ROWS // 4, MAX_ROWS)
     given = len(model.description.task.opening(language))
     while batch := list(islice(encoded, size)):
-        for log_probs in score_batch(scheduler.backend.stepper(), scheduler.special.start, batch):
-            yield sum(log_probs[given:])
+        for log_probs in scheduler.score(batch):
+            yield sum(log_probs[given:]) / (len(log_probs) - given if per_token else 1)
 
 
 def _encoded(
