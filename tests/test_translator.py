@@ -157,7 +157,7 @@ def test_a_translator_can_go_to_a_worker_process(translator):
 
 
 def test_without_the_extension_pytorch_takes_over_and_says_so_once(trained, monkeypatch, caplog):
-    monkeypatch.setattr(backends, "find_spec", lambda _: None)
+    monkeypatch.setattr(backends, "find_spec", lambda name: name == "torch")
     backends._native_was_built.cache_clear()
     try:
         engines = [Translator(trained).engine for _ in range(2)]
@@ -165,6 +165,13 @@ def test_without_the_extension_pytorch_takes_over_and_says_so_once(trained, monk
         backends._native_was_built.cache_clear()
     assert engines == ["PyTorch float32 (cpu)"] * 2
     assert caplog.text.count("native engine was not built") == 1
+
+
+def test_without_the_extension_and_pytorch_both_cures_are_named(trained, monkeypatch):
+    monkeypatch.setattr(backends, "find_spec", lambda _: None)
+    backends._native_was_built.cache_clear()
+    with pytest.raises(ZhuyiError, match=r"compiler.*'train' extra"):
+        Translator(trained)
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from zhuyi.errors import ZhuyiError
+from zhuyi.errors import ZhuyiError, require_pytorch
 
 if TYPE_CHECKING:
     from zhuyi.training.run import train
@@ -18,4 +18,6 @@ _HOMES = {"Translator": "zhuyi.translator", "train": "zhuyi.training.run"}
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'zhuyi' has no attribute {name!r}")
+    if name == "train":
+        require_pytorch("Training")
     return getattr(import_module(_HOMES[name]), name)

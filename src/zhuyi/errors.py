@@ -25,10 +25,14 @@ def require(holds: object, message: str) -> None:
         raise ZhuyiError(message)
 
 
-def import_extra(module: str, extra: str) -> Any:
-    """Import a package that only one command needs, or say which extra installs it."""
+def import_extra(module: str, extra: str, needed_by: str = "This") -> Any:
+    """Import a package that only some work needs, or say which extra installs it."""
     try:
         return import_module(module)
     except ImportError as error:
         cure = f"Run `pip install {module}`, or install Zhuyi with its '{extra}' extra."
-        raise ZhuyiError(f"This needs the {module} package ({error}). {cure}") from error
+        raise ZhuyiError(f"{needed_by} needs the {module} package ({error}). {cure}") from error
+
+
+def require_pytorch(needed_by: str) -> None:
+    import_extra("torch", "train", needed_by)

@@ -6,14 +6,14 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
-from zhuyi.demo import demonstrate
-from zhuyi.errors import require
-from zhuyi.training.run import train
+from zhuyi.errors import require, require_pytorch
 
 PAGE = "attention.html"
 
 
 def run_train(arguments: Namespace) -> None:
+    from zhuyi import train
+
     options = {key: value for key, value in vars(arguments).items() if key not in ("run", "set")}
     train(_started=options.pop("started"), **options, settings=dict(map(_setting, arguments.set)))
 
@@ -28,6 +28,9 @@ def _setting(assignment: str) -> tuple[str, Any]:
 
 
 def run_demo(arguments: Namespace) -> None:
+    require_pytorch("The demo trains a model, which")
+    from zhuyi.demo import demonstrate
+
     if arguments.out is not None:
         demonstrate(Path(arguments.out), Path(arguments.out, PAGE))
         return

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from zhuyi.base.lines import checked_text
 from zhuyi.engines.loading import LoadedModel
-from zhuyi.errors import require
+from zhuyi.errors import require, require_pytorch
 from zhuyi.explorer.inspection import Inspection
 from zhuyi.explorer.sentences import Followed
 from zhuyi.explorer.trace import check_size
@@ -28,6 +28,7 @@ class Inspector:
 
     @cached_property
     def _tracer(self) -> "Tracer":
+        require_pytorch("The attention explorer")
         from zhuyi.explorer.tracing import Tracer
 
         return Tracer(self._description, self._model.weights)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-from zhuyi.errors import ZhuyiError, require
+from zhuyi.errors import ZhuyiError, require, require_pytorch
 from zhuyi.store.weights import Floats
 
 DTYPES = {"F64": "<f8", "F32": "<f4", "F16": "<f2", "BF16": "<u2"}
@@ -62,6 +62,7 @@ def _safetensors(path: Path, name: str) -> dict[str, Stored]:
 
 def _pickled(path: Path) -> dict[str, Stored]:
     """List a PyTorch file without running its code. One from before 2020 is read whole."""
+    require_pytorch("A model without safetensors")
     import torch
 
     def load(tensor: torch.Tensor) -> Floats:
