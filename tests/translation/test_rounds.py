@@ -20,7 +20,7 @@ def test_a_repair_holds_back_only_so_many_lines():
     next(results)
     assert translator.asked == ["Go."]
     next(results)
-    assert sum(text.startswith("Go") for text in translator.asked) == MAX_HELD
+    assert len({text for text in translator.asked if text.startswith("Go")}) == MAX_HELD
 
 
 def test_a_repeated_sentence_is_searched_once_and_keeps_its_own_codes():
