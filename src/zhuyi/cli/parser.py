@@ -49,6 +49,7 @@ def build_parser() -> Parser:
         ("evaluate", "scoring", "BLEU and chrF of a model on parallel text", _evaluate),
         ("score", "scoring", "the log-probability of each pair, one a line", _score),
         ("corpus", "corpus", "show what training would read, and what it would skip", _corpus),
+        ("align", "aligning", "make sentence pairs from documents and their translations", _align),
         ("inspect", "inspecting", "see what a model attends to in a sentence", _inspect),
         ("serve", "serving", "serve models with LibreTranslate's API and DeepL's", _serve),
         ("import", "interop", "convert a published model into a model folder", _import),
@@ -74,19 +75,38 @@ def _pairs(parser: Parser) -> None:
     add("--columns", metavar="A,B", help="a table's source and target, by name or number")
 
 
-def _training_text(parser: Parser) -> None:
-    _pairs(parser)
+def _languages(parser: Parser) -> None:
     add = parser.add_argument
     add("--from", dest="source", required=True, metavar="LANG", help="source language, such as en")
     add("--to", dest="target", required=True, metavar="LANG", help="target language, such as zh")
+
+
+def _training_text(parser: Parser) -> None:
+    _pairs(parser)
+    _languages(parser)
+    add = parser.add_argument
     add("--valid", action="append", metavar="CORPUS", help="validation pairs; may be repeated")
 
 
 def _corpus(parser: Parser) -> None:
     _training_text(parser)
-    parser.add_argument("-o", "--output", metavar="FILE", help="the pairs kept, as .tsv or .csv")
+    parser.add_argument("-o", "--output", metavar="FILE", help="the pairs kept: .tsv, .csv or .tmx")
     _overwrite(parser)
     _encoding(parser)
+
+
+def _align(parser: Parser) -> None:
+    add = parser.add_argument
+    add("original", metavar="SOURCE", help="a document, or a folder of them")
+    add("translation", metavar="TARGET", help="its translation; a folder may be SOURCE, or in it")
+    _languages(parser)
+    add("-o", "--output", required=True, metavar="FILE", help="the pairs, as .tsv, .csv or .tmx")
+    add("--model", metavar="MODEL", help="it checks the pairs; default: the languages' starter")
+    add("--format", choices=formats.NAMES, help="default: by each file's extension")
+    _overwrite(parser)
+    _encoding(parser)
+    _engine(parser)
+    parser.set_defaults(encoding=None)  # a document may declare its own
 
 
 def _train(parser: Parser) -> None:

@@ -38,14 +38,15 @@ class SwapJudge:
                 return f"'{source}' is in {usual[1]} script and '{target}' in {usual[0]}"
             return None
         others = [base_language(target), base_language(source)]
-        if others[0] != others[1] and all(map(self._reads_as, texts, others)):
+        if others[0] != others[1] and [*map(self.language_of, texts)] == others:
             names = [Locale("en").languages.get(code, code) for code in others]
             return f"'{source}' reads as {names[0]} and '{target}' as {names[1]}"
         return None
 
-    def _reads_as(self, text: str, language: str) -> bool:
+    def language_of(self, text: str) -> str | None:
+        """Return the language that a text reads as, or None if the identifier is not sure."""
         found, confidence = self._identifier.classify(text[:IDENTIFIED])
-        return found == language and confidence >= SURE
+        return found if confidence >= SURE else None
 
 
 @dataclass

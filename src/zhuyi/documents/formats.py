@@ -23,6 +23,11 @@ class Format(NamedTuple):
     binary: bool = False  # the content is bytes, and not text
     fills_gaps: bool = False  # it only adds to a file, so the output may replace the input
 
+    @property
+    def keyed(self) -> bool:
+        """Return whether its units' keys are names, which a translation shares, and not places."""
+        return self.fills_gaps or self.module.startswith("strings.")
+
     def _module(self) -> ModuleType:
         return import_module(f"zhuyi.documents.{self.module}")
 

@@ -28,6 +28,26 @@ NAMED = 20  # files for each reason in the summary; the rest are counted
 log = logging.getLogger("zhuyi")
 
 
+def walk(
+    folder: Path, is_left_out: Callable[[Path], bool], fail: Callable[[OSError], None]
+) -> Iterator[Path]:
+    """Yield the paths of a folder's files from its top, but for hidden ones, such as .git."""
+    for parent, folders, files in os.walk(folder, onerror=fail):
+        inside = set(folders)
+        folders.clear()
+        for entry in sorted(inside.union(files) - CLUTTER):
+            name = (path := Path(parent, entry)).relative_to(folder)
+            hidden = entry.startswith((".", "~$"))  # the second is Word's lock
+            if (hidden and entry not in HIDDEN_SETTINGS) or is_left_out(name):
+                continue
+            if entry not in inside:
+                yield name
+            elif path.is_symlink():
+                log.warning("%s: a link to a folder, which is not followed", path)
+            else:
+                folders.append(entry)
+
+
 @dataclass
 class FolderJob:
     """A folder to translate. Making one raises for the mistakes that show without a model."""
@@ -50,7 +70,7 @@ class FolderJob:
         require(not is_file, f"{self.output} is a file. A folder is translated into a folder.")
         self._failures = self._translated = self._copied = 0
         self._summary = defaultdict[str, list[Path]](list)
-        self._names = [*self._walk()]
+        self._names = [*walk(self.source, self._is_output, self._fail)]
         self._require_documents([name for name in self._names if self._format_of(name)])
         self._mirror, self._reports = Outputs(self.overwrite, self.output), Outputs(self.overwrite)
         self.protect([self.source / name for name in self._names])
@@ -71,26 +91,16 @@ class FolderJob:
     def _require_documents(self, documents: list[Path], more: str = "") -> None:
         require(documents, f"{self.source} holds no file that Zhuyi can translate.{more}")
 
-    def _walk(self) -> Iterator[Path]:
-        """Yield the files, but for hidden ones, such as .git, and Zhuyi's own outputs."""
-        root, output = self.source.resolve(), self.output.resolve()
-        for parent, folders, files in os.walk(self.source, onerror=self._fail):
-            inside = set(folders)
-            folders.clear()
-            for entry in sorted(inside.union(files) - CLUTTER):
-                name = (path := Path(parent, entry)).relative_to(self.source)
-                hidden = entry.startswith((".", "~$"))  # the second is Word's lock
-                if (hidden and entry not in HIDDEN_SETTINGS) or root / name == output:
-                    continue
-                made_from = source_of(root / name)
-                if os.path.lexists(path / RECORD) or (made_from and made_from.is_relative_to(root)):
-                    self._summary["left out, as Zhuyi's own output"].append(name)
-                elif entry not in inside:
-                    yield name
-                elif path.is_symlink():
-                    log.warning("%s: a link to a folder, which is not followed", path)
-                else:
-                    folders.append(entry)
+    def _is_output(self, name: Path) -> bool:
+        """Return whether a file or folder inside the source is where Zhuyi writes, or wrote."""
+        root = self.source.resolve()
+        if root / name == self.output.resolve():
+            return True
+        made_from = source_of(root / name)
+        is_own = os.path.lexists(root / name / RECORD)
+        if is_own := is_own or bool(made_from and made_from.is_relative_to(root)):
+            self._summary["left out, as Zhuyi's own output"].append(name)
+        return is_own
 
     def run(self, translate: Translate, source: str, target: str) -> None:
         """Write the mirror. A file that fails is named, the rest go on, and then this raises."""

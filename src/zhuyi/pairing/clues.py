@@ -30,14 +30,18 @@ class Clues(NamedTuple):
 def clues_of(text: CodedText) -> Clues:
     shown = text.filled(f" {code.visible} " if code.marker == WORD else " " for code in text.codes)
     shown = unicodedata.normalize("NFKC", shown)
-    found = words_of(shown)
+    found = _words_of(shown)
     found += [LITERAL + (number.lstrip("0") or "0") for number in re.findall(r"\d+", shown)]
     found += [LITERAL + literal for code in text.codes for literal in _literals(code)]
-    size = letters(" ".join(text.prose().split())) + CODE_SIZE * text.text.count(WORD)
-    return Clues(frozenset(map(intern, found)), size)
+    return Clues(frozenset(map(intern, found)), size_of(text))
 
 
-def words_of(prose: str) -> list[str]:
+def size_of(text: CodedText) -> int:
+    """Return a text's length in letters, with each code that is a word as a short one."""
+    return letters(" ".join(text.prose().split())) + CODE_SIZE * text.text.count(WORD)
+
+
+def _words_of(prose: str) -> list[str]:
     """Return the stem of each word, or each two characters where words have no spaces."""
     pairs = [run[i : i + 2] for run in _RUN.findall(prose) for i in range(max(1, len(run) - 1))]
     return pairs + [word[:STEM] for word in _WORD.findall(_RUN.sub(" ", prose).casefold())]

@@ -22,7 +22,9 @@ class Evidence:
     target looks like a translation of the first two sources.
     """
 
-    def __init__(self, sources: Sequence[Clues], targets: Sequence[Clues], lexicon: Lexicon):
+    def __init__(
+        self, sources: Sequence[Clues], targets: Sequence[Clues], lexicon: Lexicon
+    ) -> None:
         self._forward = _Search(sources, targets, lexicon.source)
         self._backward = _Search(targets, sources, lexicon.target)
         self._ratio = lexicon.ratio

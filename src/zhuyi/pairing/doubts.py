@@ -1,0 +1,117 @@
+"""A wrong pair does more harm than a missing one, so these checks leave out what is doubtful."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import cache
+from math import log
+from statistics import median
+
+from rapidfuzz.distance import Indel
+
+from zhuyi.corpus.cleaning import MAX_LETTERS, TOO_LONG, letters
+from zhuyi.facts.numbers import lost_numbers
+from zhuyi.languages import base_language, main_script, usual_script
+from zhuyi.pairing.clues import size_of
+from zhuyi.pairing.sentences import SentencePair
+from zhuyi.text.coded import FILLED_IN, CodedText, Kind
+
+UNTRANSLATED = "not translated"
+OUT_OF_DATE = "whose numbers, code or placeholders differ"
+UNEVEN = "with one side much longer"
+
+ALIKE = 0.7  # of their words, in order: the target is then the source, or an older version of it
+RATIO, SLACK = 1.8, 25  # a side may be so many times as long as the other, and so many letters
+
+STRANGERS = 200  # wrong pairs that are scored, to learn what the model makes of such
+# A translation costs the model about a third of what a stranger does, for each letter.
+UNDECIDED, STEEPNESS, MOST = 0.72, 14, 6
+TELLING = 30  # letters; the model's word on a shorter text counts for less
+MAX_BYTES = 1000  # of a side that is scored. Even at a token for each, any model takes it
+
+Score = Callable[[Iterable[tuple[str, str]]], Iterator[float]]  # as `Translator.score`
+
+
+def reason_to_doubt(
+    source: CodedText, target: CodedText, languages: tuple[str, str], ratio: float = 1.0
+) -> str | None:
+    """Return why two texts that belong together are no good pair, or None.
+
+    `ratio` is that of a translation's length to its source's.
+    """
+    if is_untranslated(source, target, languages):
+        return UNTRANSLATED
+    if max(letters(source.written()), letters(target.written())) > MAX_LETTERS:
+        return TOO_LONG
+    if _lacks_something(source, target) or _lacks_something(target, source):
+        return OUT_OF_DATE
+    shorter, longer = sorted([ratio * letters(_visible(source)), letters(_visible(target))])
+    return UNEVEN if longer > RATIO * shorter + SLACK else None
+
+
+def is_untranslated(source: CodedText, target: CodedText, languages: tuple[str, str]) -> bool:
+    """Return whether the target is still in the source's language."""
+    ours, theirs = (
+        "".join(c if c.isalpha() else " " for c in _visible(side).casefold()).split()
+        for side in (source, target)
+    )
+    scripts = _scripts(languages)
+    if ours == theirs:
+        return True
+    if scripts[0] != scripts[1]:
+        return {*map(_script, set(filter(str.isalpha, target.prose())))} <= {scripts[0]}
+    # From en-US to en-GB, a translation rightly changes one word.
+    is_one_language = base_language(languages[0]) == base_language(languages[1])
+    return not is_one_language and Indel.normalized_similarity(ours, theirs) > ALIKE
+
+
+_script = cache(main_script)
+
+
+@cache
+def _scripts(languages: tuple[str, str]) -> list[str]:
+    return [*map(usual_script, languages)]
+
+
+def _visible(text: CodedText) -> str:
+    """Return what a reader sees. Addresses are left out, as a translation may link to its own."""
+    hidden = Kind.ADDRESS, Kind.MARK
+    return text.filled(" " if code.kind in hidden else code.visible for code in text.codes)
+
+
+def _lacks_something(text: CodedText, other: CodedText) -> bool:
+    """Return whether `other` lacks a number, a piece of code or a placeholder of `text`."""
+    written = "".join(other.written().split())
+    copied = (code.visible for code in text.codes if code.kind in (Kind.CODE, *FILLED_IN))
+    if any("".join(each.split()) not in written for each in copied):
+        return True
+    return bool(lost_numbers(_visible(text), _visible(other)))
+
+
+def model_evidence(pairs: Sequence[SentencePair], score: Score) -> Iterator[float]:
+    """Yield the log-odds by which a model takes each pair for a translation.
+
+    Log-probabilities vary with the model and the field, so each is measured against what the
+    model gives these same targets after the wrong sources.
+    """
+    texts = [(pair.source.written(), pair.target.written()) for pair in pairs]
+    sizes = [size_of(pair.target) + 5 for pair in pairs]  # the end of a text costs something too
+    scored = [
+        i for i, sides in enumerate(texts) if max(len(s.encode()) for s in sides) <= MAX_BYTES
+    ]
+    if len(scored) < 2:
+        yield from [0.0] * len(pairs)
+        return
+    half = len(scored) // 2
+    strangers = [*zip(scored[half:] + scored[:half], scored, strict=True)]
+    strangers = strangers[:: len(scored) // STRANGERS + 1]
+    totals = score((texts[i][0], texts[j][1]) for i, j in strangers)
+    usual = median(total / sizes[j] for total, (_, j) in zip(totals, strangers, strict=True))
+    totals, is_scored = score(texts[i] for i in scored), set(scored)
+    for i, size in enumerate(sizes):
+        share = next(totals) / size / min(usual, -1e-6) if i in is_scored else UNDECIDED
+        yield max(-MOST, min(MOST, STEEPNESS * (UNDECIDED - share))) * min(1, size / TELLING)
+
+
+def log_odds(chance: float) -> float:
+    """Return a chance as log-odds, short of certainty, so that a model can still outweigh it."""
+    chance = min(chance, 0.999)
+    return log(chance / (1 - chance))
