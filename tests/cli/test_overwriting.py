@@ -164,4 +164,4 @@ def test_only_under_zhuyis_header_is_an_apostrophe_an_escape(run, header, text):
 
 
 def test_corpus_refuses_the_name_of_a_format_that_it_cannot_write(run):
-    assert "must end in .tsv or .csv" in run(f"corpus pairs.tsv {LANGUAGES} -o a.tmx")[2]
+    assert "must end in .tsv, .csv or" in run(f"corpus pairs.tsv {LANGUAGES} -o a.po")[2]

@@ -27,7 +27,7 @@ def check_pairs_name(name: str) -> None:
     kind = extension(Path(name))
     require(
         kind in ("tsv", "csv", "tmx") or kind not in READERS,
-        f"{name} must end in .tsv or .csv or .tmx: Zhuyi writes no {kind} file of pairs.",
+        f"{name} must end in .tsv, .csv or .tmx: Zhuyi writes no {kind} file of pairs.",
     )
 
 

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import reduce
+from itertools import zip_longest
 from operator import and_
 from pathlib import Path
 
@@ -198,5 +199,5 @@ def _sample(bitexts: Sequence[Bitext]) -> list[Pair]:
     for name, sources, targets, _ in bitexts[:: len(bitexts) // SAMPLE + 1]:
         ours, theirs = ({unit.source.prose(): 0 for unit in side} for side in (sources, targets))
         own = (t for t in ours if t not in theirs), (t for t in theirs if t not in ours)
-        sample += [Pair(*sides, name, 0) for sides in zip(*own, strict=False)]
+        sample += [Pair(*sides, name, 0) for sides in zip_longest(*own, fillvalue="")]
     return sample

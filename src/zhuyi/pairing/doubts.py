@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache
-from math import log
 from statistics import median
 
 from rapidfuzz.distance import Indel
@@ -109,9 +108,3 @@ def model_evidence(pairs: Sequence[SentencePair], score: Score) -> Iterator[floa
     for i, size in enumerate(sizes):
         share = next(totals) / size / min(usual, -1e-6) if i in is_scored else UNDECIDED
         yield max(-MOST, min(MOST, STEEPNESS * (UNDECIDED - share))) * min(1, size / TELLING)
-
-
-def log_odds(chance: float) -> float:
-    """Return a chance as log-odds, short of certainty, so that a model can still outweigh it."""
-    chance = min(chance, 0.999)
-    return log(chance / (1 - chance))

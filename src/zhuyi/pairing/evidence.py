@@ -12,7 +12,7 @@ COPIED = 0.8  # the chance that a code, a number or a word of both texts is in t
 MOST_KEPT = 0.9
 WEIGHT = 0.35  # of each clue: they are not independent, and most are counted from both sides
 UNSEEN = 1500  # letters added to a document, since a short one cannot show that a clue is rare
-RARE = 3  # texts with one clue
+RARE, RAREST = 3, 12  # texts with one clue: any of a text's, or the one that is rarest
 
 
 class Evidence:
@@ -73,7 +73,7 @@ class _Search:
             if kept := min(kept, MOST_KEPT):
                 misses[word] = log1p(-kept)
                 self._odds[word] = kept / (1 - kept), max(rate, offered / size)
-        self._own, self._wants = own, [misses.keys() & text.words for text in texts]
+        self._wants = [misses.keys() & text.words for text in texts]
         self._misses = [sum(map(misses.__getitem__, wanted)) for wanted in self._wants]
 
     def weigh(self, texts: range, others: range, size: int) -> float:
@@ -92,7 +92,10 @@ class _Search:
         places = defaultdict(list)
         for j, offers in enumerate(self._offers):
             for word in offers:
-                if max(self._offered[word], self._own[word]) <= RARE:
+                if self._offered[word] <= RAREST:
                     places[word].append(j)
         for i, wanted in enumerate(self._wants):
-            yield from ((i, j) for word in wanted for j in places.get(word, ()))
+            found = sorted((len(places[word]), word) for word in wanted if word in places)
+            for rank, (count, word) in enumerate(found):
+                if not rank or count <= RARE:
+                    yield from ((i, j) for j in places[word])

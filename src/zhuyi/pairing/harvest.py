@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import log
 from typing import Any, NamedTuple
 
 from zhuyi.corpus.cleaning import Report
@@ -12,7 +13,6 @@ from zhuyi.pairing.doubts import (
     UNTRANSLATED,
     Score,
     is_untranslated,
-    log_odds,
     model_evidence,
     reason_to_doubt,
 )
@@ -26,7 +26,8 @@ UNRELATED, REPEATED = "in files that are no translations of each other", "that r
 
 SURE = 0.9  # the least chance of a pair that is kept
 TEACHES = 0.8  # and of one that the lexicon learns from
-PLAIN = 12  # evidence
+BY_PLACE = 3.0  # log-odds
+PLAIN = 12.0  # evidence that needs no model
 RELATED = 0.3  # the least share of the shorter file's translated units that give a pair
 
 
@@ -95,7 +96,9 @@ def harvest(
         opinions = model_evidence([candidates[i].sentences for i in judged], score)
         opinions = progress("Scoring pairs", opinions, len(judged))
     for i, opinion in zip(judged, opinions, strict=True):
-        if log_odds(candidates[i].chance) + opinion < log_odds(SURE):
+        # A paragraph can be rewritten where it stands, so its place alone proves only so much.
+        most = BY_PLACE + max(0, candidates[i].sentences.evidence) / 3
+        if min(_log_odds(candidates[i].chance), most) + opinion < _log_odds(SURE):
             reasons[i] = UNSURE if candidates[i].chance < SURE else REJECTED
     unrelated = _unrelated(bitexts, candidates, reasons)
 
@@ -121,6 +124,10 @@ def _candidates(
         found = pair_sentences(source.source, target.source, languages, lexicon)
         alone.update(source=len(found.source_only), target=len(found.target_only))
         yield from (_Candidate(number, target, pair, chance * pair.chance) for pair in found.pairs)
+
+
+def _log_odds(chance: float) -> float:
+    return log(chance / max(1 - chance, 1e-9))
 
 
 def _is_plain(candidate: _Candidate) -> bool:

@@ -13,7 +13,8 @@ from math import exp, log1p
 from typing import NamedTuple
 
 MARGIN = 4  # items on each side of an anchor that are searched
-WIDTH = 50  # items on each side of the straight way between two distant anchors
+AREA = 100_000  # points between two anchors that are all searched
+WIDTH = 50  # or else so many items on each side of the straight way between them
 NEVER = -1e18
 
 Point = tuple[int, int]
@@ -86,7 +87,7 @@ def _corridor(end: Point, anchors: Iterable[Point]) -> list[range]:
     for (top, left), (bottom, right) in pairwise([(0, 0), *_longest_chain(anchors), end]):
         height = bottom - top
         slope = (right - left) / (height + 1)
-        reach = WIDTH * max(1, slope)
+        reach = WIDTH * max(1, slope) if height * (right - left) > AREA else 2 * end[1]
         for i in range(max(0, top - MARGIN), min(end[0], bottom + MARGIN) + 1):
             middle = left + slope * (i - top)
             lows[i] = min(lows[i], max(left, int(middle - reach)) - MARGIN)
