@@ -134,6 +134,30 @@ def test_each_format(align, ending):
     assert align(f"a.{ending} b.{ending}")[0] == 0 and sorted(pairs()) == sorted(PLAIN)
 
 
+def catalog(language, *entries):
+    head = f'msgid ""\nmsgstr "Language: {language}\\n"\n\n'
+    return head + "".join(f'{flag}msgid "{a}"\nmsgstr "{b}"\n\n' for flag, a, b in entries)
+
+
+def test_a_catalog_gives_its_approved_translations(align):
+    (settings, chinese), wait, restart = PLAIN
+    german = "Öffnen Sie die Einstellungen Ihres Kontos."
+    write("app.pot", catalog("", *(("", source, "") for source, _ in PLAIN)))
+    write("zh.po", catalog("zh_CN", ("", *restart), ("#, fuzzy\n", *wait), ("", *PLAIN[0])))
+    write("de.po", catalog("de", ("", settings, german), ("", restart[0], "")))
+    assert "1 not translated" in align("app.pot zh.po")[1] and pairs() == [PLAIN[0], restart]
+    assert align("de.po zh.po", "--from de --to zh")[0] == 0 and pairs() == [(german, chinese)]
+
+
+def test_an_xliff_target_of_an_older_source_is_left_out(align):
+    form = '<xliff version="1.2"><file source-language="en"><body>{}</body></file></xliff>'
+    unit = '<trans-unit id="{}"><source>{}</source><target>{}</target></trans-unit>'
+    sources = [PLAIN[0][0], "Rest 5 minutes.", PLAIN[2][0]]
+    write("a.xlf", form.format("".join(unit.format(i, s, "") for i, s in enumerate(sources))))
+    write("b.xlf", form.format("".join(unit.format(i, *pair) for i, pair in enumerate(PLAIN))))
+    assert align("a.xlf b.xlf")[0] == 0 and pairs() == PLAIN[::2]
+
+
 @pytest.mark.parametrize(
     ("arguments", "languages", "message"),
     [
@@ -145,6 +169,7 @@ def test_each_format(align, ending):
         ("en zh/index.md", "--from en --to zh", "only one is a folder"),
         ("en nowhere", "--from en --to zh", "nowhere: No such file"),
         ("en zh", "--from en --to zh --model en-de", "translates into de"),
+        ("long.txt long.txt", "--from en --to zh", "over 20,000 paragraphs"),
         ("en zh", "--from en --to en", "the same language"),
     ],
 )
@@ -153,6 +178,7 @@ def test_a_mistake_gets_a_message_and_no_file(align, arguments, languages, messa
         "other/tea.md",
         "- 绿茶\n- 红茶要用 95 度的水来泡，等 3 分钟之后就可以倒进杯子里慢慢喝了。\n- 白茶\n",
     )
+    write("long.txt", "Tea\n" * 20_001)
     write("copy/index.md", ENGLISH)
     write("de/index.md", "Der Server schreibt jeden Tag eine Datei, die Sie später lesen können.")
     status, _, said = align(arguments, languages)

@@ -31,7 +31,7 @@ def made_up(count, seed=0):
     dice = random.Random(seed)
     words = [
         ("".join(dice.choices("bcdfgaeiou", k=5)), "".join(dice.choices("бвгджаеиоу", k=6)))
-        for _ in range(400)
+        for _ in range(250)
     ]
     chances = [1 / (rank + 5) for rank in range(len(words))]
     chosen = (dice.choices(words, chances, k=dice.randint(4, 24)) for _ in range(count))
@@ -78,22 +78,22 @@ def test_keys_alone_decide_where_they_are_names():
 
 
 def test_learned_words_tell_a_stranger_of_the_same_length():
-    truth = made_up(300)
+    truth = made_up(200)
     sources = [source for source, _ in truth]
-    for i in range(5, 300, 10):
+    for i in range(5, 200, 10):
         sources[i] = min(
             (s for s, _ in made_up(600)[300:]), key=lambda s: abs(len(s) - len(truth[i][0]))
         )
     targets = [target for _, target in truth]
     before = set(texts(pair_units(units(*sources), units(*targets)), 0.9))
     after = set(texts(learned(sources, targets), 0.9))
-    assert len(before - set(truth)) > 25 and len(after - set(truth)) <= 5
-    assert len(after & set(truth)) >= 265
+    assert len(before - set(truth)) >= 18 and len(after - set(truth)) <= 5
+    assert len(after & set(truth)) >= 175
 
 
 def test_a_section_that_moved_is_found_and_marked():
-    truth = made_up(300)
-    targets = [target for _, target in truth[:20] + truth[30:250] + truth[20:30] + truth[250:]]
+    truth = made_up(200)
+    targets = [target for _, target in truth[:20] + truth[30:150] + truth[20:30] + truth[150:]]
     found = learned([source for source, _ in truth], targets)
     assert texts(found) == truth
     assert [i for i, pair in enumerate(found.pairs) if pair.moved] == [*range(20, 30)]

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from zhuyi.base.files import extension
 from zhuyi.base.outputs import Outputs
+from zhuyi.corpus.formats.codes import is_known
 from zhuyi.corpus.formats.tables import csv_header, csv_row
 from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import READERS
@@ -68,7 +69,7 @@ def _tmx_unit(pair: Pair, options: CorpusOptions) -> str:
     """
     texts = [find_codes(side, in_place=True) for side in pair[:2]]
     markups = [_markup(text) for text in texts]
-    shared = [each for each in markups[0] if each in markups[1]]
+    shared = [each for each in markups[0] if each in markups[1] and is_known(each[0])]
     lines = ["<tu>"]
     for text, markup, language in zip(texts, markups, options[:2], strict=True):
         numbers = {code: n for n, each in enumerate(shared, 1) for code in markup[each]}

@@ -31,7 +31,7 @@ class Format(NamedTuple):
     def _module(self) -> ModuleType:
         return import_module(f"zhuyi.documents.{self.module}")
 
-    def read(self, content: str | bytes, name: str, target: str, **options: Any) -> Document:
+    def read(self, content: str | bytes, name: str, target: str | None, **options: Any) -> Document:
         return getattr(self._module(), self.reader)(content, name, target, **options)
 
     def members(self, editor: Any) -> Any:

@@ -13,7 +13,7 @@ MARK = "\ufeff"
 def open_document(
     content: str | bytes,
     format: Format,
-    target: str,
+    target: str | None,
     name: str = "The text",
     encoding: str | None = None,
     **options: Any,
@@ -21,7 +21,7 @@ def open_document(
     """Return a document that is to go into `target`. It writes text or bytes, as it was given.
 
     Bytes are read in `encoding`, or the charset that they declare, or UTF-8, and written in UTF-8.
-    `options` are for the format's reader.
+    `options` are for the format's reader. With no `target`, a bilingual file is only read.
     """
     require(len(content) <= MAX_DOCUMENT, f"{name} has over {MAX_DOCUMENT:,} bytes. Split it.")
     if format.binary:

@@ -10,23 +10,21 @@ from itertools import zip_longest
 from operator import and_
 from pathlib import Path
 
-from zhuyi.base.files import file_digest, open_bytes
+from zhuyi.base.files import file_digest
 from zhuyi.base.outputs import Outputs
 from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.sides import SwapJudge
 from zhuyi.corpus.writers import check_pairs_name, writing_pairs
-from zhuyi.documents.document import TextUnit
-from zhuyi.documents.formats import Format, choose_format, format_named, format_of
-from zhuyi.documents.opening import open_document
+from zhuyi.documents.formats import choose_format, format_of
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.jobs.files import read_whole, report_mode
+from zhuyi.jobs.bitexts import read_bitext
+from zhuyi.jobs.files import report_mode
 from zhuyi.jobs.folders import walk
 from zhuyi.languages import base_language, check_code, is_language, main_script, usual_script
 from zhuyi.pairing.doubts import UNTRANSLATED, Score
 from zhuyi.pairing.files import language_tag, pair_files
 from zhuyi.pairing.harvest import Bitext, Harvest, Progress, harvest, unwatched
 from zhuyi.text.markup import find_codes
-from zhuyi.text.sentences import has_words
 
 NAMED = 3  # files for each reason in the summary; the rest are counted
 SAMPLE, ENOUGH = 50, 200  # files or pairs that show a side's language, and the least characters
@@ -131,24 +129,16 @@ class AlignJob:
     def _read(self, files: Iterable[tuple[Path, Path]]) -> Iterator[Bitext]:
         for source, target in files:
             try:
-                kinds = [format_named(choose_format(str(p), self.format)) for p in (source, target)]
-                units = [*map(self._units, (source, target), kinds, self.languages)]
-                yield Bitext(str(target), units[0], units[1], kinds[0].keyed and kinds[1].keyed)
+                yield read_bitext((source, target), self.languages, self.format, self.encoding)
             except (ZhuyiError, OSError) as error:
                 if not self.source.is_dir():
                     raise
                 self._fail(error)
                 self._left_out["that could not be read"].append(str(target))
 
-    def _units(self, path: Path, format: Format, language: str) -> list[TextUnit]:
-        with open_bytes(path) as stream:
-            content = read_whole(stream, str(path))
-        document = open_document(content, format, language, str(path), self.encoding)
-        return [unit for unit in document.units if has_words(unit.source.prose())]
-
     def _fail(self, error: ZhuyiError | OSError) -> None:
-        is_system = isinstance(error, OSError)
-        log.warning("%s", f"{error.filename}: {error.strerror}." if is_system else error)  # type: ignore[union-attr]
+        said = f"{error.filename}: {error.strerror}." if isinstance(error, OSError) else error
+        log.warning("%s", said)
         self.failures += 1
 
     def _require_translations(self, found: Harvest, files: int) -> None:

@@ -12,6 +12,7 @@ from itertools import pairwise
 from math import exp, log1p
 from typing import NamedTuple
 
+STRONG, LEAD = 5.0, 2.0  # the evidence for an anchor, and by how much it beats any rival's
 MARGIN = 4  # items on each side of an anchor that are searched
 AREA = 100_000  # points between two anchors that are all searched
 WIDTH = 50  # or else so many items on each side of the straight way between them
@@ -72,6 +73,23 @@ def likely_links(
         after_link[point] = _add(linking, skipping + gap)
         after_skip[point] = _add(linking + gap, skipping)
     return found[::-1]
+
+
+def anchors_among(
+    points: Iterable[Point], weigh: Callable[[int, int], float]
+) -> dict[Point, float]:
+    """Return the points whose evidence is strong, and leads their row and their column."""
+    weights = {point: weigh(*point) for point in sorted(points)}
+    lines = defaultdict(list)
+    for point, weight in weights.items():
+        for line in enumerate(point):
+            lines[line].append(weight)
+    second = {line: sorted([0.0, *found])[-2] for line, found in lines.items()}
+    return {
+        point: weight
+        for point, weight in weights.items()
+        if weight >= max(STRONG, *(second[line] + LEAD for line in enumerate(point)))
+    }
 
 
 def _add(first: float, second: float) -> float:

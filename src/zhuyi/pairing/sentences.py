@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from zhuyi.pairing.clues import clues_of
 from zhuyi.pairing.evidence import Evidence
-from zhuyi.pairing.lattice import NEVER, Steps, likely_links
+from zhuyi.pairing.lattice import NEVER, Steps, anchors_among, likely_links
 from zhuyi.pairing.lexicon import Lexicon
 from zhuyi.text.coded import LAYOUT, CodedText, joined
 from zhuyi.text.masking.splitting import sentences_of
@@ -16,6 +16,7 @@ STEPS = Steps(
     gap=-1.3,
     skip=-1.0,
 )
+LONG = 12  # sentences; in a longer text, anchors spare most of the search
 
 
 class SentencePair(NamedTuple):
@@ -59,8 +60,10 @@ def pair_sentences(
         # Layout, such as a line break or the branches of a plural, keeps sentences apart.
         return NEVER if any(LAYOUT in s.before for s in later) else evidence.weigh(rows, columns)
 
-    pairs = []
-    for rows, columns, chance in likely_links((len(sources), len(targets)), weigh, STEPS):
+    pairs, end = [], (len(sources), len(targets))
+    hints = evidence.sharing_rare_clues() if min(end) > LONG else ()
+    anchors = anchors_among(hints, lambda i, j: weigh(range(i, i + 1), range(j, j + 1)))
+    for rows, columns, chance in likely_links(end, weigh, STEPS, anchors):
         sides = sources[rows.start : rows.stop], targets[columns.start : columns.stop]
         # Translating looks up a whole unit, and then each sentence without the marks around it.
         is_bare = len(sources) > 1 == len(rows) == len(columns)

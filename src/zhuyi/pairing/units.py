@@ -1,22 +1,19 @@
 """The text units of a document are paired with those of its translation."""
 
 import re
-from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from math import exp
 from typing import NamedTuple
 
 from zhuyi.documents.document import TextUnit
 from zhuyi.pairing.clues import clues_of
 from zhuyi.pairing.evidence import Evidence
-from zhuyi.pairing.lattice import Point, Steps, likely_links
+from zhuyi.pairing.lattice import LEAD, STRONG, Steps, anchors_among, likely_links
 from zhuyi.pairing.lexicon import Lexicon
 
 STEPS = Steps({(1, 1): 0.0}, gap=-1.3, skip=-0.7)
 SAME_KIND, OTHER_KIND = 0.5, -2.0  # the evidence of the outline; the second for each name
-STRONG = 5.0  # evidence that pairs two units wherever they stand
-LEAD = 2.0  # and by how much it must beat any other partner's
-BESIDE = 1.5  # evidence that pairs the neighbours of two such units
+BESIDE = 1.5  # evidence that pairs the neighbours of two units that moved
 
 
 class UnitPair(NamedTuple):
@@ -75,7 +72,7 @@ def _by_content(
         outline = OTHER_KIND * min(differing, 2) if differing else SAME_KIND
         return outline + evidence.weigh(range(i, i + 1), range(j, j + 1))
 
-    anchors = _unrivalled(evidence.sharing_rare_clues(), weigh)
+    anchors = anchors_among(evidence.sharing_rare_clues(), weigh)
     end = len(sources), len(targets)
     links = likely_links(end, lambda rows, columns: weigh(rows[0], columns[0]), STEPS, anchors)
     found = {link.sources[0]: (link.targets[0], link.chance, False) for link in links}
@@ -107,18 +104,3 @@ def _by_content(
 def _kind(unit: TextUnit) -> frozenset[str]:
     """Return the names in a unit's key, without their places: `List` and `Item`."""
     return frozenset(re.findall(r"[^\W\d]\w*", unit.key))
-
-
-def _unrivalled(points: Iterable[Point], weigh: Callable[[int, int], float]) -> dict[Point, float]:
-    """Return the points with strong evidence that lead both their row and their column."""
-    weights = {point: weigh(*point) for point in sorted(points)}
-    lines = defaultdict(list)
-    for point, weight in weights.items():
-        for line in enumerate(point):
-            lines[line].append(weight)
-    second = {line: sorted([0.0, *found])[-2] for line, found in lines.items()}
-    return {
-        point: weight
-        for point, weight in weights.items()
-        if weight >= max(STRONG, *(second[line] + LEAD for line in enumerate(point)))
-    }

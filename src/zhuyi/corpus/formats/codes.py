@@ -95,7 +95,7 @@ def _names(text: CodedText) -> dict[Name, list[Code]]:
 def _written(codes: list[Code], number: int) -> tuple[str, ...]:
     if not isinstance(codes[0].data, Markup):
         return (codes[0].data,)
-    if _is_known(native := tuple(map(_native, codes))):
+    if is_known(native := tuple(map(_native, codes))):
         return native
     if codes[0].pair:
         return f"<g{number}>", f"</g{number}>"
@@ -103,7 +103,7 @@ def _written(codes: list[Code], number: int) -> tuple[str, ...]:
 
 
 @lru_cache(4096)
-def _is_known(markup: tuple[str, ...]) -> bool:
+def is_known(markup: tuple[str, ...]) -> bool:
     """Tell whether this markup is found again in prose, as one code or as one pair."""
     found = find_codes(" word ".join(["A", *markup, "here"])).codes
     kinds = (Kind.TAG,) if markup[1:] else (Kind.MARK, *FILLED_IN)
