@@ -169,6 +169,7 @@ def test_an_xliff_target_of_an_older_source_is_left_out(align):
         ("en zh/index.md", "--from en --to zh", "only one is a folder"),
         ("en nowhere", "--from en --to zh", "nowhere: No such file"),
         ("en zh", "--from en --to zh --model en-de", "translates into de"),
+        ("en zh", "--from en --to fr", "zh is in Han script"),
         ("long.txt long.txt", "--from en --to zh", "over 20,000 paragraphs"),
         ("en zh", "--from en --to en", "the same language"),
     ],

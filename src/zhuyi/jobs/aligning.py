@@ -27,7 +27,7 @@ from zhuyi.pairing.harvest import Bitext, Harvest, Progress, harvest, unwatched
 from zhuyi.text.markup import find_codes
 
 NAMED = 3  # files for each reason in the summary; the rest are counted
-SAMPLE, ENOUGH = 50, 200  # files or pairs that show a side's language, and the least characters
+SAMPLE, ENOUGH = 50, 60  # files or pairs that show a side's language, and the least characters
 MOST_UNRELATED = 0.75  # of the files. With more, the others are likely to agree by accident
 
 log = logging.getLogger("zhuyi")
@@ -155,19 +155,19 @@ class AlignJob:
         )
 
     def _check_languages(self, pairs: Sequence[Pair], judge: SwapJudge) -> None:
-        """Refuse a side in another script. The identifier can be wrong, so it only warns."""
+        """Refuse a side in a third script. The identifier can be wrong, so it only warns."""
         sample, scripts = pairs[:: len(pairs) // SAMPLE + 1], [*map(usual_script, self.languages)]
         for side, (flag, path) in enumerate([("--from", self.source), ("--to", self.target)]):
             code = self.languages[side]
-            text = " ".join(find_codes(pair[side]).prose() for pair in sample)  # type: ignore[arg-type]
+            text = " ".join(find_codes(pair[:2][side]).prose() for pair in sample)
             if not is_language(code) or len(text) < ENOUGH:
                 continue
             script = main_script(text)
             require(
-                script == scripts[side] or scripts[side] in map(main_script, text.split()),
+                script in scripts,  # a Chinese manual can have more Latin names than Han
                 f"{path} is in {script} script, and '{code}' in {scripts[side]}. Check {flag}.",
             )
-            found = judge.language_of(text) if script == scripts[1 - side] else None
+            found = judge.language_of(text) if scripts[0] == scripts[1] else None
             if found and found != base_language(code):
                 log.warning("%s reads as '%s', not '%s'. Check %s", path, found, code, flag)
 
