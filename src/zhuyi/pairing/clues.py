@@ -18,6 +18,7 @@ CODE_SIZE = 4  # letters
 # Chinese, Japanese, Korean, Thai, Lao, Burmese and Khmer: any two characters may be a word.
 _RUN = re.compile(f"(?:{DENSE.pattern}|[\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff])+")
 _WORD = re.compile(r"(?:[^\W\d_]|[\u0900-\u0963\u0980-\u0dff])+|[?:]")  # with Indic vowel signs
+_NUMBER = re.compile(r"\d{1,3}(?:[.,'\s]\d{3})+(?!\d)|\d+")
 
 
 class Clues(NamedTuple):
@@ -31,7 +32,7 @@ def clues_of(text: CodedText) -> Clues:
     shown = text.filled(f" {code.visible} " if code.marker == WORD else " " for code in text.codes)
     shown = unicodedata.normalize("NFKC", shown)
     found = _words_of(shown)
-    found += [LITERAL + (number.lstrip("0") or "0") for number in re.findall(r"\d+", shown)]
+    found += [LITERAL + number for number in numbers_in(shown)]
     found += [LITERAL + literal for code in text.codes for literal in _literals(code)]
     return Clues(frozenset(map(intern, found)), size_of(text))
 
@@ -39,6 +40,12 @@ def clues_of(text: CodedText) -> Clues:
 def size_of(text: CodedText) -> int:
     """Return a text's length in letters, with each code that is a word as a short one."""
     return letters(" ".join(text.prose().split())) + CODE_SIZE * text.text.count(WORD)
+
+
+def numbers_in(text: str) -> set[str]:
+    """Return each run of digits, in any script: 1250 and 5 for both `1,250.5` and `1.250,5`."""
+    found = (re.findall(r"\d", number) for number in _NUMBER.findall(text))
+    return {"".join(str(int(digit)) for digit in digits).lstrip("0") or "0" for digits in found}
 
 
 def _words_of(prose: str) -> list[str]:

@@ -7,9 +7,8 @@ from statistics import median
 from rapidfuzz.distance import Indel
 
 from zhuyi.corpus.cleaning import MAX_LETTERS, TOO_LONG, letters
-from zhuyi.facts.numbers import lost_numbers
 from zhuyi.languages import base_language, main_script, usual_script
-from zhuyi.pairing.clues import size_of
+from zhuyi.pairing.clues import numbers_in, size_of
 from zhuyi.pairing.sentences import SentencePair
 from zhuyi.text.coded import FILLED_IN, CodedText, Kind
 
@@ -18,12 +17,13 @@ OUT_OF_DATE = "whose numbers, code or placeholders differ"
 UNEVEN = "with one side much longer"
 
 ALIKE = 0.7  # of their words, in order: the target is then the source, or an older version of it
+SPELLED_OUT = {str(number) for number in range(13)}  # and the months, which Chinese numbers
 RATIO, SLACK = 1.8, 25  # a side may be so many times as long as the other, and so many letters
 
 STRANGERS = 200  # wrong pairs that are scored, to learn what the model makes of such
 # A translation costs the model about a third of what a stranger does, for each letter.
 UNDECIDED, STEEPNESS, MOST = 0.72, 14, 6
-TELLING = 30  # letters; the model's word on a shorter text counts for less
+TELLING = 35  # letters. On a shorter text, one term that is new to the model would decide
 MAX_BYTES = 1000  # of a side that is scored. Even at a token for each, any model takes it
 
 Score = Callable[[Iterable[tuple[str, str]]], Iterator[float]]  # as `Translator.score`
@@ -40,7 +40,11 @@ def reason_to_doubt(
         return UNTRANSLATED
     if max(letters(source.written()), letters(target.written())) > MAX_LETTERS:
         return TOO_LONG
-    if _lacks_something(source, target) or _lacks_something(target, source):
+    if (
+        _lacks_code(source, target)
+        or _lacks_code(target, source)
+        or _numbers_differ(source, target)
+    ):
         return OUT_OF_DATE
     shorter, longer = sorted([ratio * letters(_visible(source)), letters(_visible(target))])
     return UNEVEN if longer > RATIO * shorter + SLACK else None
@@ -76,13 +80,17 @@ def _visible(text: CodedText) -> str:
     return text.filled(" " if code.kind in hidden else code.visible for code in text.codes)
 
 
-def _lacks_something(text: CodedText, other: CodedText) -> bool:
-    """Return whether `other` lacks a number, a piece of code or a placeholder of `text`."""
+def _lacks_code(text: CodedText, other: CodedText) -> bool:
+    """Return whether `other` lacks a piece of code or a placeholder of `text`."""
     written = "".join(other.written().split())
     copied = (code.visible for code in text.codes if code.kind in (Kind.CODE, *FILLED_IN))
-    if any("".join(each.split()) not in written for each in copied):
-        return True
-    return bool(lost_numbers(_visible(text), _visible(other)))
+    return any("".join(each.split()) not in written for each in copied)
+
+
+def _numbers_differ(source: CodedText, target: CodedText) -> bool:
+    """Return whether a number changed, came or went. A small one may be a word on one side."""
+    ours, theirs = (numbers_in(_visible(side)) for side in (source, target))
+    return bool(ours - theirs and theirs - ours) or not ours ^ theirs <= SPELLED_OUT
 
 
 def model_evidence(pairs: Sequence[SentencePair], score: Score) -> Iterator[float]:
@@ -107,4 +115,4 @@ def model_evidence(pairs: Sequence[SentencePair], score: Score) -> Iterator[floa
     totals, is_scored = score(texts[i] for i in scored), set(scored)
     for i, size in enumerate(sizes):
         share = next(totals) / size / min(usual, -1e-6) if i in is_scored else UNDECIDED
-        yield max(-MOST, min(MOST, STEEPNESS * (UNDECIDED - share))) * min(1, size / TELLING)
+        yield max(-MOST, min(MOST, STEEPNESS * (UNDECIDED - share))) * min(1, size / TELLING) ** 2

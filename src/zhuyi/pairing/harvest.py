@@ -26,7 +26,7 @@ UNRELATED, REPEATED = "in files that are no translations of each other", "that r
 
 SURE = 0.9  # the least chance of a pair that is kept
 TEACHES = 0.8  # and of one that the lexicon learns from
-BY_PLACE = 3.0  # log-odds
+BY_PLACE, BY_KEY = 3.0, 5.0  # log-odds
 PLAIN = 12.0  # evidence that needs no model
 RELATED = 0.3  # the least share of the shorter file's translated units that give a pair
 
@@ -97,7 +97,8 @@ def harvest(
         opinions = progress("Scoring pairs", opinions, len(judged))
     for i, opinion in zip(judged, opinions, strict=True):
         # A paragraph can be rewritten where it stands, so its place alone proves only so much.
-        most = BY_PLACE + max(0, candidates[i].sentences.evidence) / 3
+        most = BY_KEY if bitexts[candidates[i].bitext].keyed else BY_PLACE
+        most += max(0, candidates[i].sentences.evidence) / 3
         if min(_log_odds(candidates[i].chance), most) + opinion < _log_odds(SURE):
             reasons[i] = UNSURE if candidates[i].chance < SURE else REJECTED
     unrelated = _unrelated(bitexts, candidates, reasons)
