@@ -116,6 +116,10 @@ def cues(texts, head=""):
 FORMS = {
     "txt": "\n\n".join,
     "html": lambda texts: "".join(f"<p>{text}</p>" for text in texts),
+    "yml": lambda texts: "".join(f"k{i}: {text}\n" for i, text in enumerate(texts)),
+    "xml": lambda texts: "<resources>{}</resources>".format(
+        "".join(f'<string name="k{i}">{text}</string>' for i, text in enumerate(texts))
+    ),
     "srt": cues,
     "vtt": lambda texts: cues(texts, "WEBVTT\n\n"),
     "docx": lambda texts: word_file(

@@ -35,6 +35,11 @@ def test_a_sentence_that_the_translation_lacks_is_left_alone():
         ("[The guide](a.md)", "[指南](a.md)", [("[The guide](a.md)", "[指南](a.md)")]),
         ("- Press <b>OK</b>.", "- 按<b>确定</b>。", [("Press <b>OK</b>.", "按<b>确定</b>。")]),
         (
+            "Stop it <b>now. Wait</b> 5 days.",
+            "<b>立即</b>停止它。等待 5 天。",
+            [("Stop it now.", "<b>立即</b>停止它。"), ("Wait 5 days.", "等待 5 天。")],
+        ),
+        (
             "<b>Stop it. Wait 5 days.</b>",
             "<b>停止它。等待 5 天。</b>",
             [("Stop it.", "停止它。"), ("Wait 5 days.", "等待 5 天。")],

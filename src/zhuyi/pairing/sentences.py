@@ -68,11 +68,11 @@ def pair_sentences(
         # Translating looks up a whole unit, and then each sentence without the marks around it.
         is_bare = len(sources) > 1 == len(rows) == len(columns)
         is_bare = is_bare and _marks(sides[0][0]) == _marks(sides[1][0])
-        one, other = (side[0].body if is_bare else _together(side) for side in sides)
+        one, other = (_balanced(side[0].body if is_bare else _joined(side)) for side in sides)
         pairs.append(SentencePair(one, other, chance, weigh(rows, columns), rows, columns))
     paired = {i for p in pairs for i in p.sources}, {j for p in pairs for j in p.targets}
     alone = (
-        [_together([sentence]) for i, sentence in enumerate(side) if i not in taken]
+        [_balanced(sentence.whole) for i, sentence in enumerate(side) if i not in taken]
         for side, taken in zip((sources, targets), paired, strict=True)
     )
     return SentencePairing(pairs, *alone)
@@ -100,7 +100,7 @@ def _split(text: CodedText, language: str) -> list[_Sentence]:
 
 def _marks(sentence: _Sentence) -> tuple[int, int]:
     """Return how many characters stand around a sentence's body, and how many of them are codes."""
-    whole, body = _together([sentence]), sentence.body
+    whole, body = _balanced(sentence.whole), _balanced(sentence.body)
     return len(whole.text) - len(body.text), len(whole.codes) - len(body.codes)
 
 
@@ -108,8 +108,7 @@ def _joined(sentences: Sequence[_Sentence]) -> CodedText:
     return joined([part for s in sentences for part in (CodedText(s.before), s.whole)][1:])
 
 
-def _together(sentences: Sequence[_Sentence]) -> CodedText:
-    """Return neighbours as one text, without any half of a pair whose other half is elsewhere."""
-    text = _joined(sentences)
+def _balanced(text: CodedText) -> CodedText:
+    """Return the text without any half of a pair whose other half is elsewhere."""
     halves = Counter(code.pair for code in text.codes if code.pair)
     return text.unwrapped([halves[code.pair] == 1 if code.pair else False for code in text.codes])
