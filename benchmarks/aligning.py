@@ -163,9 +163,10 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["accuracy", "speed", "scale", "gain"])
     parser.add_argument("data", type=Path, help="holds projects/")
-    parser.add_argument("--steps", help="for gain: train for so many steps, and not five minutes")
+    parser.add_argument("--epochs", help="for gain: so many passes on one thread, not five minutes")
     arguments = parser.parse_args()
-    budget = ["--steps", arguments.steps] if arguments.steps else ["--minutes", "5"]
+    fixed = ["--epochs", arguments.epochs, "--threads", "1"]
+    budget = fixed if arguments.epochs else ["--minutes", "5"]
     runs = {"accuracy": accuracy, "speed": speed, "scale": scale}
     print(machine(), flush=True)
     with TemporaryDirectory() as scratch:

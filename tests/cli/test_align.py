@@ -169,6 +169,8 @@ def test_an_xliff_target_of_an_older_source_is_left_out(align):
         ("de en", "--from en --to de", "'en' reads as German"),
         ("en other", "--from en --to zh", "no translations of each other: no two"),
         ("en/index.md other/tea.md", "--from en --to zh", "no translations of each other: too few"),
+        ("named/en.md named/zh.md", "--from en --to zh", "no translations of each other: too few"),
+        ("locales/zh locales/en", "--from en --to zh", "look swapped"),
         ("en copy", "--from en --to zh", "copy is no translation into 'zh'"),
         ("en zh/index.md", "--from en --to zh", "only one is a folder"),
         ("en nowhere", "--from en --to zh", "nowhere: No such file"),
@@ -183,11 +185,32 @@ def test_a_mistake_gets_a_message_and_no_file(align, arguments, languages, messa
         "other/tea.md",
         "- 绿茶\n- 红茶要用 95 度的水来泡，等 3 分钟之后就可以倒进杯子里慢慢喝了。\n- 白茶\n",
     )
+    names = "# Kiln API\n\n## Python SDK\n\n## Docker Compose\n\n"  # all that two strangers share
+    write("named/en.md", names + ENGLISH * 2)
+    write("named/zh.md", names + "| 茶 |\n|-|\n" + "| 绿茶 |\n" * 12)
+    for language, texts in zip(("en", "zh"), zip(*PLAIN, strict=True), strict=True):
+        write(f"locales/{language}/app.json", FORMS["json"](texts))
     write("long.txt", "Tea\n" * 20_001)
     write("copy/index.md", ENGLISH)
     write("de/index.md", "Der Server schreibt jeden Tag eine Datei, die Sie später lesen können.")
     status, _, said = align(arguments, languages)
     assert status == 1 and message in said and not Path("pairs.tsv").exists()
+
+
+def test_what_a_folder_job_would_copy_gives_no_pairs(align):
+    for language, theme in ("en", "Light blue"), ("zh", "深红"):
+        write(f"{language}/config.yml", f"theme: {theme}\nport: 80\n")
+        write(f"{language}/diagram.xml", "<mxfile/>")
+    status, summary, _ = align("en zh")
+    assert status == 0 and "2 as settings or data" in summary and len(pairs()) == 7
+    assert align("en/config.yml zh/config.yml", "--from en --to yue")[0] == 0
+
+
+def test_a_few_files_that_agree_among_many_strangers_are_no_corpus(align):
+    for name in "ab":
+        write(f"en/{name}.md", ENGLISH)
+        write(f"zh/{name}.md", "- 绿茶\n- 红茶\n- 白茶\n")
+    assert "no translations of each other" in align("en zh")[2]
 
 
 def test_a_broken_file_is_named_and_the_rest_are_used(align):

@@ -20,6 +20,7 @@ from zhuyi.errors import ZhuyiError, require
 from zhuyi.jobs.bitexts import read_bitext
 from zhuyi.jobs.files import report_mode
 from zhuyi.jobs.folders import walk
+from zhuyi.jobs.kinds import reason_to_copy
 from zhuyi.languages import base_language, check_code, is_language, main_script, usual_script
 from zhuyi.pairing.doubts import UNTRANSLATED, Score
 from zhuyi.pairing.files import language_tag, pair_files
@@ -28,7 +29,7 @@ from zhuyi.text.markup import find_codes
 
 NAMED = 3  # files for each reason in the summary; the rest are counted
 SAMPLE, ENOUGH = 50, 60  # files or pairs that show a side's language, and the least characters
-MOST_UNRELATED = 0.75  # of the files. With more, the others are likely to agree by accident
+MOST_UNRELATED = 0.5  # of the files. With more, the others are likely to agree by accident
 
 log = logging.getLogger("zhuyi")
 
@@ -69,12 +70,13 @@ class AlignJob:
         if self.source.samefile(self.target):  # only their names tell the two sides apart
             targets = [name for name in targets if language_tag(name, self.languages[1])]
             sources = sorted(set(sources) - set(targets))
-        pairs, *others = pair_files(sources, targets, self.languages)
-        sides = (self.source, "without a translation"), (self.target, "without a source")
-        for (folder, reason), names in zip(sides, others, strict=True):
-            self._left_out[reason] += [str(folder / name) for name in names]
+        pairs, source_only, target_only = pair_files(sources, targets, self.languages)
+        pairs = [pair for pair in pairs if self._is_for_readers(pair[0])]
+        untranslated = [str(self.source / n) for n in source_only if self._is_for_readers(n)]
+        self._left_out["without a translation"] += untranslated
+        self._left_out["without a source"] += [str(self.target / name) for name in target_only]
         examples = "".join(
-            f" {names[0]} is {why}." for why, names in self._left_out.items() if names
+            f" Skipped {why}: {names[0]}." for why, names in self._left_out.items() if names
         )
         require(
             pairs,
@@ -83,6 +85,18 @@ class AlignJob:
             f"'{self.languages[1]}'.{examples} Name two files, or folders that are alike.",
         )
         return [(self.source / ours, self.target / theirs) for ours, theirs in pairs]
+
+    def _is_for_readers(self, name: Path) -> bool:
+        """Return whether a folder job would translate a source, and else note why not."""
+        # Either language will do, so that swapped folders get as far as their own message.
+        reasons = (reason_to_copy(self.source, name, language) for language in self.languages)
+        try:
+            reason = None if self.format else next(reasons) and next(reasons)
+        except (ZhuyiError, OSError):
+            return True  # reading it will say what is wrong
+        if reason:
+            self._left_out[f"as {reason}"].append(str(self.source / name))
+        return not reason
 
     def _documents(self, folder: Path) -> list[Path]:
         """Return the documents of one side's folder, which may hold the other side's."""
@@ -145,7 +159,7 @@ class AlignJob:
         names, (source, target) = f"{self.source} and {self.target}", self.languages
         untranslated = found.report.skipped[UNTRANSLATED]
         require(
-            found.pairs or 2 * untranslated <= found.report.read,
+            found.pairs or 2 * untranslated <= found.report.read + found.target_only,
             f"{self.target} is no translation into '{target}': it is in '{source}', or its script.",
         )
         require(
