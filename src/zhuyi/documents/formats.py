@@ -23,10 +23,15 @@ class Format(NamedTuple):
     binary: bool = False  # the content is bytes, and not text
     fills_gaps: bool = False  # it only adds to a file, so the output may replace the input
 
+    @property
+    def keyed(self) -> bool:
+        """Return whether its units' keys are names, which a translation shares, and not places."""
+        return self.fills_gaps or self.module.startswith("strings.")
+
     def _module(self) -> ModuleType:
         return import_module(f"zhuyi.documents.{self.module}")
 
-    def read(self, content: str | bytes, name: str, target: str, **options: Any) -> Document:
+    def read(self, content: str | bytes, name: str, target: str | None, **options: Any) -> Document:
         return getattr(self._module(), self.reader)(content, name, target, **options)
 
     def members(self, editor: Any) -> Any:
