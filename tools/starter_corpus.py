@@ -11,7 +11,7 @@ from lxml import etree
 
 from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
-from zhuyi.facts.numbers import lost_numbers
+from zhuyi.facts import compare, find_facts, lost_numbers
 from zhuyi.languages import HAN
 
 Text = tuple[str, str]  # English, and the other language
@@ -91,7 +91,9 @@ def _noise(english: str, other: str, language: str, by_machine: bool) -> str | N
         german = language == "de" and moved  # in Chinese, a span may rightly come last
         if narrow or german or _ENGINE_MARKS.search(other) or _ENGINE_MARKS.search(english[:6]):
             return "the engine's faults"
-        if lost_numbers(prose, translated):
+        facts = find_facts(prose, "en", language, knows=lambda _: True)
+        corrected, lost = compare(facts, translated, language)
+        if lost_numbers(lost, corrected, language):
             return "other numbers"
     return None
 

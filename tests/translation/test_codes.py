@@ -113,7 +113,7 @@ def test_a_model_that_was_not_taught_gets_the_sentence_as_it_is_first():
 
 
 def test_a_lost_number_is_asked_for_again_behind_a_stand_in():
-    translator = Scripted(lambda text: "Ich habe X1 Euro." if "X1" in text else "Ich habe 5 Euro.")
+    translator = Scripted(lambda text: "Ich habe X1." if "X1" in text else "Ich habe 5 Euro.")
     [result] = translator.stream(["I have 250 euros."])
     assert (result.text, result.warnings) == ("Ich habe 250 Euro.", {})
 

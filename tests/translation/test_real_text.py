@@ -160,7 +160,8 @@ def test_indents_markers_and_signs_stay(model):
     for lead in "  - ", "2) ", "## ", "\t", "> 1. ", "* [x] ", "(a) ":
         assert model.translate(f"{lead}I like tea.") == lead + model.translate("I like tea.")
     assert "-5" in model.translate(lines("lists.txt")[3])
-    assert "+0.5" in model.translate("The cook sold it at +0.5 today.")
+    half = "+0,5" if model.targets[0] == "de" else "+0.5"
+    assert half in model.translate("The cook sold it at +0.5 today.")
 
 
 @pytest.mark.parametrize(

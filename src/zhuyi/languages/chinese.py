@@ -39,8 +39,26 @@ def _converters(traditional: str) -> list[Callable[[str], str]]:
 
 
 def _converter(name: str) -> Callable[[str], str]:
+    convert = _by_words if name in ("s2hk", "s2tw") else _converted
     # OpenCC would stop at a NUL.
-    return lambda text: "\0".join(map(_opencc(name).convert, text.split("\0")))
+    return lambda text: "\0".join(convert(name, part) for part in text.split("\0"))
+
+
+def _converted(name: str, text: str) -> str:
+    return str(_opencc(name).convert(text))
+
+
+def _by_words(name: str, text: str) -> str:
+    """Convert a text, but by no phrase that cuts a word: 十个人参加 has 参加, and not 人参."""
+    whole = _converted(name, text)
+    if len(whole) != len(text) or whole == _converted(name, " ".join(text))[::2]:
+        return whole  # no phrase made a difference
+    import rjieba  # it takes half a second to load its dictionary
+
+    return "".join(
+        _converted(name, word) if len(word) > 1 else whole[start:end]
+        for word, start, end in rjieba.tokenize(text)
+    )
 
 
 @cache

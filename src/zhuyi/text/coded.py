@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 # where a user's text has one, it becomes a code itself.
 WORD, OPEN, CLOSE, DECORATION, LAYOUT = MARKERS = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
 MARKER = re.compile(f"[{MARKERS}]")
+SOFT_HYPHEN = "\xad"
 
 
 class Kind(Enum):
@@ -19,7 +20,7 @@ class Kind(Enum):
     PLACEHOLDER = auto()
     POSITIONAL = auto()  # a placeholder that is filled in by its order
     TERM = auto()  # a glossary's translation
-    AMOUNT = auto()  # 3 million, for 300万
+    FACT = auto()  # as the target language writes it: 3 million, for 300万
     # These stand alone, and are no part of the sentence's grammar.
     MARK = auto()  # a tag without a partner, or a heading's id
     EMOJI = auto()
@@ -30,12 +31,12 @@ class Kind(Enum):
     ROLE = auto()  # reST's roles and links that have a title
     # The model never sees these.
     LAYOUT = auto()  # an indent, a list marker, ICU's keywords: the text on each side is separate
-    LETTER = auto()  # a character of the prose in disguise, such as &eacute;
+    LETTER = auto()  # a character of the prose in disguise, such as &eacute; or <wbr>
     ACCELERATOR = auto()  # the & of Save &As
 
 
 FILLED_IN = Kind.PLACEHOLDER, Kind.POSITIONAL
-REPLACED = Kind.TERM, Kind.AMOUNT  # their text is in the target language, and ends as prose
+REPLACED = Kind.TERM, Kind.FACT  # their text is in the target language, and ends as prose
 SPELLED_IN = Kind.LETTER, Kind.ACCELERATOR  # a translation does not copy them
 _WORDS = Kind.CODE, Kind.NAME, Kind.ADDRESS, *FILLED_IN, *REPLACED
 
@@ -210,7 +211,8 @@ def expanded(codes: Iterable[Piece]) -> Iterator[Piece]:
 
 def format_codes(text: CodedText) -> list[Code]:
     """Return the codes that came from the text's document, which cannot be written without them."""
-    return [p for p in expanded(text.codes) if isinstance(p, Code) and p.data is not None]
+    codes = (piece for piece in expanded(text.codes) if isinstance(piece, Code))
+    return [code for code in codes if code.data is not None and code.kind not in SPELLED_IN]
 
 
 def joined(parts: Sequence[CodedText]) -> CodedText:

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
+from zhuyi.facts import Fact
+from zhuyi.languages import CHINESE, base_language
 from zhuyi.search.requests import SearchOptions
 from zhuyi.search.stepper import Backend
 from zhuyi.store.description import Description
@@ -16,23 +18,27 @@ from zhuyi.text.masking.spacing import in_script_of
 from zhuyi.text.masking.stand_ins import carried, mask, unmask
 from zhuyi.text.masking.words import for_model
 from zhuyi.text.sentences import has_words, normalize_source
-from zhuyi.translation.checks import Answer, count_faults, run_checks
+from zhuyi.translation.checks import Answer, Checks, count_faults, run_checks
+from zhuyi.translation.facts import compared, facts_of, outside
 from zhuyi.translation.fallbacks import Attempt, Failure, Fallback, lost_from
 from zhuyi.translation.integrity import has_syntax, is_intact, repeats_a_code, without_syntax
+from zhuyi.translation.labels import is_sure
 from zhuyi.translation.model_input import (
-    ModelInput,
     constraints_for,
     make_request,
     masked_input,
     raw_input,
 )
+from zhuyi.translation.names import without_known_names
 from zhuyi.translation.planning import Segment
-from zhuyi.translation.punctuation import ended_like
+from zhuyi.translation.punctuation import ended_like, with_chinese_punctuation
 from zhuyi.translation.results import Draft, Search, merged, warning
 from zhuyi.translation.rounds import Request, Requester
 from zhuyi.translation.spelling import spell
 
 CONSTRAINED_BEAM = 6
+
+_LOSSES = {"numbers", "facts", "glossary"}  # translating in fragments can mend these
 
 
 @dataclass(frozen=True)
@@ -43,6 +49,7 @@ class SegmentTranslator:
     backend: Backend
     options: SearchOptions
     fallbacks: Sequence[Fallback]
+    checks: Checks
 
     def translate(self, segment: Segment) -> Requester[list[Draft]]:
         """Return the drafts with the fewest faults, best first."""
@@ -53,12 +60,17 @@ class SegmentTranslator:
         return [_finished(segment, draft) for draft in (yield from self._attempts(segment))]
 
     def _attempts(self, segment: Segment) -> Requester[list[Draft]]:
-        attempt = Attempt(raw_input(segment.input, self.description) or segment.input)
+        description = self.description
+        attempt = Attempt(raw_input(segment.input, description) or segment.input)
         # Only the first search has the memory's bias, as that may be what led it astray.
         best = drafts = yield from self._search(segment, attempt, biased=True)
+        if drafts and "facts" in drafts[0].warnings:
+            segment = yield from without_known_names(description, self.options, segment, best[0])
+            best = drafts = self._drafts(segment, attempt, [d.searches[0] for d in drafts])
         while not best or count_faults(best[0]):
-            lost = lost_from(drafts[0].text, segment, attempt.input) if drafts else []
-            failure = Failure(self.description, segment, attempt, lost)
+            lost = lost_from(drafts[0].text, segment, attempt) if drafts else []
+            warnings = drafts[0].warnings if drafts else {}
+            failure = Failure(description, segment, attempt, lost, warnings)
             if not (following := next(filter(None, (f(failure) for f in self.fallbacks)), None)):
                 break
             attempt = following
@@ -67,14 +79,13 @@ class SegmentTranslator:
             drafts = yield from self._search(segment, attempt)
             if drafts and (not best or count_faults(drafts[0]) < count_faults(best[0])):
                 best = drafts
-        if not best or (attempt.protected and best[0].warnings.keys() & {"numbers", "glossary"}):
-            return [(yield from self._in_fragments(segment, attempt.input))]
+        if not best or (attempt.protected and best[0].warnings.keys() & _LOSSES):
+            return [(yield from self._in_fragments(segment, attempt))]
         return best
 
     def _search(
         self, segment: Segment, attempt: Attempt, biased: bool = False
     ) -> Requester[list[Draft]]:
-        """Return the drafts that have every code, and of those the ones with the fewest faults."""
         options, shown = self.options, attempt.input
         request = make_request(self.description, segment.language, shown.ids)
         if attempt.constrained:
@@ -83,13 +94,20 @@ class SegmentTranslator:
         elif biased and segment.biases:
             request = request._replace(biases=segment.biases)
         [found] = yield Request([request], options)
-        drafts = [d for each in found if (d := self._draft(segment, shown, Search(request, each)))]
+        if attempt.reworded:
+            found = [each for each in found if is_sure(each.log_probs)]
+        return self._drafts(segment, attempt, [Search(request, each) for each in found])
+
+    def _drafts(self, segment: Segment, attempt: Attempt, searches: list[Search]) -> list[Draft]:
+        """Return the drafts that have every code, and of those the ones with the fewest faults."""
+        drafts = [draft for each in searches if (draft := self._draft(segment, attempt, each))]
         fewest = min(map(count_faults, drafts), default=0)
         return [draft for draft in drafts if count_faults(draft) == fewest]
 
-    def _draft(self, segment: Segment, shown: ModelInput, search: Search) -> Draft | None:
+    def _draft(self, segment: Segment, attempt: Attempt, search: Search) -> Draft | None:
         """Return what a search found, with its codes back, or None if it damages the markup."""
-        tokens, syntax = search.hypothesis.tokens, shown.sentence.syntax
+        shown, tokens = attempt.input, search.hypothesis.tokens
+        syntax = shown.sentence.syntax
         text, warnings = spell(self.description.tokenizer, shown.text, shown.ids, tokens)
         if shown.raw:
             text = mask(*match_codes(shown.names, for_model(find_codes(text, syntax))))
@@ -100,10 +118,22 @@ class SegmentTranslator:
         output = unmask(text, shown.names)
         if shown.raw and repeats_a_code(shown.sentence, output):
             return None
-        if not is_intact(shown.sentence, output, segment.language):
-            return None
-        warnings |= run_checks(Answer(shown.sentence, output, shown.ids, tokens, segment.terms))
-        return Draft(output, warnings, [search])
+        if attempt.reworded and segment.input.sentence.text[0].isupper():
+            output = output._replace(text=output.text[:1].upper() + output.text[1:])
+        draft = self._checked(segment, attempt, Draft(output, warnings, [search]))
+        return draft if is_intact(shown.sentence, draft.text, segment.language) else None
+
+    def _checked(self, segment: Segment, attempt: Attempt, draft: Draft) -> Draft:
+        """Return the draft with its facts' plain slips corrected, and the checks' warnings."""
+        output, shown, lost = draft.text, attempt.input, list[Fact]()
+        if segment.facts:
+            output, lost = compared(segment.facts, attempt.protected, output, segment.language)
+        languages = self.description.task.source, segment.language
+        knows = self.description.tokenizer.source.has_word
+        answer = Answer(
+            shown.sentence, output, shown.ids, draft.tokens, segment.terms, lost, languages, knows
+        )
+        return Draft(output, draft.warnings | run_checks(self.checks, answer), draft.searches)
 
     def _with_pairs_placed(self, segment: Segment) -> Requester[list[Draft]]:
         """Translate a sentence without its pairs, and place them by the model's attention.
@@ -120,16 +150,18 @@ class SegmentTranslator:
         terms = [term_without_pairs(term, sentence) for term in segment.terms]
         shown = masked_input(bare, self.description.tokenizer.source)
         weigh = partial(word_weights, self.description, self.backend, segment.language)
-        placed = []
-        for draft in (yield from self.translate(segment._replace(input=shown, terms=terms))):
+        facts = outside(facts_of(self.description, bare, segment.language), terms)
+        placed, plain = [], segment._replace(input=shown, terms=terms, facts=facts)
+        for draft in (yield from self.translate(plain)):
             output = with_pairs(sentence, draft.text, weigh)
             if output and is_intact(sentence, output, segment.language):
                 placed.append(draft._replace(text=output))
         return placed
 
-    def _in_fragments(self, segment: Segment, shown: ModelInput) -> Requester[Draft]:
+    def _in_fragments(self, segment: Segment, attempt: Attempt) -> Requester[Draft]:
         """Translate the prose between the codes piece by piece. It reads poorly, but loses none."""
-        tokenizer, sentence, language = self.description.tokenizer, shown.sentence, segment.language
+        tokenizer, language = self.description.tokenizer, segment.language
+        sentence = attempt.input.sentence
         prose = MARKER.split(sentence.text)
         sources = {i: normalize_source(text) for i, text in enumerate(prose) if has_words(text)}
         ids = {i: tokenizer.source.encode(text) for i, text in sources.items()}
@@ -145,15 +177,16 @@ class SegmentTranslator:
             drafts.append(Draft(CodedText(text), warnings, [Search(request, best)]))
         pieces = sentence.pieces()
         pieces[::2] = [in_script_of(text, language) for text in prose]
-        whole = merged(drafts)._replace(text=CodedText.of(pieces))
-        answer = Answer(sentence, whole.text, shown.ids, whole.tokens, segment.terms)
-        return whole._replace(warnings=whole.warnings | run_checks(answer) | warning("fragments"))
+        whole = self._checked(segment, attempt, merged(drafts)._replace(text=CodedText.of(pieces)))
+        return whole._replace(warnings=whole.warnings | warning("fragments"))
 
 
 def _finished(segment: Segment, draft: Draft) -> Draft:
     """Return the draft with its source's last punctuation mark and its capitals."""
-    text = draft.text.text
-    text = ended_like(segment.input.sentence.text, text, segment.language, segment.cut) or text
+    source, text = segment.input.sentence.text, draft.text.text
+    if base_language(segment.language) in CHINESE:
+        text = with_chinese_punctuation(text)
+    text = ended_like(source, text, segment.language, segment.cut) or text
     warnings = warning("cut") | draft.warnings if segment.cut else draft.warnings
     text = text.upper() if segment.capitals else text
     return Draft(CodedText(text, draft.text.codes), warnings, draft.searches)

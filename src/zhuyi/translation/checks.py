@@ -1,16 +1,18 @@
-"""A check finds a fault in a translation without knowing either language.
+"""A check finds a fault in a translation without understanding it.
 
 A failed check leads to the `fallbacks`. If none of them mends the fault, the user gets the warning
 that has the check's name in `results.WARNINGS`.
 """
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 from zhuyi.corpus.cleaning import letters
-from zhuyi.facts.numbers import lost_numbers
+from zhuyi.facts import Fact, lost_numbers
+from zhuyi.facts.fact import Knows
 from zhuyi.text.coded import CodedText, Kind
+from zhuyi.translation.labels import is_untranslated
 from zhuyi.translation.resources.glossary import Term, missed
 from zhuyi.translation.results import Draft, Warnings, warning
 
@@ -20,17 +22,44 @@ LONG_ENOUGH = 30
 
 
 class Answer(NamedTuple):
-    """An answer is what a check sees: one sentence, and the model's translation of it."""
+    """An answer is what a check sees: one sentence, and the model's translation of it.
+
+    Both are coded texts, so their `text` has a marker character in the place of each inline code:
+    ``Run `make`.`` is "Run \\ufdd0.". `written()` gives it with the codes, and `prose()` without.
+
+    Checks run before the ending is mended. The output may still end in a full stop that its source
+    lacks, or have ASCII punctuation in Chinese, so a check must not judge either.
+    """
 
     source: CodedText
     output: CodedText
     source_ids: Sequence[int]
     output_ids: Sequence[int]
     terms: Sequence[Term]  # those of the glossary that the source has
+    lost: Sequence[Fact]  # the source's facts that the output lacks
+    languages: tuple[str, str]  # the source's and the output's
+    knows: Knows  # tells whether the model's vocabulary has a word of the source as one piece
 
 
 def changes_numbers(answer: Answer) -> str:
-    return ", ".join(lost_numbers(answer.source.text, answer.output.text))
+    return _listed(_lost_numbers(answer))
+
+
+def changes_other_facts(answer: Answer) -> str:
+    numbers = _lost_numbers(answer)
+    return _listed([fact for fact in answer.lost if fact not in numbers])
+
+
+def _lost_numbers(answer: Answer) -> list[Fact]:
+    return lost_numbers(answer.lost, answer.output.text, answer.languages[1]) if answer.lost else []
+
+
+def _listed(facts: Sequence[Fact]) -> str:
+    return ", ".join(dict.fromkeys(fact.text for fact in facts)) if facts else ""
+
+
+def copies_source(answer: Answer) -> bool:
+    return is_untranslated(answer.source.text, answer.output.text, answer.languages, answer.knows)
 
 
 def repeats_itself(answer: Answer) -> bool:
@@ -53,17 +82,21 @@ def misses_terms(answer: Answer) -> str:
 
 
 # A check returns something false if all is well, and else True or a detail for its warning.
-CHECKS: dict[str, Callable[[Answer], str | bool]] = {
+Checks = Mapping[str, Callable[[Answer], str | bool]]
+
+CHECKS: Checks = {
     "numbers": changes_numbers,
+    "facts": changes_other_facts,
+    "untranslated": copies_source,
     "repeats": repeats_itself,
     "too_short": stops_short,
     "glossary": misses_terms,
 }
 
 
-def run_checks(answer: Answer) -> Warnings:
+def run_checks(checks: Checks, answer: Answer) -> Warnings:
     found: Warnings = {}
-    for name, check in CHECKS.items():
+    for name, check in checks.items():
         if fault := check(answer):
             found |= warning(name, "" if fault is True else fault)
     return found

@@ -9,7 +9,8 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from zhuyi.facts.numbers import lost_numbers, words_with
+from zhuyi.facts import compare
+from zhuyi.facts.literals import Literal
 from zhuyi.store.description import Description
 from zhuyi.text.coded import REPLACED, CodedText, Kind
 from zhuyi.text.markup.names import STAND_IN
@@ -17,8 +18,11 @@ from zhuyi.text.masking.spacing import writes_spaces
 from zhuyi.text.masking.stand_ins import can_name
 from zhuyi.text.masking.words import Replacement, with_replacements
 from zhuyi.translation.checks import missed_terms
+from zhuyi.translation.facts import outside
+from zhuyi.translation.labels import reworded
 from zhuyi.translation.model_input import ModelInput, masked_input
 from zhuyi.translation.planning import Segment
+from zhuyi.translation.results import Warnings
 
 
 class Attempt(NamedTuple):
@@ -26,30 +30,39 @@ class Attempt(NamedTuple):
 
     input: ModelInput
     injected: bool = False  # some translations were once written into the source
-    protected: Sequence[Replacement] = ()  # numbers and terms that are codes in `input`
+    protected: Sequence[Replacement] = ()  # facts and terms that are codes in `input`
     constrained: bool = False
+    reworded: bool = False  # `input` is a label that was made to look less like a name
 
 
 class Failure(NamedTuple):
     description: Description
     segment: Segment
     attempt: Attempt
-    lost: list[Replacement]  # the numbers and terms that the attempt's best draft lacks
+    lost: list[Replacement]  # the facts and terms that the attempt's best draft lacks
+    warnings: Warnings  # of that draft
 
 
 def inject_terms(failure: Failure) -> Attempt | None:
     """Write the translations of what was lost into the source, for the model to copy.
 
-    Any model copies an amount. A published one also copies a term, and inflects it.
+    That reads better than a stand-in, which hides whether it is a day, say. Any model copies a
+    fact in a script with spaces. A published one also copies a term, and inflects it.
     """
-    description, segment, attempt, lost = failure
-    copies_terms = writes_spaces(segment.language) and not description.task.knows_stand_ins
+    description, segment, attempt, lost, _ = failure
+    source, is_published = segment.input.sentence.text, not description.task.knows_stand_ins
+    copied = {Kind.FACT: is_published or writes_spaces(segment.language)}
+    copied[Kind.TERM] = is_published and writes_spaces(segment.language)
     will_copy = all(
-        kind is Kind.AMOUNT or (kind is Kind.TERM and copies_terms and not STAND_IN.search(text))
-        for _, _, text, kind in lost
+        copied.get(kind)
+        and not STAND_IN.search(text)
+        and (kind is Kind.TERM or text != source[a:b])
+        for a, b, text, kind in lost
     )
     if attempt.injected or attempt.protected or not will_copy or not (lost := _in_order(lost)):
         return None
+    # In Chinese, a fact may touch the next: 1月19日8:05.
+    lost = [r._replace(text=r.text + " " * source[r.end : r.end + 1].isdigit()) for r in lost]
     sentence = with_replacements(segment.input.sentence, lost)
     sentence = sentence.unwrapped([code.kind in REPLACED for code in sentence.codes])
     shown = masked_input(sentence, description.tokenizer.source)
@@ -57,8 +70,8 @@ def inject_terms(failure: Failure) -> Attempt | None:
 
 
 def protect_lost(failure: Failure) -> Attempt | None:
-    """Make a code of each number or term that was lost, while there are stand-ins for them."""
-    description, segment, attempt, lost = failure
+    """Make a code of each fact or term that was lost, while there are stand-ins for them."""
+    description, segment, attempt, lost, _ = failure
     for replacement in lost:
         if more := _in_order([*attempt.protected, replacement]):
             sentence = with_replacements(segment.input.sentence, more)
@@ -66,6 +79,18 @@ def protect_lost(failure: Failure) -> Attempt | None:
                 shown = masked_input(sentence, description.tokenizer.source)
                 attempt = attempt._replace(input=shown, protected=more)
     return None if attempt is failure.attempt else attempt
+
+
+def reword_label(failure: Failure) -> Attempt | None:
+    """Show a label that was only copied again, so that it looks less like a name."""
+    description, _, attempt, _, warnings = failure
+    vocabulary, sentence = description.tokenizer.source, attempt.input.sentence
+    if "untranslated" not in warnings or attempt.reworded:
+        return None
+    if (text := reworded(sentence.text, vocabulary.has_word)) == sentence.text:
+        return None
+    shown = masked_input(sentence._replace(text=text), vocabulary)
+    return attempt._replace(input=shown, reworded=True)
 
 
 def use_stand_ins(failure: Failure) -> Attempt | None:
@@ -76,24 +101,40 @@ def use_stand_ins(failure: Failure) -> Attempt | None:
 
 def constrain_search(failure: Failure) -> Attempt | None:
     """Search again, in a way that must write each stand-in once and may not loop or stop short."""
-    return None if failure.attempt.constrained else failure.attempt._replace(constrained=True)
+    attempt = failure.attempt
+    is_no_help = attempt.reworded or [*failure.warnings] == ["untranslated"]
+    return None if attempt.constrained or is_no_help else attempt._replace(constrained=True)
 
 
 Fallback = Callable[[Failure], Attempt | None]
 
-FALLBACKS: Sequence[Fallback] = inject_terms, protect_lost, use_stand_ins, constrain_search
+FALLBACKS: Sequence[Fallback] = (
+    inject_terms,
+    protect_lost,
+    reword_label,
+    use_stand_ins,
+    constrain_search,
+)
 
 
-def lost_from(output: CodedText, segment: Segment, shown: ModelInput) -> list[Replacement]:
-    """Return what a translation must have for each term and number that `output` lacks."""
+def lost_from(output: CodedText, segment: Segment, attempt: Attempt) -> list[Replacement]:
+    """Return what a translation must have for each term and fact that `output` lacks."""
     source, lost = segment.input.sentence.text, []
     for start, end, text in missed_terms(segment.terms, output):
         first = start == 0 and source[0].isupper() and text.islower()
         lost.append(Replacement(start, end, text.capitalize() if first else text, Kind.TERM))
-    numbers = lost_numbers(shown.sentence.text, output.text)
-    for start, end, text in words_with(numbers, source, segment.language):
-        kind = Kind.NAME if text == source[start:end] else Kind.AMOUNT
-        lost.append(Replacement(start, end, text, kind))
+    facts, done = outside(segment.facts, attempt.protected), -1
+    for fact in compare(facts, output.text, segment.language)[1]:
+        text = fact.written(segment.language)
+        is_name = isinstance(fact, Literal) and fact.is_word and text == fact.text
+        text = text.upper() if is_name and segment.capitals else text
+        new = Replacement(fact.start, fact.end, text, Kind.NAME if is_name else Kind.FACT)
+        # Neighbours share a stand-in, so that a model cannot part them: a full name, or a range.
+        if 0 <= done <= fact.start and (gap := source[done : fact.start]) in ("", " ", "-", "–"):
+            first, gap = lost.pop(), gap or " "
+            new = first._replace(end=fact.end, text=first.text + gap + text)
+        lost.append(new)
+        done = fact.end
     return lost
 
 

@@ -1,16 +1,19 @@
 """A model input is one way of showing a sentence to the model, and becomes a search request."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from zhuyi.search.requests import Constraints, Phrase, SearchRequest
-from zhuyi.store.description import Description
-from zhuyi.subwords.tokenizer import Vocabulary
+from zhuyi.store.description import MAX_LENGTH, Description
+from zhuyi.subwords.tokenizer import Tokenizer, Vocabulary
 from zhuyi.text.coded import CodedText
 from zhuyi.text.masking.stand_ins import STAND_INS, Names, mask, name_codes, precedence
 from zhuyi.text.sentences import normalize_source
 from zhuyi.translation.checks import trigrams
 
-EXTRA_LENGTH = 50  # an output is at most this many tokens longer than its source (§6.1)
+EXTRA_LENGTH = 50  # tokens that an output may have beyond its source's length (§6.1)
+SHORT = 32  # tokens; up to here, that alone lets an output be two and a half times as long
+SPREAD = 1.5  # 99% of long sentences stay within this factor of their pair's ratio
 
 
 class ModelInput(NamedTuple):
@@ -48,7 +51,26 @@ def raw_input(masked: ModelInput, description: Description) -> ModelInput | None
 def make_request(description: Description, language: str, ids: list[int]) -> SearchRequest:
     source = [*description.task.prefix(language), *ids, description.tokenizer.config.source_end]
     opening = description.task.opening(language)
-    return SearchRequest(source, len(ids) + 1 + EXTRA_LENGTH, opening=opening)
+    return SearchRequest(source, _length_cap(description, language, len(ids)), opening=opening)
+
+
+def _length_cap(description: Description, language: str, length: int) -> int:
+    if length > SHORT:
+        ratio = _length_ratio(description.tokenizer, description.task.source, language)
+        length = max(length, round(SPREAD * ratio * length))
+    return min(length + 1 + EXTRA_LENGTH, MAX_LENGTH - 1)
+
+
+@lru_cache(64)
+def _length_ratio(tokenizer: Tokenizer, source: str, target: str) -> float:
+    """Return how many tokens the target takes for each of the source's.
+
+    A model comes without its corpus, so this is measured on the phrases that CLDR has in both.
+    """
+    from zhuyi.facts.locales import parallel_phrases
+
+    sources, targets = parallel_phrases(source, target)
+    return len(tokenizer.target.encode(targets)) / len(tokenizer.source.encode(sources))
 
 
 def constraints_for(shown: ModelInput) -> Constraints:

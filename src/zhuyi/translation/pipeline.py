@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from itertools import islice, tee
 
 from zhuyi.base.lines import checked_text
@@ -12,6 +12,7 @@ from zhuyi.text.coded import CodedText
 from zhuyi.text.markup import find_codes, protect
 from zhuyi.translation.assembly import assemble
 from zhuyi.translation.attempts import SegmentTranslator
+from zhuyi.translation.checks import CHECKS, Checks
 from zhuyi.translation.fallbacks import FALLBACKS, Fallback
 from zhuyi.translation.planning import Plan, choose_target, plan_line
 from zhuyi.translation.resources import Resources
@@ -36,6 +37,7 @@ class Pipeline:
     protected: Sequence[re.Pattern[str]] = ()
     resources: Callable[[str], Resources] = lambda _: Resources()  # for a target language
     fallbacks: Sequence[Fallback] = FALLBACKS
+    checks: Checks = field(default_factory=lambda: CHECKS)
 
     def stream(self, texts: Iterable[str | CodedText]) -> Iterator[Translation]:
         """Yield each text's translation, in order. A string is a line, whose codes are found."""
@@ -55,10 +57,11 @@ class Pipeline:
 
     def carry_out(self, plans: Iterable[Plan]) -> Iterator[Translation]:
         description, options, backend = self.description, self.options, self.searcher.backend
-        translator = SegmentTranslator(description, backend, options, self.fallbacks)
+        translator = SegmentTranslator(description, backend, options, self.fallbacks, self.checks)
         ahead, behind = tee(plans)
         segments = (segment for plan in ahead for segment in plan.segments)
         drafts = answer_all(map(translator.translate, segments), self.searcher, options)
         for plan in behind:
             choices = list(islice(drafts, len(plan.segments)))
-            yield assemble(description, plan, choices, options.n_best)
+            done = assemble(description, plan, choices, options.n_best)
+            yield replace(done, warnings=plan.warnings | done.warnings) if plan.warnings else done

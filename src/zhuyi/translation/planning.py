@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from zhuyi.languages import match_language
+from zhuyi.facts import Fact
+from zhuyi.languages import DENSE, match_language
+from zhuyi.languages.scripts import other_language, third_language
 from zhuyi.search.requests import MemoryBias
 from zhuyi.store.description import Description, Task
 from zhuyi.text.coded import MARKER, CodedText, format_codes
@@ -14,10 +16,11 @@ from zhuyi.text.masking.stand_ins import can_name
 from zhuyi.text.masking.words import for_model
 from zhuyi.text.sentences import cut_to_fit, has_words, normalize_source
 from zhuyi.translation.capitals import in_capitals, ordinary_case
+from zhuyi.translation.facts import adapted, facts_of, outside
 from zhuyi.translation.model_input import ModelInput, masked_input
 from zhuyi.translation.resources import Resources
 from zhuyi.translation.resources.glossary import Term
-from zhuyi.translation.results import Match
+from zhuyi.translation.results import Match, Warnings, warning
 
 _TAG = re.compile(r">>([\w-]+)<< *")
 _LABEL_WITH_DOTS = re.compile(r"((?:\S+ ){0,5}?\S+?)( ?(?:\.\.\.|…))")
@@ -31,6 +34,7 @@ class Segment(NamedTuple):
     capitals: bool = False  # the source was in capitals, and `input` is not
     cut: bool = False
     terms: Sequence[Term] = ()  # with their places in `input.sentence`
+    facts: Sequence[Fact] = ()  # likewise
     biases: Sequence[MemoryBias] = ()
 
 
@@ -45,6 +49,7 @@ class Plan(NamedTuple):
     language: str  # the target
     parts: list[CodedText | Segment]  # a coded text is copied
     matches: list[Match]
+    warnings: Warnings  # about what is copied
     remembered: bool = False  # the one part is a memory's translation of the whole text
 
     @property
@@ -67,7 +72,7 @@ def plan_line(
     language: str,
     split: bool,
 ) -> Plan:
-    plan, (glossary, memory) = Plan(line, source, language, [], []), resources
+    plan, (glossary, memory) = Plan(line, source, language, [], [], {}), resources
 
     def add_exact_match(sentence: CodedText) -> bool:
         text = sentence.written()
@@ -76,14 +81,29 @@ def plan_line(
         needed = source.protected() if format_codes(source) else []
         if any(found[0].count(code) != text.count(code) for code in set(needed)):
             return False
-        plan.parts.append(CodedText(text.replace(text.strip(), MARKER.sub("", found[0]), 1)))
-        plan.matches.append(found[1])
-        return True
+        target, match = MARKER.sub("", found[0]), found[1]
+        if match.closeness < 1:
+            target = adapted(description, sentence, match.source, target, language) or ""
+        if target:
+            plan.parts.append(CodedText(text.replace(text.strip(), target, 1)))
+            plan.matches.append(match)
+        return bool(target)
+
+    def add_foreign(sentence: CodedText) -> bool:
+        if other := other_language(sentence.text, description.task.source):
+            is_dense = DENSE.search(sentence.text)  # if not, （ and ） are no part of its language
+            text = sentence.text if is_dense else in_script_of(sentence.text, language)
+            plan.parts.append(sentence._replace(text=text))
+            if name := third_language(other, language, sentence.text):
+                plan.warnings.update(warning("language", f"it looks like {name}"))
+        return bool(other)
 
     def with_resources(segment: Segment) -> Segment:
         sentence = segment.input.sentence
         if glossary:
             segment = segment._replace(terms=glossary.find(sentence.text))
+        if facts := facts_of(description, sentence, language):
+            segment = segment._replace(facts=outside(facts, segment.terms))
         if memory and (near := memory.near(text := sentence.written())):
             plan.matches.append(near[0])
             biases = memory.biases(near, text, description.tokenizer.target)
@@ -97,7 +117,7 @@ def plan_line(
             plan.parts.append(CodedText(GAP))
         if lead.text:
             plan.parts.append(lead._replace(text=in_script_of(lead.text, language)))
-        if body.text and not add_exact_match(body):
+        if body.text and not add_exact_match(body) and not add_foreign(body):
             for part in _parts_of(description, body, language):
                 plan.parts.append(with_resources(part) if isinstance(part, Segment) else part)
         if trail.text:

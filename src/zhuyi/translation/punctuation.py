@@ -1,14 +1,42 @@
-"""Models finish everything as if it were a sentence. A label or a clause must not end like one."""
+"""A translation gets the punctuation that its source and its language call for."""
 
+import re
+
+from zhuyi.languages import HAN
 from zhuyi.text.masking.spacing import writes_spaces
 
 LABEL = 5  # words at most
 FULL_STOPS = ".。"
 
 _NARROW, _WIDE = ",:;", "，：；"
+_TO_WIDE = str.maketrans(",:;?!.()", "，：；？！。（）")
+# Marks between Latin letters or digits belong to those: 1,250 and 3:30. So do a row of dots.
+_ASCII_MARK = re.compile(
+    rf"""[ ]*+(?:(?:(?<![!-~])|(?![,;:?!]++[ ]?[!-~]))(?:[,;]|(?<!:):(?![:/)(])|[?!]++)
+        |(?<![.\d])(?:(?<![!-~])\.(?![!-~])|(?<![.][A-Za-z])\.$)|(?<=\d)\.$)[ ]*+""",
+    re.VERBOSE,
+)
+_ENCLOSED = re.compile(r' *\(([^()]*+)\) *| *"([^"]*+)" *')
+
+
+def with_chinese_punctuation(text: str) -> str:
+    """Return Chinese prose with full-width marks, which many published models cannot write."""
+    if not re.search('[,:;?!.("]', text) or not HAN.search(text):
+        return text
+
+    def enclosed(match: re.Match[str]) -> str:
+        if not HAN.search(match[0]):
+            return match[0]
+        return f"（{match[1].strip()}）" if match[1] else f"“{match[2].strip()}”"
+
+    text = _ENCLOSED.sub(enclosed, text)
+    return _ASCII_MARK.sub(lambda mark: mark[0].strip().translate(_TO_WIDE), text)
 
 
 def ended_like(source: str, output: str, language: str, fragment: bool = False) -> str:
+    """Return the output ending like its source. Models end even a label as a sentence."""
+    if source.endswith("::"):  # reST's sign that a block of code follows
+        return output.rstrip(FULL_STOPS + ":： ") + source[len(source.rstrip(": ")) :]
     last = source[-1:]
     if last in _NARROW + _WIDE:
         mark = (_NARROW + _WIDE).index(last) % len(_NARROW)

@@ -15,10 +15,12 @@ WARNINGS = {
     "cut": "a sentence was too long for the model, and was translated in pieces",
     "unknown_source": "the model does not know some characters, and may have left them out",
     "unknown_output": "the model wrote something that spells no character, and it was left out",
-    "untranslated": "the model gave nothing usable, so the source was copied",
+    "untranslated": "the model gave no translation, so the source was copied",
     "skipped": "some of the file's text was left untranslated",
     "fragments": "the model lost a protected span, so the text around it was translated in parts",
     "numbers": "a number is missing or changed",
+    "facts": "a unit, currency, sign, day or name is missing or changed",
+    "language": "the text is not in the language that the model reads, so it was copied",
     "glossary": "a term of the glossary could not be placed",
     "low_confidence": "the model is unsure: this text is unlike what it learned from",
 }

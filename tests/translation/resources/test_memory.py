@@ -31,7 +31,7 @@ def result(line, memory=MEMORY):
         ("  Save  the file. ", "  Datei sichern. ", [1]),
         ("- Save the file.", "- Datei sichern.", [1]),
         ("&Open", "Ö&ffnen", [1]),
-        ("Wait 10 of 2.5 minutes for %d.", "Von 2.5 Minuten 10 auf %d warten.", [0.99]),
+        ("Wait 10 of 2.5 minutes for %d.", "Von 2,5 Minuten 10 auf %d warten.", [0.99]),
         ("Run `cd` or see [help](b.md).", "`cd` starten oder [Hilfe](b.md) lesen.", [0.99]),
         ("Why? Save the file.", "WHY? Datei sichern.", [1]),
         ("It is late. Go home now.", "Es ist spät. Geh jetzt heim.", [1]),

@@ -27,10 +27,11 @@ class Role(Enum):
     CODE = auto()  # a word of its sentence
     VALUE = auto()  # likewise, and letters may cling to it
     MARK = auto()  # no word, such as a picture or a comment
+    HINT = auto()  # a place where its word may be broken, which a translation drops
 
 
 KINDS = {Role.BREAK: Kind.LAYOUT, Role.CODE: Kind.CODE, Role.VALUE: Kind.PLACEHOLDER}
-KINDS |= {Role.MARK: Kind.MARK}
+KINDS |= {Role.MARK: Kind.MARK, Role.HINT: Kind.LETTER}
 _OPEN = Role.BLOCK, Role.FORMATTING, Role.LOOSE
 
 

@@ -18,7 +18,8 @@ _NAMES = {
     Role.BREAK: f"br {STATEMENT}",
     Role.CODE: "code kbd samp tt var",
     Role.VALUE: f"math {VALUE}",
-    Role.MARK: f"embed img input rp rt source svg track wbr {COMMENT}",
+    Role.MARK: f"embed img input rp rt source svg track {COMMENT}",
+    Role.HINT: "wbr",
 }
 _ROLES = dict.fromkeys(BLOCKS, Role.BLOCK)
 _ROLES |= {name: role for role, names in _NAMES.items() for name in names.split()}

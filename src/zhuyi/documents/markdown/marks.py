@@ -121,7 +121,7 @@ class Scanner:
             role = self._page.role(element) if element else Role.MARK
             if element and element.name not in VOID and element.name != COMMENT:
                 self._open.append(_Open(len(self.marks), element))
-            self._whole(start, end, Kind.MARK if role is Role.MARK else Kind.LAYOUT)
+            self._whole(start, end, KINDS[role] if role in (Role.MARK, Role.HINT) else Kind.LAYOUT)
             return
         self._whole(start, end, Kind.LAYOUT)
         for depth in range(len(self._open))[:-MAX_UNCLOSED:-1]:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from zhuyi.languages import UNSPACED
-from zhuyi.text.coded import Code, Kind, Span, Syntax
+from zhuyi.text.coded import SOFT_HYPHEN, Code, Kind, Span, Syntax
 from zhuyi.text.markup.names import name_end
 from zhuyi.text.markup.patterns import inline_pattern
 
@@ -66,7 +66,7 @@ class _Scanner:
                 self._add(first, stop, Kind.NAME)
             elif found == "entity":
                 letter = html.unescape(match[0])
-                prose = letter.isalpha() or letter in ("'", "’")
+                prose = letter.isalpha() or letter in ("'", "’", SOFT_HYPHEN)
                 self._add(first, last, Kind.LETTER if prose else Kind.PLACEHOLDER)
             elif found == "titled":
                 self._pair(first, *match.span("title"), last, Kind.ROLE)

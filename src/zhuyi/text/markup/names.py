@@ -22,12 +22,16 @@ _DOTTED_PROSE = re.compile(
     | \d{1,3}(?:\.\d{3})+ | \d\d?\.\d\d?\.(?:19|20)\d\d    # thousands and dates in German""",
     re.VERBOSE,
 )
+_SIGNED_VALUE = re.compile(r"[-−+]\d+(?:[.,]\d+){1,2}(?![.\w]*[_\d])")
 _DECIMAL = re.compile(r"\d+\.\d\d?")
 # A word that shares its first half with the one before: Import und -verwaltung.
 _HALF_WORD = re.compile(r"(?:(?<=[*\"'])|(?<= und )|(?<=oder )|(?<=bzw\. ))-[A-Za-z]{4,}")
 _COMPOUND = re.compile(r"(?:-(?:[A-Z][a-z]{2,}|based|specific|style|like|related|enabled))+$")
 _PRODUCT = re.compile(r"(?:\b[A-Z][A-Za-z]+|version|release|版本) ?$")
-_UNIT = re.compile(r" ?(?:[%€]|(?:[a-z]{1,2}|[KMGT]i?B|\w*illion\w*|percent|per|[a-z]\w*[^i]s)\b)")
+_CURRENCY = re.compile(r"\b(?:USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|HKD|INR) ?$")
+_UNIT = re.compile(
+    r" ?(?:[%€$£°]|(?:[a-z]{1,2}|[KMGT](?:i?B|Hz)|\w*illion\w*|percent|per|[a-z]\w*[^i]s)\b)"
+)
 _NO_UNIT = re.compile(r" (?:is|in|on|to|or|as|at|of|by|we|it|was|has)\b")
 
 
@@ -42,9 +46,13 @@ def name_end(text: str, start: int, end: int) -> int | None:
 
 def _is_name(text: str, start: int, end: int) -> bool:
     word = text[start:end]
+    if _SIGNED_VALUE.match(text, start):  # its separators differ between languages, unlike -1's
+        return False
     if _NAME.search(word):
         return True
     if _DECIMAL.fullmatch(word):  # Python 3.1 is a version, and a translation must not make it 3,1
         amount = _UNIT.match(text, end) and not _NO_UNIT.match(text, end)
-        return bool(_PRODUCT.search(text, max(0, start - 30), start)) and not amount
+        before = text[max(0, start - 30) : start]
+        is_price = _CURRENCY.search(before) or _CURRENCY.search(text[end : end + 4])
+        return bool(_PRODUCT.search(before)) and not amount and not is_price
     return bool(_DOTTED.search(word)) and not _DOTTED_PROSE.fullmatch(word)

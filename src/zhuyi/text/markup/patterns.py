@@ -35,7 +35,8 @@ _ADDRESS = rf"""(?:(?<![A-Za-z])[a-z]{{2,8}}://|(?<![A-Za-z0-9.])www\.|mailto:)
         @[A-Za-z0-9-]{{1,63}}(?:\.[A-Za-z0-9-]{{1,63}}){{1,8}}"""
 
 _MARKUP = {
-    "letter": r"""(?<=[A-Za-z])`(?=(?:s|t|d|m|re|ve|ll)\b)|(?<=[A-Za-z])''(?=[A-Za-z])""",
+    "letter": r"""(?<=[A-Za-z])`(?=(?:s|t|d|m|re|ve|ll)\b)|(?<=[A-Za-z])''(?=[A-Za-z])
+        |<wbr[ ]?/?>""",
     "entity": r"&(?:[A-Za-z][A-Za-z0-9]{1,30}|\#\d{1,7}|\#[xX][0-9A-Fa-f]{1,6});",
     "titled": r"""(?::(?:ref|doc|term|any|download|numref|external[+:\w]{0,40}):(?=`[^`]{1,300}<)
             |:(?:dfn|guilabel|menuselection|emphasis|strong):

@@ -63,6 +63,9 @@ def _beside(code: Code, prose: str, follows: bool) -> str:
     # A note's number clings to its word, whichever word that now is.
     if edge == touched or (code.kind is Kind.MARK and touched.isalnum()):
         return bare
+    # A model takes a stand-in for a name, and writes X1-Anfragen for 1.500 Anfragen.
+    if code.kind is Kind.FACT and follows and edge == "-" and bare[1:2].isalpha():
+        return f" {bare[1:]}"
     if UNSPACED.match(edge) and not (edge.isalnum() and _is_set_off(code)):
         prose = bare
     elif edge.isalnum():

@@ -12,6 +12,7 @@ from zhuyi.text.coded import (
     FILLED_IN,
     MARKER,
     OPEN,
+    SOFT_HYPHEN,
     WORD,
     Code,
     CodedText,
@@ -20,6 +21,8 @@ from zhuyi.text.coded import (
     joined,
 )
 
+# A zero-width space is one only beside a Latin letter. Thai and Khmer part their words with it.
+_BREAK_HINT = re.compile(f"[{SOFT_HYPHEN}\u2060]|(?<=[A-Za-z])\u200b")
 _GLUE = re.compile(r"[!-~]?|[!-/:-@]{2}")  # %dx%d and %Y-%m-%d are one word each
 _PREFIX = re.compile(r"(?<![A-Za-z0-9])(?:\d{1,20}|[A-Za-z])$")
 _SUFFIX = re.compile(r"[A-Za-z0-9]{1,3}(?![A-Za-z0-9])")
@@ -35,12 +38,12 @@ class Replacement(NamedTuple):
 
 
 def for_model(source: CodedText) -> CodedText:
-    """Return the text with entities as letters, no accelerator, and one code for each word.
+    """Return the text with entities as letters, no accelerator or soft hyphen, and one code for each word.
 
     It also notes each code's neighbours, from which `spacing` restores the blanks around it.
     """
     if not source.codes:
-        return source
+        return source if source.text.isascii() else source._replace(text=_unbroken(source.text))
     written, spans = source.written(), source.spans()
     if words := _joined_words(written, spans):
         spans = (source := source.merged(words)).spans()
@@ -49,10 +52,20 @@ def for_model(source: CodedText) -> CodedText:
     pieces = source.pieces()
     for i, code in enumerate(source.codes):
         if code.kind is Kind.LETTER:
-            pieces[2 * i + 1] = html.unescape(code.text) if code.text.startswith("&") else "'"
+            pieces[2 * i + 1] = _letter(code.text)
         elif code.kind is Kind.ACCELERATOR:
             pieces[2 * i + 1] = ""
-    return CodedText.of(pieces, source.syntax)
+    text = CodedText.of(pieces, source.syntax)
+    return text._replace(text=_unbroken(text.text))
+
+
+def _letter(disguise: str) -> str:
+    return {"&": html.unescape(disguise), "<": ""}.get(disguise[0], "'")
+
+
+def _unbroken(text: str) -> str:
+    """Return the text without the invisible hints that say where a word may be broken."""
+    return _BREAK_HINT.sub("", text)
 
 
 def with_replacements(sentence: CodedText, replacements: Iterable[Replacement]) -> CodedText:
