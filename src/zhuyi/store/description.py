@@ -15,8 +15,6 @@ from zhuyi.subwords.tokenizer import Tokenizer
 MAX_LENGTH = 1024  # tokens on either side, for any model
 STAND_INS = "stand-ins"
 SKILLS = [STAND_INS]  # what training can teach a model besides translating
-# For a model with no validation text of its own. Even a poor one is seldom below it in its field.
-UNCALIBRATED = 0.15
 UNNAMED = "src", "tgt"  # the languages of a checkpoint that does not say which they are
 SEVERAL = "mul"  # ISO 639's code for several languages
 
@@ -34,7 +32,6 @@ class Task:
     targets: dict[str, list[int]]
     max_source_length: int  # tokens; a longer sentence is cut into pieces
     taught: list[str] = field(default_factory=list)  # of SKILLS
-    low_confidence: float = UNCALIBRATED  # a line below this gets a warning
     # For a model that reads several languages, the ids that name each. `source` is one, or SEVERAL.
     sources: dict[str, list[int]] = field(default_factory=dict)
     tagged_output: bool = False  # a target's one id opens the output, and is not before the source
@@ -42,7 +39,6 @@ class Task:
     def __post_init__(self) -> None:
         check_types(self)
         check_range(self, 8, MAX_LENGTH // 2, "max_source_length")
-        check_range(self, 0, 1, "low_confidence")
         require(isinstance(self.targets, dict) and self.targets, "targets names no language.")
         prefixes = [*self.targets.values(), *self.sources.values()]
         require(all(len(ids) <= 64 for ids in prefixes), "a prefix is too long.")

@@ -71,6 +71,7 @@ def _parse_description(folder: Path) -> Description:
             hashlib.sha256(files[name]).hexdigest() == digest,
             f"{name} is damaged, or from another model. Copy the whole folder again.",
         )
+    saved["task"].pop("low_confidence", None)  # a threshold for a measure that is no longer used
     task = from_mapping(Task, saved["task"])
     # An import of format 1 has Marian's own codes, such as zho and cmn_Hans.
     if saved["format"] == 1 and saved["tokenizer"].get("source_ids"):

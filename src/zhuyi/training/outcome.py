@@ -8,14 +8,11 @@ from zhuyi.corpus.pairs import Pair
 from zhuyi.engines.loading import load_model
 from zhuyi.evaluation import Scores, corpus_scores
 from zhuyi.search.requests import SearchOptions
-from zhuyi.store.description import UNCALIBRATED
 from zhuyi.store.folder import WEIGHTS, save_weights
 from zhuyi.store.weights import Floats
 from zhuyi.training.checkpoints import State
-from zhuyi.translation.confidence import calibrated_threshold
 from zhuyi.translation.fallbacks import FALLBACKS, constrain_search
 from zhuyi.translation.pipeline import Pipeline
-from zhuyi.translation.results import Translation
 
 MAX_JUDGED = 500  # validation pairs that are translated
 MIN_JUDGED = 50  # with fewer, a difference in chrF is chance
@@ -31,20 +28,7 @@ class Judge:
     device: str
 
     def scores(self, weights: Mapping[str, Floats]) -> Scores:
-        results, language = self._translated(weights, SearchOptions(beam=1))
-        return corpus_scores([r.text for r in results], [p.target for p in self.pairs], language)
-
-    def low_confidence(self, weights: Mapping[str, Floats]) -> float:
-        """Return the threshold for warnings. Greedy search would set it too low."""
-        if len(self.pairs) < MIN_JUDGED:
-            return UNCALIBRATED
-        results, _ = self._translated(weights, SearchOptions())
-        return calibrated_threshold([result.confidence for result in results])
-
-    def _translated(
-        self, weights: Mapping[str, Floats], options: SearchOptions
-    ) -> tuple[list[Translation], str]:
-        """Return the translations of the validation sources, and the language they are in."""
+        """Return the scores of greedy translations of the validation sources."""
         save_weights(self.folder, weights)
         description, _, scheduler = load_model(
             self.folder, threads=self.threads, device=self.device, screened=False
@@ -53,8 +37,11 @@ class Judge:
         language = description.task.target
         # A poor model would need a constrained search for most sentences, at ten times the cost.
         quick = [fallback for fallback in FALLBACKS if fallback is not constrain_search]
-        pipeline = Pipeline(description, scheduler, language, options, fallbacks=quick)
-        return list(pipeline.stream(pair.source for pair in self.pairs)), language
+        pipeline = Pipeline(
+            description, scheduler, language, SearchOptions(beam=1), fallbacks=quick
+        )
+        outputs = [result.text for result in pipeline.stream(p.source for p in self.pairs)]
+        return corpus_scores(outputs, [pair.target for pair in self.pairs], language)
 
 
 @dataclass(frozen=True)

@@ -6,7 +6,6 @@ import shutil
 import time
 from collections.abc import Mapping
 from contextlib import ExitStack, closing
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -175,13 +174,12 @@ def _train(
     def finish() -> None:
         outcome = choose_weights(loop.state, last_weights, judge)
         weights = last_weights(outcome.steps)
-        task = replace(description.task, low_confidence=judge.low_confidence(weights))
         card = _card(description, loop.state, outcome, pairs) + origin
         # A model is passed around, and the text that it was trained on may be private.
         shutil.rmtree(cache := folder.cache, ignore_errors=True)
         if cache.exists():
             progress.say(f"Could not delete {cache}, which holds your corpus. Do so yourself.")
-        save_model(folder.out, replace(description, task=task), weights, card)
+        save_model(folder.out, description, weights, card)
         scores = vars(outcome.scores)
         progress.record("finish", kept=outcome.steps, skipped=loop.state.skipped, **scores)
         _sum_up(progress, outcome, before, pairs, folder.out)

@@ -10,9 +10,11 @@ from zhuyi.text.markup.accelerators import accelerator_key, with_accelerator
 from zhuyi.text.markup.icu import icu_keywords
 from zhuyi.text.masking.matching import with_format_codes
 from zhuyi.text.masking.spacing import GAP, with_spacing
-from zhuyi.translation.confidence import confidence
+from zhuyi.translation.confidence import DOUBTFUL, confidence
 from zhuyi.translation.planning import Plan, Segment
-from zhuyi.translation.results import Candidate, Draft, Translation, merged, warning
+from zhuyi.translation.results import Candidate, Draft, Translation, Warnings, merged, warning
+
+QUOTED = 40  # characters of a doubtful sentence, where its text has others
 
 
 def assemble(
@@ -29,12 +31,23 @@ def assemble(
         Candidate(text.written(), draft.score, [*map(piece, draft.tokens)], draft.log_probs)
         for text, draft in zip(texts, drafts, strict=True)
     ]
-    sureness, warnings = confidence(candidates[0].log_probs), drafts[0].warnings
-    if sureness < description.task.low_confidence:
-        warnings = warnings | warning("low_confidence")
+    sureness, warnings = _judged(description, plan, combinations[0], drafts[0].warnings)
     return Translation(
         plan.line, candidates, warnings, sureness, plan.matches, texts[0], combinations[0]
     )
+
+
+def _judged(
+    description: Description, plan: Plan, segments: list[Draft], warnings: Warnings
+) -> tuple[float, Warnings]:
+    """Return the confidence of a text's least sure sentence, and the text's warnings."""
+    each = [confidence(draft, description.tokenizer.source) for draft in segments]
+    if (least := min(each)) >= DOUBTFUL:
+        # So every text that has a warning comes before the others in a report.
+        return DOUBTFUL if warnings else least, warnings
+    sentence = plan.segments[each.index(least)].input.sentence.written()
+    quote = repr(sentence[:QUOTED] + "…" * (len(sentence) > QUOTED)) if len(each) > 1 else ""
+    return least, warnings | warning("low_confidence", quote)
 
 
 def _whole(plan: Plan, segments: list[Draft]) -> Draft:

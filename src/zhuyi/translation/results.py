@@ -20,7 +20,7 @@ WARNINGS = {
     "fragments": "the model lost a protected span, so the text around it was translated in parts",
     "numbers": "a number is missing or changed",
     "glossary": "a term of the glossary could not be placed",
-    "low_confidence": "the model is unsure: this text is unlike what it learned from",
+    "low_confidence": "the model is unsure, and the meaning may be wrong",
 }
 
 Warnings = dict[str, str]  # by name, the message of each warning that applies
@@ -94,7 +94,7 @@ class Translation:
     source: str
     candidates: list[Candidate]  # best first
     warnings: Warnings
-    confidence: float  # from 0 to 1; a line that is only copied has 1
+    confidence: float  # of its least sure sentence, from 0 to 1; a copied line has 1
     matches: list[Match]  # the closest of each sentence that has one
     coded: CodedText = field(repr=False, compare=False)  # the best candidate
     segments: Sequence[Draft] = field(default=(), repr=False, compare=False)  # its sentences

@@ -39,7 +39,7 @@ const WARNINGS = {
   fragments: "模型丢失了受保护的片段，所以它前后的文字是分开翻译的",
   numbers: "有数字缺失或被改动",
   glossary: "术语表里的某个术语没能用上",
-  low_confidence: "模型没有把握：这段文字与它学过的不太一样",
+  low_confidence: "模型没有把握，意思可能有误",
 };
 
 const NAMES = ["en", "zh"].map((language) => new Intl.DisplayNames(language, { type: "language" }));
