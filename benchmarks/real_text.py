@@ -1,6 +1,6 @@
 """Train on a software manual, and measure the model on real text.
 
-new    A model from nothing: how whole its Markdown comes through, and what confidence tells.
+new    A model from nothing: how whole its Markdown comes through.
 tuned  What `--init en-zh` gains on that manual, which it never saw, and what it costs elsewhere.
 """
 
@@ -9,11 +9,9 @@ from argparse import ArgumentParser, RawDescriptionHelpFormatter
 from collections import Counter
 from pathlib import Path
 
-import numpy as np
 from harness.work import Work, gflops, machine
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
-from sacrebleu.metrics import CHRF
 
 from zhuyi import Translator, train
 from zhuyi.corpus.pairs import CorpusOptions
@@ -71,26 +69,6 @@ def share(flags: list[bool]) -> str:
     return f"{sum(flags) / len(flags):.1%}"
 
 
-def ranks(values: list[float]) -> np.ndarray:
-    """Return each value's rank. Equal values share the mean of theirs."""
-    _, inverse, counts = np.unique(values, return_inverse=True, return_counts=True)
-    return (counts.cumsum() - (counts - 1) / 2)[inverse]
-
-
-def sureness(model: Path, data: Path, own_field: list[str]) -> None:
-    translator, (sources, references) = Translator(model), sides(data / "docs/en-zh.valid.tsv")
-    results, chrf = list(translator.stream(sources)), CHRF()
-    quality = [
-        chrf.sentence_score(t.text, [r]).score for t, r in zip(results, references, strict=True)
-    ]
-    correlation = np.corrcoef(ranks([t.confidence for t in results]), ranks(quality))[0, 1]
-    print(f"Rank correlation of confidence with chrF, on docs/en-zh.valid.tsv: {correlation:.2f}")
-    news = (data / "wmt14/sample.en").read_text(encoding="utf-8").splitlines()
-    for name, lines in ("its own field", own_field), ("news", news):
-        marked = ["low_confidence" in result.warnings for result in translator.stream(lines)]
-        print(f"low_confidence on {name}: {share(marked)}")
-
-
 def new(data: Path, out: Path, minutes: float, part: str) -> None:
     speed = gflops()
     minutes = round(minutes * STANDARD_GFLOPS / speed, 2)
@@ -99,7 +77,6 @@ def new(data: Path, out: Path, minutes: float, part: str) -> None:
     sources, references = sides(data / f"kubernetes/en-zh.{part}.tsv")
     for name, figure in wholeness(model, sources, references).items():
         print(f"| {name} | {figure} |")
-    sureness(model, data, sources)
 
 
 def tuned(data: Path, out: Path, minutes: float, part: str) -> None:
@@ -127,7 +104,7 @@ def main() -> None:
     runs = {"new": new, "tuned": tuned}
     parser = ArgumentParser(description=__doc__, formatter_class=RawDescriptionHelpFormatter)
     parser.add_argument("run", choices=runs)
-    parser.add_argument("data", type=Path, help=f"holds {', '.join(FIELDS)} and wmt14")
+    parser.add_argument("data", type=Path, help=f"holds {', '.join(FIELDS)}")
     parser.add_argument("out", type=Path, help="for the models; those already in it are used")
     parser.add_argument("--minutes", type=float, default=8, help="new: scaled to 130 GFLOPS")
     parser.add_argument("--part", choices=["valid", "test"], default="test")

@@ -22,7 +22,7 @@ from zhuyi.text.markup import Patterns, compile_patterns
 from zhuyi.translation.pipeline import Pipeline
 from zhuyi.translation.resources import GivenResources, GlossaryArgument, MemoryArgument
 from zhuyi.translation.results import Translation
-from zhuyi.translation.review import reviewing
+from zhuyi.translation.review import Review, reviewing
 
 if TYPE_CHECKING:
     from zhuyi.explorer.inspection import Inspection
@@ -159,7 +159,7 @@ class Translator:
             format = choose_format(path, format)
             self._run(FileJob(path, os.fspath(output), format, encoding, overwrite), options)
 
-    def _run(self, job: "FileJob | FolderJob", options: dict[str, Any]) -> None:
+    def _run(self, job: "FileJob | FolderJob", options: dict[str, Any]) -> Review:
         """Run a job with `stream`'s options. The command makes its own jobs, and comes here too."""
         self.stream([], **options)  # a wrong option shows before anything is read
         description, language = self._model.description.choose(
@@ -167,7 +167,7 @@ class Translator:
         )
         source, target = description.task.source, options.get("to") or self.targets[0]
         job.protect(self._resources.files(source, language))
-        job.run(partial(self.stream, **options), source, target)
+        return job.run(partial(self.stream, **options), source, target)
 
     def stream(
         self,

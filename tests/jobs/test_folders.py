@@ -168,7 +168,7 @@ def test_a_file_edited_during_the_run_is_kept_and_not_counted(tmp_path, caplog):
         job.run(Scripted(model).stream, "en", "de")
     assert read(tmp_path / "out") == {"a.md": b"Mine", "b.md": b"CUP"}
     assert json.loads((tmp_path / "report").read_bytes())["source"] == "Cup"
-    assert said[-1].endswith("1 translated, 0 copied.") and "a.md was changed while" in caplog.text
+    assert said[-2].endswith("1 translated, 0 copied.") and "a.md was changed while" in caplog.text
 
 
 def test_settings_are_copied_and_the_summary_says_why(tmp_path, caplog):

@@ -1,5 +1,4 @@
 import json
-import math
 import pickle
 
 import pytest
@@ -9,14 +8,6 @@ from zhuyi import Translator, ZhuyiError
 from zhuyi.translation.review import SHOWN
 
 STRANGE = "Parliament rejected every amendment concerning fisheries."
-
-
-def test_confidence_is_low_and_flagged_only_for_text_unlike_the_corpus(translator):
-    strange, copied, *known = translator.stream([STRANGE, "47", *SOURCES])
-    log_probs = strange.candidates[0].log_probs
-    assert strange.confidence == pytest.approx(math.exp(sum(log_probs) / len(log_probs)))
-    assert "low_confidence" in strange.warnings and copied.confidence == 1
-    assert sum("low_confidence" in result.warnings for result in known) < 5
 
 
 @pytest.mark.parametrize("name", ["in.txt", "in.po"])
@@ -72,3 +63,49 @@ def test_evaluate_gives_no_points_for_copying_code(capsys, trained, tmp_path):
     corpus = write_pairs(tmp_path / "plain.tsv", TEST_PAIRS[:5])
     scores = json.loads(run_main(capsys, "evaluate", trained, corpus, "--json")[1])
     assert scores["bleu"] == scores["prose_bleu"] and scores["spans_kept"] is None
+
+
+@pytest.fixture
+def site(tmp_path):
+    (folder := tmp_path / "en").mkdir()
+    (folder / "a.txt").write_text(f"{SOURCES[0]}\n\n{STRANGE}\n")
+    (folder / "b.md").write_text(f"{SOURCES[1]}\n")
+    return folder
+
+
+@pytest.mark.parametrize("name", ["", "a.txt"])
+@pytest.mark.parametrize(
+    ("warnings", "status"),
+    [([], 0), (["cut"], 0), (["cut", "low_confidence"], 1), (["any"], 1)],
+)
+def test_fail_on_sets_the_status_after_all_is_written(
+    capsys, trained, site, name, warnings, status
+):
+    output, report = site.parent / f"zh{name}", site.parent / "report.jsonl"
+    flags = ["-o", output, "--report", report, *(f"--fail-on={each}" for each in warnings)]
+    found, _, messages = run_main(capsys, "translate", trained, site / name, *flags)
+    assert found == status == ("low_confidence (1)" in messages.partition("--fail-on found")[2])
+    written = output if name else output / "a.txt"
+    assert written.read_text(encoding="utf-8").startswith(TEST_PAIRS[0][1])
+    assert STRANGE in report.read_text(encoding="utf-8")
+
+
+def test_fail_on_any_passes_a_job_without_warnings(capsys, trained, site):
+    assert run_main(capsys, "translate", trained, site / "b.md", "--fail-on", "any")[0] == 0
+
+
+def test_an_unknown_warning_is_refused_with_the_nearest(capsys):
+    status, _, messages = run_main(capsys, "translate", "none", "--fail-on", "low-confidence")
+    assert status == 2 and "Did you mean 'low_confidence'? See" in messages
+
+
+def test_a_folder_job_ends_by_counting_its_doubtful_units(capsys, trained, site):
+    def last_line(*flags):
+        arguments = "translate", trained, site, "-o", site.parent / "zh", *flags
+        return run_main(capsys, *arguments)[2].splitlines()[-1]
+
+    assert last_line() == "Doubtful: 1 of 3 text units. To list them, add --report review.jsonl."
+    report = site.parent / "review.jsonl"
+    assert last_line("--report", report).endswith(f"3 text units. They come first in {report}.")
+    (site / "a.txt").unlink()
+    assert last_line() == "Doubtful: 0 of 1 text units."

@@ -22,14 +22,14 @@ def field_names(options: Any) -> list[str]:
     return [field.name for field in dataclasses.fields(options)]
 
 
-def check_keys(keys: Iterable[str], known: Collection[str]) -> None:
+def check_keys(keys: Iterable[str], known: Collection[str], kind: str = "key") -> None:
     for key in keys:
         if key not in known:
             from difflib import get_close_matches
 
             near = get_close_matches(key, known, n=1)
-            hint = f"Did you mean '{near[0]}'?" if near else f"The keys are {', '.join(known)}."
-            raise ZhuyiError(f"Unknown key '{key}'. {hint}")
+            hint = f"Did you mean '{near[0]}'?" if near else f"The {kind}s are {', '.join(known)}."
+            raise ZhuyiError(f"Unknown {kind} '{key}'. {hint}")
 
 
 def check_value(name: str, value: Any, kind: Any) -> Any:

@@ -1,6 +1,6 @@
 """Commands and flags."""
 
-from argparse import ArgumentParser, Namespace
+from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Callable
 from importlib import import_module
 from typing import Any, NoReturn
@@ -21,7 +21,8 @@ class Parser(ArgumentParser):
         super().__init__(allow_abbrev=False, **options)
 
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message}. See `{self.prog} --help`.\n")
+        stop = "" if message.endswith((".", "?")) else "."
+        self.exit(2, f"{self.prog}: {message}{stop} See `{self.prog} --help`.\n")
 
 
 class CommandParser(Parser):
@@ -118,6 +119,7 @@ def _translate(parser: Parser) -> None:
     add("--align", action="store_true", help="with --json, link the words by cross-attention")
     add("--protect", action="append", metavar="REGEX", help="copy what it matches; may be repeated")
     add("--report", metavar="FILE.jsonl", help="list every line or entry, the least sure first")
+    _fail_on(parser)
     _overwrite(parser)
     _wording(parser)
     _search(parser)
@@ -180,6 +182,29 @@ def _export(parser: Parser) -> None:
     add("--format", required=True, choices=["ctranslate2", "marian"])
     add("--out", required=True, metavar="DIR", help="a new folder, or an earlier export's")
     _overwrite(parser)
+
+
+def _fail_on(parser: Parser) -> None:
+    parser.add_argument(
+        "--fail-on",
+        action="append",
+        default=[],
+        type=_warning_name,
+        metavar="WARNING",
+        help="write the output, but exit with 1 on this warning or on 'any'; may be repeated",
+    )
+
+
+def _warning_name(name: str) -> str:
+    from zhuyi.base.checks import check_keys
+    from zhuyi.translation.results import WARNINGS
+    from zhuyi.translation.review import ANY
+
+    try:
+        check_keys([name], [ANY, *WARNINGS], "warning")
+    except ValueError as error:
+        raise ArgumentTypeError(error) from None
+    return name
 
 
 def _overwrite(parser: Parser) -> None:

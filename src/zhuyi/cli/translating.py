@@ -67,7 +67,8 @@ def run_translate(arguments: Namespace) -> None:
     job.protect(map(Path, [*(arguments.glossary or []), *(arguments.memory or [])]))
     translator = load_translator(arguments)
     options = search_options(arguments) | {"n_best": arguments.n_best}
-    translator._run(job, options)  # noqa: SLF001 (jobs are no part of the public API)
+    review = translator._run(job, options)  # noqa: SLF001 (jobs are no part of the public API)
+    review.fail_on(arguments.fail_on)
 
 
 def _plain(translation: Translation, n_best: int) -> str:

@@ -68,8 +68,8 @@ class FileJob:
         if self.report:
             self._reports.check(self.report)
 
-    def run(self, translate: Translate, source: str, target: str) -> None:
-        """Write the translation, and then the report."""
+    def run(self, translate: Translate, source: str, target: str) -> Review:
+        """Write the translation and then the report, and return the review of its units."""
         name, listing = self.source if self._path else "", None
         with ExitStack() as stack:
             stream = stack.enter_context(open_input(self.source))
@@ -87,6 +87,7 @@ class FileJob:
                 line = f"{self.show(done.translations[0][1])}\n" if self.format == TEXT else None
                 file.write(line.encode() if line else done.content)
                 file.flush()
+        return review
 
     def _read(self, stream: io.BufferedIOBase, target: str) -> Iterator[Iterable[Document]]:
         """Yield the documents that have arrived. Text may have no end, so each line is one."""

@@ -92,7 +92,7 @@ class FolderJob:
                 else:
                     folders.append(entry)
 
-    def run(self, translate: Translate, source: str, target: str) -> None:
+    def run(self, translate: Translate, source: str, target: str) -> Review:
         """Write the mirror. A file that fails is named, the rest go on, and then this raises."""
         documents, copies = self._sort(source)
         reasons = [f" {name} is {why}." for name, why in copies.items() if format_of(str(name))]
@@ -115,8 +115,10 @@ class FolderJob:
         self.say(
             f"Files in {self.output}: {self._translated:,} translated, {self._copied:,} copied."
         )
+        self.say(review.verdict(self.report))
         count = f"{self._failures:,} of {max(len(self._names), self._failures):,} files"
         require(not self._failures, f"{count} failed. Each is named above.")
+        return review
 
     def _sort(self, language: str) -> tuple[list[Path], dict[Path, str | None]]:
         """Return the files to translate, and those to copy with any reason worth giving."""

@@ -10,9 +10,17 @@ from zhuyi.text.markup.accelerators import accelerator_key, with_accelerator
 from zhuyi.text.markup.icu import icu_keywords
 from zhuyi.text.masking.matching import with_format_codes
 from zhuyi.text.masking.spacing import GAP, with_spacing
-from zhuyi.translation.confidence import DOUBTFUL, confidence
+from zhuyi.translation.confidence import confidence
 from zhuyi.translation.planning import Plan, Segment
-from zhuyi.translation.results import Candidate, Draft, Translation, Warnings, merged, warning
+from zhuyi.translation.results import (
+    DOUBTFUL,
+    Candidate,
+    Draft,
+    Translation,
+    Warnings,
+    merged,
+    warning,
+)
 
 QUOTED = 40  # characters of a doubtful sentence, where its text has others
 
@@ -43,8 +51,7 @@ def _judged(
     """Return the confidence of a text's least sure sentence, and the text's warnings."""
     each = [confidence(draft, description.tokenizer.source) for draft in segments]
     if (least := min(each)) >= DOUBTFUL:
-        # So every text that has a warning comes before the others in a report.
-        return DOUBTFUL if warnings else least, warnings
+        return least, warnings
     sentence = plan.segments[each.index(least)].input.sentence.written()
     quote = repr(sentence[:QUOTED] + "…" * (len(sentence) > QUOTED)) if len(each) > 1 else ""
     return least, warnings | warning("low_confidence", quote)

@@ -15,8 +15,7 @@ from itertools import pairwise
 from zhuyi.subwords.tokenizer import Vocabulary
 from zhuyi.translation.results import Draft
 
-DOUBTFUL = 0.5  # a confidence below this gets the warning low_confidence
-EVEN_ODDS = 5.5  # the doubt that has that confidence
+EVEN_ODDS = 5.5  # the doubt at which confidence is 0.5, and the warning low_confidence begins
 SLOPE = 0.8  # of the log-odds, for a nat of doubt
 
 WORST_TOKENS = 2  # one guessed word changes a meaning, and a mean alone would hide it
@@ -49,7 +48,7 @@ def _guesses_a_word(vocabulary: Vocabulary, source: Sequence[int], output: str) 
     output = output.lower()
     for pieces in _IN_PIECES.finditer("\0".join(map(vocabulary.piece, source))):
         word = pieces[0].replace("\0", "").lower()
-        if word not in output and vocabulary.id_of(f"▁{word}") == vocabulary.unknown:
+        if word not in output and not vocabulary.has_word(word):
             return True
     return False
 

@@ -23,6 +23,8 @@ WARNINGS = {
     "low_confidence": "the model is unsure, and the meaning may be wrong",
 }
 
+DOUBTFUL = 0.5  # a confidence below this gets the warning low_confidence
+
 Warnings = dict[str, str]  # by name, the message of each warning that applies
 
 
@@ -98,6 +100,10 @@ class Translation:
     matches: list[Match]  # the closest of each sentence that has one
     coded: CodedText = field(repr=False, compare=False)  # the best candidate
     segments: Sequence[Draft] = field(default=(), repr=False, compare=False)  # its sentences
+
+    def __post_init__(self) -> None:
+        if self.warnings:  # so that a report has all of these before the others
+            object.__setattr__(self, "confidence", min(self.confidence, DOUBTFUL))
 
     @classmethod
     def given(cls, source: str, coded: CodedText, matches: Sequence[Match] = ()) -> "Translation":
