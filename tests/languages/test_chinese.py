@@ -21,11 +21,11 @@ def test_a_model_that_has_the_script_is_not_converted():
     assert conversion("zh-CN", ["zh"]) is conversion("zh-TW", ["ja"]) is None
 
 
-def test_prose_is_converted_but_not_code_or_terms(trained):
+def test_prose_is_converted_but_not_code_or_traditional_terms(trained):
     line = "The cook sold two cups `厨师`."
     assert "厨师卖" in Translator(trained).translate(line)
-    output = Translator(trained, glossary={"cup": "台盏"}).translate(line, to="zh-TW")
-    assert "廚師賣" in output and "`厨师`" in output and "台盏" in output
+    output = Translator(trained, glossary={"cup": "台盞"}).translate(line, to="zh-TW")
+    assert "廚師賣" in output and "`厨师`" in output and "台盞" in output
     with pytest.raises(ZhuyiError, match="translates from en"):
         Translator(trained).translate(line, source="zh-TW")
 

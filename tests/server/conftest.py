@@ -53,7 +53,7 @@ def url(endless):
 def team(tmp_path_factory):
     """A team's own server: with a key, a glossary, a memory, and small limits."""
     folder = tmp_path_factory.mktemp("team")
-    (folder / "terms.csv").write_text("en,zh\ntennis,墙球\n", encoding="utf-8")
+    (folder / "terms.csv").write_text("en,zh\ntennis,墙球\napp,应用软件\n", encoding="utf-8")
     (folder / "nameless.tsv").write_text("tennis\tWandball\n", encoding="utf-8")
     (folder / "memory.csv").write_text("en,zh\nMind the gap.,小心站台空隙。\n", encoding="utf-8")
     flags = ["--glossary", folder / "terms.csv", "--glossary", folder / "nameless.tsv"]

@@ -160,3 +160,7 @@ def test_a_glossary_and_a_memory_reach_every_route_of_their_directions(team):
     )
     # The file that names no language is for the first direction, also as a second leg.
     assert "Wandball" in ask("translate", "我喜欢墙球。", "zh", "de").json()["translatedText"]
+    # A Simplified file serves Traditional too, converted as the region's other text is.
+    for target, term in ("zh-TW", "應用軟體"), ("zh-Hant", "應用軟件"):
+        answer = ask("translate", "Open the app. Mind the gap.", target=target).json()
+        assert term in answer["translatedText"] and "小心站臺空隙。" in answer["translatedText"]

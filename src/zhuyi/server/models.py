@@ -18,14 +18,13 @@ from zhuyi.search.shared import SharedBatch, SharingSearcher
 from zhuyi.server.detection import Detector, Guess
 from zhuyi.text.coded import CodedText
 from zhuyi.translation.pipeline import Pipeline
-from zhuyi.translation.resources import GivenResources, Resources
+from zhuyi.translation.resources import Direction, GivenResources, Resources
 
 PIVOT = "en"
 SURE = 50  # that a text is in a language which cannot be translated, before it is refused
 NAMED_PAIRS = 12  # in a message
 WEBLATE_PLACEHOLDER = re.compile(r"\[X\d+X\]")  # what it sends for %s, {name} and tags
-
-Direction = tuple[str, str]
+_VARIETIES = {"tw": "zh-TW", "hk": "zh-HK", "mo": "zh-HK"}
 
 
 class DetectedError(ZhuyiError):
@@ -38,14 +37,15 @@ class DetectedError(ZhuyiError):
 
 class ServedModel:
     def __init__(
-        self, model: LoadedModel, resources: Mapping[Direction, Resources] | None = None
+        self, model: LoadedModel, resources: Mapping[Direction, GivenResources] | None = None
     ) -> None:
         self.description, self._resources = model.description, resources or {}
         self.batch, self.inspector = SharedBatch(model.scheduler), Inspector(model)
 
     def resources(self, source: str, target: str) -> Resources:
         own = self._resources.get((source, target))
-        return own or self._resources.get((_script(source), _script(target)), Resources())
+        given = own or self._resources.get((_script(source), _script(target)))
+        return given.read(_variety(source), _variety(target)) if given else Resources()
 
 
 class Leg(NamedTuple):
@@ -82,6 +82,12 @@ def language_name(code: str) -> str:
 def _script(code: str) -> str:
     """Return the code, or one code for all regions of Traditional Chinese."""
     return TRADITIONAL if same_language(code, TRADITIONAL) else code
+
+
+def _variety(code: str) -> str:
+    """Return the code, or one of three for Traditional Chinese, which are converted differently."""
+    tags = re.split("[-_.]", code.lower()) if _script(code) == TRADITIONAL else []
+    return next((_VARIETIES[tag] for tag in tags if tag in _VARIETIES), _script(code))
 
 
 def _own_directions(model: LoadedModel) -> list[Direction]:

@@ -71,6 +71,10 @@ class Vocabulary:
     def id_of(self, piece: str) -> int:
         return self._model.piece_to_id(piece)
 
+    def has_word(self, word: str) -> bool:
+        """Tell whether a word was common enough in training to get a token of its own."""
+        return self.id_of(f"▁{word}") != self.unknown
+
     def _piece(self, token: int) -> str:
         # A model may have more rows than the tokenizer has pieces.
         return self._model.id_to_piece(token if token < self._size else self.unknown)

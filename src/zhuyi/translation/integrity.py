@@ -11,6 +11,8 @@ from zhuyi.text.sentences import has_words
 _SYNTAX = re.compile(r"[$%&*<>@\[\\\]_`{|}~\u2300-\u2bff\ufe0f\U0001f000-\U0001faff]|://|www\.")
 _EMPTY_PAIR = re.compile(rf"{OPEN}\s*{CLOSE}")
 _FOUND_BY_CHANCE = Kind.NAME, Kind.LAYOUT, *SPELLED_IN
+_FILLED_IN_OR_TAG = Kind.PLACEHOLDER, Kind.TAG, Kind.MARK
+_PRINTF = {"c", "objc", "python", "php", "perl", "java-printf"}  # any % begins a placeholder
 
 
 def is_intact(source: CodedText, output: CodedText, language: str) -> bool:
@@ -30,6 +32,22 @@ def _markup(text: CodedText, syntax: Syntax, language: str) -> Counter[str]:
     found = find_codes(f"A {with_spacing(text, language).written()}", syntax).codes
     markup = [code.text for code in found if code.kind not in _FOUND_BY_CHANCE]
     return Counter(markup) + Counter(re.findall("[`*]", MARKER.sub("", text.text)))
+
+
+def adds_arguments(source: str, target: str, syntax: Syntax) -> bool:
+    """Tell whether a user's own translation would add a placeholder or tag to a program's message.
+
+    Other formats escape it, but there nothing can. `%2$s` may still take the place of a `%s`.
+    """
+    return syntax.interface and _arguments(target, syntax) > _arguments(source, syntax)
+
+
+def _arguments(message: str, syntax: Syntax) -> int:
+    found = find_codes(f"A {message}", syntax)
+    named = {code.text for code in found.codes if code.kind in _FILLED_IN_OR_TAG}
+    unnamed = sum(code.kind is Kind.POSITIONAL for code in found.codes)
+    stray = found.text.count("%") if syntax.formats & _PRINTF else 0
+    return len(named) + unnamed + stray
 
 
 def repeats_a_code(source: CodedText, output: CodedText) -> bool:

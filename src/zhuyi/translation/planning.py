@@ -14,6 +14,7 @@ from zhuyi.text.masking.stand_ins import can_name
 from zhuyi.text.masking.words import for_model
 from zhuyi.text.sentences import cut_to_fit, has_words, normalize_source
 from zhuyi.translation.capitals import in_capitals, ordinary_case
+from zhuyi.translation.integrity import adds_arguments
 from zhuyi.translation.model_input import ModelInput, masked_input
 from zhuyi.translation.resources import Resources
 from zhuyi.translation.resources.glossary import Term
@@ -76,6 +77,8 @@ def plan_line(
         needed = source.protected() if format_codes(source) else []
         if any(found[0].count(code) != text.count(code) for code in set(needed)):
             return False
+        if adds_arguments(text, found[0], source.syntax):
+            return False
         plan.parts.append(CodedText(text.replace(text.strip(), MARKER.sub("", found[0]), 1)))
         plan.matches.append(found[1])
         return True
@@ -83,7 +86,8 @@ def plan_line(
     def with_resources(segment: Segment) -> Segment:
         sentence = segment.input.sentence
         if glossary:
-            segment = segment._replace(terms=glossary.find(sentence.text))
+            terms = glossary.find(sentence, description.tokenizer.source.has_word)
+            segment = segment._replace(terms=terms)
         if memory and (near := memory.near(text := sentence.written())):
             plan.matches.append(near[0])
             biases = memory.biases(near, text, description.tokenizer.target)

@@ -5,6 +5,7 @@ import pytest
 from support import Scripted, run_main
 
 from zhuyi import Translator, ZhuyiError
+from zhuyi.text.coded import CodedText
 from zhuyi.translation.resources import GivenResources, glossary
 
 TERMS = {
@@ -19,7 +20,8 @@ TERMS = {
 
 
 def found(text, terms=TERMS, source="en"):
-    terms = GivenResources(terms).read(source, "xx").glossary.find(text)
+    read = GivenResources(terms).read(source, "xx").glossary
+    terms = read.find(CodedText(text), {"go", "make", "word", "windows", "deploy"}.__contains__)
     return [(text[start:end], translation) for start, end, translation in terms]
 
 
@@ -44,6 +46,76 @@ def test_chinese_terms_match_whole_words():
     assert [term for term, _ in found("中国的Pod在节点上", terms, "zh")] == ["中国", "Pod", "节点"]
 
 
+@pytest.mark.parametrize(
+    ("term", "inside", "outside"),
+    [
+        ("工单", ["新建工单列表。", "新建工单", "工单号"], ["施工单位", "员工单独申请"]),
+        ("研究生", ["研究生院的研究生"], ["研究生命起源"]),
+        ("服务", ["和服务"], ["和服务器"]),
+    ],
+)
+def test_a_chinese_term_is_found_where_the_general_dictionary_cuts_it(term, inside, outside):
+    assert [text for text in inside + outside if found(text, {term: "x"}, "zh")] == inside
+
+
+@pytest.mark.parametrize(
+    ("term", "forms", "others"),
+    [
+        ("Vertrag", "Verträge,Verträgen,Vertrages,Vertrags,VERTRÄGE", "vertragen,Mietvertrag"),
+        ("Buch", "Bücher,Büchern,Buches", "buchen,Bucht,Buchung,Buchen Sie hier"),
+        ("Gasthaus", "Gasthäuser", ""),
+        ("Mangel", "Mängel,Mängeln", ""),
+        ("Druck", "Drucks", "Drucker,Drücken Sie OK"),
+        ("Zahl", "Zahlen", "Zähler"),
+        ("Speicher", "Speichern,Speichers", "speichern,Speichern Sie es"),
+        ("Konto", "Konten,Kontos", "Kontur"),
+        ("Ergebnis", "Ergebnisse,Ergebnissen,Ergebnisses", ""),
+        ("Kundin", "Kundinnen", "Kunden"),
+        ("offener Vertrag", "offenen Verträgen,Offene Verträge,offenem Vertrag", "offen Vertrag"),
+    ],
+)
+def test_german_terms_match_in_every_case_and_number(term, forms, others):
+    texts = f"{forms},{others}".split(",")
+    assert [text for text in texts if found(text, {term: "x"}, "de")] == forms.split(",")
+
+
+def test_each_word_of_a_french_term_may_be_plural():
+    assert found("les cartes graphiques", {"carte graphique": "GPU"}, "fr")
+
+
+def test_a_form_with_its_own_entry_keeps_its_own_translation():
+    terms = {"Vertrag": "covenant", "Verträge": "covenants"}
+    assert found("Vertrag, Verträge", terms, "de") == [*terms.items()]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("Go to the settings.", []),
+        ("Go Back", []),
+        ("Make sure that it is ready to go.", []),
+        ("Close the windows in a word.", []),
+        ("Go is fast, so use Go.", ["Go", "Go"]),
+        ("Go modules need Make", ["Go", "Make"]),
+        ("Windows to the rescue", ["Windows"]),
+        ("Kiln to kiln", ["Kiln", "kiln"]),
+        ("Deploy the app.", ["Deploy"]),
+    ],
+)
+def test_an_everyday_word_is_not_the_name_that_is_spelled_like_it(text, expected):
+    terms = {name: name for name in ("Make", "Word", "Windows", "Kiln")}
+    terms |= {"Go": "Go 语言", "Deploy": "部署"}
+    assert [written for written, _ in found(text, terms)] == expected
+
+
+@pytest.mark.parametrize("translation", [".NET", ".NET-Plattform"])
+@pytest.mark.parametrize("line", ["Install {} now.", "{} is fast.", "Use ASP.NET ({}). Wait."])
+def test_the_dot_of_a_term_ends_no_sentence(line, translation):
+    translator = Scripted(str, glossary={".NET": translation, "ASP.NET Core": "x"})
+    assert translator.translate(line.format(".NET")) == line.format(translation)
+    assert translator.translate("Use ASP.NET Core now.") == "Use x now."
+
+
 def test_terms_that_differ_in_case_keep_their_own_translations():
     terms = {"Service": "Service", "service": "Dienst"}
     assert found("A Service is a service.", terms) == [
@@ -62,6 +134,12 @@ def test_a_missed_term_goes_behind_a_stand_in():
     translator = Scripted(lambda text: text.replace("node", "Ecke"), glossary=TERMS)
     assert translator.translate("Node one sees the node.") == "Knoten one sees the Knoten."
     assert translator.asked[-1] == "X1 one sees the X2."
+
+
+def test_a_name_keeps_its_capitals():
+    terms = {".NET SDK": ".NET SDK"}
+    translator = Scripted(lambda text: text.replace("NET", "net"), glossary=terms)
+    assert translator.translate("Get the .NET SDK.") == "Get the .NET SDK."
 
 
 def test_a_model_without_stand_ins_is_lent_the_term():

@@ -9,6 +9,7 @@ from babel import Locale, localedata
 from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.errors import require
 from zhuyi.languages import base_language, match_language
+from zhuyi.text.sentences import has_words
 
 ROLES = (
     {"source", "src", "original", "msgid", "原文", "源文", "源文本", "源语言"}
@@ -25,9 +26,11 @@ TRADITIONAL = re.compile(
     r"traditional|taiwan|hong ?kong|maca[ou]|[繁台臺港澳]|正體|\b(hant|cht|tw|hk)\b"
 )
 # Columns that say whether a row is finished, as Weblate and other translators' tools export them.
-FLAGS, STATES = {"fuzzy", "needs editing", "needs review"}, {"state", "status"}
+FLAGS, STATES = {"fuzzy", "needs editing", "needs review", "forbidden"}, {"state", "status"}
 YES = {"true", "yes", "1", "x", "fuzzy", "wahr", "vrai", "是"}
-DRAFT = re.compile(r"fuzzy|draft|rejected|needs[ _-].*")
+DRAFT = re.compile(r"fuzzy|draft|rejected|deprecated|forbidden|needs[ _-].*")
+WIDE = 20  # columns that are looked at for sentences
+NUMBER_CURE = "Choose by number, as in --columns 1,2."
 CHINESE_NAMES = {"汉语": "zh"}
 CHINESE_NAMES |= dict.fromkeys(["简体中文", "簡體中文", "中文简体", "简体", "简中"], "zh-Hans")
 CHINESE_NAMES |= dict.fromkeys(["繁体中文", "中文繁体", "繁体", "繁中", "cht", "zht"], "zh-Hant")
@@ -141,6 +144,43 @@ def find_columns(
         require(
             len(indices) == 1,
             f"{place}: columns {' and '.join(str(i + 1) for i in indices)} could each be "
-            f"'{cells[indices[0]]}'. Choose by number, as in --columns 1,2.",
+            f"'{cells[indices[0]]}'. {NUMBER_CURE}",
         )
     return found[0][0], found[1][0]
+
+
+def find_row_languages(
+    rows: Sequence[Sequence[str]], options: CorpusOptions
+) -> tuple[int, int] | None:
+    """Return the two columns in which each row names its own languages, as in DeepL's glossaries.
+
+    A title and a header may come first.
+    """
+    rows = wide_rows(rows)[1:] or wide_rows(rows)
+    if (width := min(map(len, rows), default=0)) < 4:
+        return None
+    found = [i for i in range(width) if all(language_of(cells[i], options) for cells in rows)]
+    if len(found) != 2:
+        return None
+    # In a list of the names of languages, both cells name the same one.
+    differ = all(len({language_of(cells[i], options) for i in found}) == 2 for cells in rows)
+    return (found[0], found[1]) if differ else None
+
+
+def text_columns(rows: Sequence[Sequence[str]], languages: Sequence[int]) -> tuple[int, int]:
+    """Return the columns of a table with no header: its first two, but for numbers or languages."""
+    rows, others = wide_rows(rows), range(min(max(map(len, rows), default=0), WIDE))
+    texts = [{i for i in others[: len(cells)] if _is_text(cells[i])} for cells in rows]
+    usual = [i for i in others if i not in languages and 2 * sum(i in t for t in texts) > len(rows)]
+    # Words above a column of numbers are a header, which may give the languages in either order.
+    sure = len(usual) >= 2 and (languages or texts[0] <= {*usual[:2]} == {*usual})
+    return (usual[0], usual[1]) if sure else (0, 1)
+
+
+def wide_rows(rows: Sequence[Sequence[str]]) -> list[Sequence[str]]:
+    """Return the rows that have two cells or more, which leaves out titles."""
+    return [cells for cells in rows if sum(bool(cell.strip()) for cell in cells) > 1]
+
+
+def _is_text(cell: str) -> bool:
+    return has_words(cell) and not re.fullmatch(r"[\d.,]+[Ee][-+]\d+", cell)  # Excel's long ids

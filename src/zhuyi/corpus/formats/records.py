@@ -11,6 +11,8 @@ from zhuyi.corpus.formats.columns import find_columns, flags_drafts, is_draft, n
 from zhuyi.corpus.pairs import FUZZY, ONE_LANGUAGE, CorpusOptions, MissingLanguageError, Pair
 from zhuyi.errors import ZhuyiError
 
+KEY_CURE = "Name two of these with --columns."
+
 
 def read_json_lines(path: Path, options: CorpusOptions) -> Iterator[Pair]:
     @lru_cache(256)
@@ -53,7 +55,7 @@ def read_json_lines(path: Path, options: CorpusOptions) -> Iterator[Pair]:
             else Pair("", "", name, line, ONE_LANGUAGE)
         )
     if seen and not found:
-        raise MissingLanguageError(name, options, seen, "Name two of these with --columns.")
+        raise MissingLanguageError(name, options, seen, KEY_CURE)
 
 
 def _text(value: Any) -> str:

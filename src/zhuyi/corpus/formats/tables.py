@@ -4,22 +4,34 @@ import csv
 import io
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import chain, islice
 from pathlib import Path
 
 from zhuyi.base.lines import read_lines
 from zhuyi.corpus.formats.columns import (
+    WIDE,
     find_columns,
+    find_row_languages,
     flags_drafts,
     is_draft,
     language_of,
     numbered,
     requested,
     role_of,
+    text_columns,
+    wide_rows,
 )
 from zhuyi.corpus.formats.tabs import tab_rows
-from zhuyi.corpus.pairs import FUZZY, NO_TEXT, TITLE, CorpusOptions, MissingLanguageError, Pair
+from zhuyi.corpus.pairs import (
+    FUZZY,
+    NO_TEXT,
+    ONE_LANGUAGE,
+    TITLE,
+    CorpusOptions,
+    MissingLanguageError,
+    Pair,
+)
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.languages import same_language
 from zhuyi.text.sentences import has_words
@@ -28,7 +40,6 @@ Row = tuple[int, list[str]]  # its line, and its cells
 
 HEAD = 50  # rows that show a table's layout
 HEADER_WITHIN = 10  # rows that are not blank
-WIDE = 20  # columns that are looked at for sentences
 BY_NUMBER = "Name the languages in a header, or give --columns, as in --columns 1,2."
 
 # What a formula that failed leaves in its cell. Text files have it in the spreadsheet's language.
@@ -61,8 +72,12 @@ class Table:
             if len(self.filled) == HEAD:
                 break
         self.header: Row | None = None
-        self._columns = numbered(options) or (0, 1)
+        filled = [cells for _, cells in self.filled]
+        self._languages = () if options.columns else find_row_languages(filled, options) or ()
+        self._columns = numbered(options) or text_columns(filled, self._languages)
         for line, cells in self.filled[:HEADER_WITHIN]:
+            if self._languages and all(self._languages_of(cells)):
+                break  # an entry, though it names both languages
             is_own = cells == _own_headings(options)  # even for codes that name no language
             columns = find_columns(cells, options, f"{name}, line {line}")
             if columns := columns or (self._columns if is_own else None):
@@ -70,8 +85,18 @@ class Table:
                 break
 
     def pairs(self) -> Iterator[Pair]:
-        if not self.header:
+        if not (self.header or self._languages):
             self._check_without_header()
+        found = False
+        for pair in self._pairs():
+            found = found or pair.skip not in (ONE_LANGUAGE, TITLE)
+            yield pair
+        if self._languages and not found:
+            rows = [self._languages_of(cells) for _, cells in self.filled]
+            has = dict.fromkeys(" to ".join(codes) for codes in rows if all(codes))
+            raise MissingLanguageError(self.name, self._options, has)
+
+    def _pairs(self) -> Iterator[Pair]:
         header_line, headings = self.header or (0, [])
         flags = [(i, heading) for i, heading in enumerate(headings) if flags_drafts(heading)]
         from_weblate = {"location", "fuzzy"} <= set(headings)
@@ -83,6 +108,8 @@ class Table:
             if line <= header_line:
                 if line < header_line and any(map(str.strip, cells)):
                     yield Pair(source, target, self.name, line, TITLE)
+            elif self._languages and not self._is_asked_for(cells):
+                yield Pair(source, target, self.name, line, ONE_LANGUAGE)
             elif source in ERRORS or target in ERRORS:
                 yield Pair(source, target, self.name, line, NO_TEXT)
             elif flags and any(is_draft(heading, _cell(cells, i)) for i, heading in flags):
@@ -92,9 +119,16 @@ class Table:
             else:
                 yield Pair(source, target, self.name, line)
 
+    def _languages_of(self, cells: list[str]) -> list[str]:
+        return [language_of(_cell(cells, i), self._options) or "" for i in self._languages]
+
+    def _is_asked_for(self, cells: list[str]) -> bool:
+        codes = self._languages_of(cells)
+        return all(codes) and all(map(same_language, codes, self._options[:2]))
+
     def _check_without_header(self) -> None:
         options, rows = self._options, [cells for _, cells in self.filled]
-        wide = [cells for cells in rows if sum(bool(cell.strip()) for cell in cells) > 1]
+        wide = wide_rows(rows)
         require(
             wide or not rows,
             f"{self.name} is not a file of pairs: it has one column. Columns are separated by "
@@ -120,7 +154,7 @@ class Table:
         if not numbered(options):
             self._check_first_columns(wide)
 
-    def _check_first_columns(self, rows: list[list[str]]) -> None:
+    def _check_first_columns(self, rows: list[Sequence[str]]) -> None:
         """Refuse a table whose text seems to be in other columns than the first two."""
 
         def mostly(pattern: Callable[[str], object], column: int) -> bool:
@@ -129,8 +163,8 @@ class Table:
 
         width = min(max(map(len, rows)), WIDE)
         prose = [i for i in range(width) if mostly(SENTENCE.search, i)]
-        for i in 0, 1:
-            keys = mostly(KEY.fullmatch, i) and not mostly(KEY.fullmatch, 1 - i)
+        for i, other in self._columns, self._columns[::-1]:
+            keys = mostly(KEY.fullmatch, i) and not mostly(KEY.fullmatch, other)
             labels = mostly(WORD.fullmatch, i) and len(prose) > 1
             require(
                 not (keys and (width > 2 or len(rows) > 2)) and not labels,
@@ -149,7 +183,7 @@ class Table:
                 )
 
 
-def _cell(cells: list[str], column: int) -> str:
+def _cell(cells: Sequence[str], column: int) -> str:
     return cells[column] if column < len(cells) else ""
 
 

@@ -22,12 +22,16 @@ from zhuyi.documents.subtitles.utterances import (
 )
 from zhuyi.errors import require
 from zhuyi.languages import UNSPACED, same_language
+from zhuyi.text.coded import CodedText
 from zhuyi.text.markup import find_codes
 
 LINE_WIDTH = 42  # the usual limit; a Han character counts twice
 MAX_PAUSE = 2.0  # seconds between two cues of one sentence
 MAX_CUES = 8  # of one sentence
 
+# A translation memory may add these: italics for a title, a colour, an entity.
+_HARMLESS = re.compile(r'</?(?:[biu]|font(?: color="?#?\w+"?)?)>|&#?\w+;')
+_TAG_START = re.compile(r"<(?=[A-Za-z/!])|\{(?=\\|/?[bius]\})")
 _SENTENCE_END = re.compile(rf"(?:{STOP})(?:(?<=[。！？])(?=\w)|(?= ++[A-Z]))")
 
 
@@ -98,21 +102,31 @@ class _Subtitles:
             shares = [fragment.text for fragment in sentence]
             if (output := (unit.translation or unit.source).written()) != joined(shares):
                 changed.update(fragment.utterance for fragment in sentence)
-                shares = shared_out(self._escaped(output), [*map(len, shares)], keep_pairs=True)
+                output = self._escaped(output, unit.source)
+                shares = shared_out(output, [*map(len, shares)], keep_pairs=True)
             for i, fragment in enumerate(sentence):  # too few words stay on the screen longer
                 texts[fragment.utterance].append(shares[min(i, len(shares) - 1)].strip())
         self._new.clear()
         self._new |= {i: _written(self._utterances[i], joined(texts[i])) for i in changed}
         return self._splicer.write()
 
-    def _escaped(self, text: str) -> str:
-        """Escape what the model wrote, so that it cannot become a line of times or a tag."""
-        parts, end = [], 0
-        for start, stop, _ in find_codes(text, in_place=True).spans() if self._webvtt else []:
-            parts += [html.escape(text[end:start], quote=False), text[start:stop]]
-            end = stop
-        rest = html.escape(text[end:], quote=False) if self._webvtt else text
-        return re.sub("-->|--&gt;", "→", "".join(parts) + rest)
+    def _escaped(self, text: str, source: CodedText) -> str:
+        """Escape what could become a line of times, or a tag that the source does not have.
+
+        SRT has no escapes, so there the sign that would open a tag becomes a full-width one.
+        """
+
+        def escape(prose: str) -> str:
+            if self._webvtt:
+                return html.escape(prose, quote=False)
+            return _TAG_START.sub(lambda sign: "＜" if sign[0] == "<" else "｛", prose)
+
+        parts, end, own = [], 0, source.written()
+        for start, stop, code in find_codes(text, in_place=True).spans():
+            if code.text in own or _HARMLESS.fullmatch(code.text):
+                parts += [escape(text[end:start]), code.text]
+                end = stop
+        return re.sub("-->|--&gt;", "→", "".join(parts) + escape(text[end:]))
 
 
 def _sentences(fragments: list[_Fragment]) -> Iterator[list[_Fragment]]:

@@ -18,6 +18,7 @@ _ENCLOSER = re.compile(f"[{re.escape(_ENCLOSING)}](?<![A-Za-z]['’](?=[A-Za-z])
 _NOT_PLAIN = re.compile(f"[{DECORATION}{LAYOUT}]|{_ENCLOSER.pattern}")
 # The splitter leaves quotes and brackets whole, so it is shown none. A capital would be an initial.
 _SHADOW = str.maketrans({WORD: "〇", DECORATION: " ", LAYOUT: " "})
+_DOT_OF_A_NAME = re.compile(r"\.(?:(?<![A-Za-z0-9]\.)(?=[A-Za-z])|(?=[A-Z]{2}))")  # .Net, ASP.NET
 _NO_BLANK = re.compile("[^ ]")
 _NO_END_INSIDE = re.compile(f"[^.!?。！？．…｡؟।॥።။។;{DECORATION}]*+.?", re.DOTALL)
 
@@ -107,6 +108,7 @@ def _opens(text: str, place: int, partners: dict[int, int]) -> bool:
 def _sentence_ends(block: CodedText, partners: dict[int, int], language: str) -> Iterator[int]:
     text, end = block.text, 0
     shadow = re.sub(r"[^\S ]", " ", _ENCLOSER.sub(" ", text).translate(_SHADOW))
+    shadow = _DOT_OF_A_NAME.sub("〇", shadow)
     for sentence in [*split_sentences(shadow, language)][:-1]:
         stop, end = end + len(sentence.rstrip()), end + len(sentence)
         end_of_blanks = next((m.start() for m in _NO_BLANK.finditer(shadow, end)), len(text))

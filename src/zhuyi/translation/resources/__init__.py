@@ -3,11 +3,13 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+from threading import Lock
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from zhuyi.base.lines import checked_text
 from zhuyi.corpus.pairs import Corpora, CorpusOptions, Pair
 from zhuyi.errors import require
+from zhuyi.languages import base_language
 
 if TYPE_CHECKING:
     from zhuyi.translation.resources.glossary import Glossary
@@ -16,6 +18,9 @@ if TYPE_CHECKING:
 GlossaryArgument = Corpora | Mapping[str, str] | None
 MemoryArgument = Corpora | Iterable[tuple[str, str]] | None
 Part = str | list[Pair]  # a corpus's name, or pairs that were given directly
+Direction = tuple[str, str]  # a source and a target language
+
+_READING = Lock()  # or each of a server's threads would index a large memory for itself
 
 
 class Resources(NamedTuple):
@@ -31,7 +36,7 @@ class GivenResources:
     def __init__(self, glossary: GlossaryArgument = None, memory: MemoryArgument = None) -> None:
         self._glossary = _parts(glossary, "the glossary")
         self._memory = _parts(memory, "the memory")
-        self._read: dict[tuple[str, str], Resources] = {}
+        self._read: dict[Direction, Resources] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         return vars(self) | {"_read": {}}
@@ -46,24 +51,36 @@ class GivenResources:
 
     def read(self, source: str, target: str) -> Resources:
         if (source, target) not in self._read:
-            self._read[source, target] = _read(
-                self._glossary, self._memory, CorpusOptions(source, target)
-            )
+            with _READING:
+                if (source, target) not in self._read:
+                    options = CorpusOptions(source, target)
+                    self._read[source, target] = _read(self._glossary, self._memory, options)
         return self._read[source, target]
 
-    def shared_out(self, directions: Sequence[tuple[str, str]]) -> dict[tuple[str, str], Resources]:
-        """Return the resources of each of a server's directions: the files with its languages."""
+    def shared_out(self, directions: Sequence[Direction]) -> dict[Direction, "GivenResources"]:
+        """Return, for each of a server's directions, the files that have its languages.
+
+        They are read now, so that a fault in one shows at the start. A file in one script of
+        Chinese also serves the other, and is converted when that is first asked for.
+        """
         from zhuyi.translation.resources.entries import directions_of
 
         given = self._glossary, self._memory
         uses = [[(part, directions_of(part, directions)) for part in parts] for parts in given]
-        resources = {}
+        shares = {}
         for direction in directions:
-            glossary, memory = (
-                [part for part, found in each if direction in found] for each in uses
+            share = shares[direction] = GivenResources()
+            share._glossary, share._memory = (
+                [part for part, found in each if _any_script(direction) in map(_any_script, found)]
+                for each in uses
             )
-            resources[direction] = _read(glossary, memory, CorpusOptions(*direction))
-        return resources
+            if any(direction in found for each in uses for _, found in each):
+                share.read(*direction)
+        return shares
+
+
+def _any_script(direction: Direction) -> list[str]:
+    return ["zh" if base_language(code) == "zh" else code for code in direction]
 
 
 def _read(glossary: list[Part], memory: list[Part], options: CorpusOptions) -> Resources:

@@ -28,7 +28,7 @@ from zhuyi.text.sentences import normalize, normalize_source, split_sentences
 from zhuyi.translation.resources import Part
 from zhuyi.translation.resources.entries import counted_entries
 
-VERSION = 2  # raise it when an index would come out differently
+VERSION = 3  # raise it when an index would come out differently
 MAX_PAIRS = 10_000_000  # of one corpus
 WORTH_KEEPING = 1 << 20  # bytes of files
 KEPT = 8  # indexes in the cache; those used longest ago go
