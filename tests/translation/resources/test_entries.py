@@ -80,7 +80,7 @@ def test_other_tools_columns_are_read_as_meant(read, content):
 
 
 def test_rows_that_name_only_other_directions_are_refused(read):
-    with pytest.raises(ZhuyiError, match="nothing from de to en. It has: en to de, en to fr"):
+    with pytest.raises(ZhuyiError, match=r"nothing from de to en. It has: en to de, en to fr"):
         read("folder,Mappe,EN,DE\nwindow,fenêtre,EN,FR\n", "de", "en")
 
 

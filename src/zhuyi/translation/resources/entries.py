@@ -61,7 +61,8 @@ def _pairs(part: Part, options: CorpusOptions) -> Iterator[Pair]:
         stored = other
     pairs = iter(read_pairs(part, stored) if isinstance(part, str) else part)
     head = [*islice(pairs, SAMPLED)]
-    sides = [" ".join(pair[side] for pair in head if not pair.skip) for side in (0, 1)]
+    used = [pair for pair in head if not pair.skip]
+    sides = [" ".join(pair.source for pair in used), " ".join(pair.target for pair in used)]
     _require_order(head, sides, options)
     source, target = map(_converter, options[:2], stored[:2], sides)
     if source is target is str:
