@@ -72,8 +72,11 @@ class Vocabulary:
         return self._model.piece_to_id(piece)
 
     def has_word(self, word: str) -> bool:
-        """Tell whether a word was common enough in training to get a token of its own."""
-        return self.id_of(f"▁{word}") != self.unknown
+        """Tell whether a word is one piece, as only those are that the model saw often."""
+        word = self._to_model(word)
+        return self.id_of(f"▁{word}") != self.unknown or (
+            not word.isascii() and self.id_of(word) != self.unknown
+        )
 
     def _piece(self, token: int) -> str:
         # A model may have more rows than the tokenizer has pieces.

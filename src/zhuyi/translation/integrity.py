@@ -12,6 +12,7 @@ _SYNTAX = re.compile(r"[$%&*<>@\[\\\]_`{|}~\u2300-\u2bff\ufe0f\U0001f000-\U0001f
 _EMPTY_PAIR = re.compile(rf"{OPEN}\s*{CLOSE}")
 _FOUND_BY_CHANCE = Kind.NAME, Kind.LAYOUT, *SPELLED_IN
 _FILLED_IN_OR_TAG = Kind.PLACEHOLDER, Kind.TAG, Kind.MARK
+_TYPOGRAPHY = re.compile(r"&#?\w+;|\\.+|</?(?:[biu]|br|em|strong) ?/?>")  # translators add these
 _PRINTF = {"c", "objc", "python", "php", "perl", "java-printf"}  # any % begins a placeholder
 
 
@@ -45,6 +46,7 @@ def adds_arguments(source: str, target: str, syntax: Syntax) -> bool:
 def _arguments(message: str, syntax: Syntax) -> int:
     found = find_codes(f"A {message}", syntax)
     named = {code.text for code in found.codes if code.kind in _FILLED_IN_OR_TAG}
+    named = {text for text in named if not _TYPOGRAPHY.fullmatch(text)}
     unnamed = sum(code.kind is Kind.POSITIONAL for code in found.codes)
     stray = found.text.count("%") if syntax.formats & _PRINTF else 0
     return len(named) + unnamed + stray

@@ -156,6 +156,7 @@ def test_a_programs_message_gains_no_placeholder_or_tag(form, caplog):
     for text in "Open the gadget.", "Open the widget.", "Save it.", "Open the file.":
         assert text in translated(text, glossary=TERMS, memory=MEMORY)
     assert sum("not used in messages" in message for message in caplog.messages) == 2
+    assert "Nom&nbsp;:<br>" in translated("Name:", memory=[("Name:", "Nom&nbsp;:<br>")])
     reordered = "%2$s 中的 %1$s"
     assert reordered in translated("Move %s to %s", memory=[("Move %s to %s", reordered)])
     assert ("100%" in translated("Full", glossary={"full": "100%"})) == ("msgid" not in form)
