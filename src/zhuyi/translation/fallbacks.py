@@ -87,7 +87,7 @@ FALLBACKS: Sequence[Fallback] = inject_terms, protect_lost, use_stand_ins, const
 def lost_from(output: CodedText, segment: Segment, shown: ModelInput) -> list[Replacement]:
     """Return what a translation must have for each term and number that `output` lacks."""
     source, lost = segment.input.sentence.text, []
-    for start, end, text in missed_terms(segment.terms, output):
+    for start, end, text, _ in missed_terms(segment.terms, output):
         first = start == 0 and source[0].isupper() and text.islower()
         lost.append(Replacement(start, end, text.capitalize() if first else text, Kind.TERM))
     numbers = lost_numbers(shown.sentence.text, output.text)

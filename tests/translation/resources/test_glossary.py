@@ -22,7 +22,7 @@ TERMS = {
 def found(text, terms=TERMS, source="en"):
     read = GivenResources(terms).read(source, "xx").glossary
     terms = read.find(CodedText(text), {"go", "make", "word", "windows", "deploy"}.__contains__)
-    return [(text[start:end], translation) for start, end, translation in terms]
+    return [(text[start:end], translation) for start, end, translation, _ in terms]
 
 
 @pytest.mark.parametrize(
@@ -128,6 +128,35 @@ def test_a_model_that_already_uses_the_term_is_asked_once():
     translator = Scripted(lambda text: "Die Knotengruppe ist da.", glossary=TERMS)
     assert translator.translate("The node group is there.") == "Die Knotengruppe ist da."
     assert translator.searches == 1
+
+
+@pytest.mark.parametrize(
+    ("language", "translation", "stand", "replaced"),
+    [
+        ("de", "Vertrag", "Verträge,in Mietverträgen", "Verträglich"),
+        ("de", "Konto", "Konten,Benutzerkonten", "Kontext"),
+        ("de", "Zahl", "Zahlen", "Zähler,wir zählen"),
+        ("de", "neues Feld", "neue Felder,Im neuen Feld", "alte Felder,Felder"),
+        ("en", "policy", "Policies", "police"),
+        ("en", "user account", "user accounts", "use accounts"),
+        ("en", "power of attorney", "powers of attorney", "powers"),
+        ("fr", "carte graphique", "cartes graphiques", "cartes"),
+    ],
+)
+def test_a_translation_that_the_model_inflected_stands(language, translation, stand, replaced):
+    def is_kept(output):
+        translator = Scripted(
+            lambda text: text.replace("things", output), language, glossary={"thing": translation}
+        )
+        return translator.translate("See things.") == f"See {output}."
+
+    assert [*filter(is_kept, f"{stand},{replaced}".split(","))] == stand.split(",")
+
+
+def test_one_inflected_form_does_not_count_for_two_terms():
+    terms = [glossary.Term(0, 4, "Vertrag", "de"), glossary.Term(9, 13, "Vertrag", "de")]
+    assert glossary.missed(terms, "des Vertrags und der Abkommen") == terms
+    assert not glossary.missed(terms, "des Vertrags und der Verträge")
 
 
 def test_a_missed_term_goes_behind_a_stand_in():

@@ -90,7 +90,7 @@ def _read(glossary: list[Part], memory: list[Part], options: CorpusOptions) -> R
         from zhuyi.translation.resources.entries import entries
         from zhuyi.translation.resources.glossary import Glossary
 
-        found = Resources(Glossary(entries(glossary, options, "Glossary"), options.source))
+        found = Resources(Glossary(entries(glossary, options, "Glossary"), *options[:2]))
     if memory:
         from zhuyi.translation.resources.index import open_index
         from zhuyi.translation.resources.memory import Memory

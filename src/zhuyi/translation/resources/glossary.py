@@ -13,7 +13,13 @@ from zhuyi.text.coded import CodedText, Kind
 from zhuyi.text.markup.names import STAND_IN
 from zhuyi.text.sentences import normalize_source
 from zhuyi.translation.integrity import adds_arguments
-from zhuyi.translation.resources.words import ChineseWords, is_inflected, opens_a_command, stem
+from zhuyi.translation.resources.words import (
+    ChineseWords,
+    forms_of,
+    is_inflected,
+    opens_a_command,
+    stem,
+)
 
 MAX_TERMS = 1_000_000
 MAX_LENGTH = 200  # characters of a term
@@ -29,6 +35,7 @@ class Term(NamedTuple):
     start: int
     end: int
     translation: str
+    language: str  # of the translation, which an output may inflect
 
 
 class _Hit(NamedTuple):
@@ -40,11 +47,11 @@ class _Hit(NamedTuple):
 class Glossary:
     """A glossary holds terms by the stems of their words, so that one look-up finds any form.
 
-    With the entry `Vertrag,contract`, `Die Verträge` has the term (4, 12, "contract").
+    With the entry `Vertrag,contract`, `Die Verträge` has the term (4, 12, "contract", "en").
     """
 
-    def __init__(self, pairs: Iterable[Pair], language: str) -> None:
-        self._language = base_language(language)
+    def __init__(self, pairs: Iterable[Pair], language: str, target: str) -> None:
+        self._language, self._target = base_language(language), base_language(target)
         self._entries: dict[str, list[Pair]] = defaultdict(list)
         self._sizes: dict[str, set[int]] = defaultdict(set)  # in units, by the first one's stem
         self._translations: dict[str, Pair] = {}  # emptied once a term is found
@@ -87,7 +94,7 @@ class Glossary:
             if adds_arguments(entry.source, entry.target, sentence.syntax):
                 self._say(entry, "not used in messages, as it would add a placeholder or tag")
             else:
-                terms.append(Term(start, end, entry.target))
+                terms.append(Term(start, end, entry.target, self._target))
         if hits:
             self._translations = {}
         elif self._translations:
@@ -182,16 +189,22 @@ def _folded(text: str) -> str:
 
 
 def missed(terms: Sequence[Term], output: str) -> list[Term]:
-    """Return the terms that `output` lacks. One counts with any ending, and inside a compound.
+    """Return the terms that `output` lacks. One counts in any form, and inside a compound.
 
     Letter case counts only for a term with capitals inside it, such as .NET or iPhone.
     """
-    wanted, folded, short = Counter(term.translation for term in terms), _folded(output), set[str]()
-    for translation, count in wanted.items():
+    wanted = Counter((term.translation, term.language) for term in terms)
+    folded, short = _folded(output), set[str]()
+    for (translation, language), count in wanted.items():
         cased = re.search("[A-Za-z][A-Z]", translation)
         pattern = re.escape(translation if cased else _folded(translation))
         if len(translation) <= ACRONYM and not UNSPACED.match(translation):
             pattern = f"(?<![A-Za-z]){pattern}(?![A-Za-z]{{3}})"
-        if len(re.findall(pattern, output if cased else folded)) < count:
+        found = len(re.findall(pattern, output if cased else folded))
+        if found < count and not cased:  # Verträge and policies are more than an added ending
+            words = _UNIT.findall(translation)
+            forms = forms_of(words, _UNIT.findall(output), language)
+            found += sum(_folded(" ".join(words)) not in _folded(form) for form in forms)
+        if found < count:
             short.add(translation)
     return [term for term in terms if term.translation in short]

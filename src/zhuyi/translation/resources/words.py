@@ -2,7 +2,7 @@
 
 import re
 from bisect import bisect_left, bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import accumulate
 
 _UMLAUTS = {"a": "ä", "o": "ö", "u": "ü", "au": "äu"}
@@ -30,16 +30,34 @@ def stem(word: str) -> str:
     return word[:2] + word[2:].rstrip(_ENDING_LETTERS)
 
 
-def is_inflected(written: str, word: str, language: str) -> bool:
-    """Tell whether `written` is a plural of `word`, or in German any case of it."""
+def is_inflected(written: str, word: str, language: str, compounds: bool = False) -> bool:
+    """Tell whether `written` is a plural of `word`, or in German any case of it.
+
+    With `compounds`, a German noun may also end a longer one, as Vertrag does Mietverträge.
+    """
     base, form = word.casefold(), written.casefold()
     if language == "de":
+        if word.islower():
+            return form in _german(base, may_be_adjective=True)
+        forms = tuple(_german(base, may_be_adjective=False))
         # A noun has a capital, so buchen is no form of Buch.
-        return (word.islower() or not written.islower()) and form in _german(base, word.islower())
+        return not written.islower() and (form.endswith(forms) if compounds else form in forms)
     if language != "en":
         return form in (f"{base}s", f"{base}es", base.endswith("u") and f"{base}x")
     takes_es = base.endswith(("s", "x", "z", "o", "ch", "sh"))
     return form in (f"{base}s", takes_es and f"{base}es", base.endswith("y") and f"{base[:-1]}ies")
+
+
+def forms_of(term: Sequence[str], text: Sequence[str], language: str) -> Iterator[str]:
+    """Yield each run of the words `text` that is the words `term`, inflected or not."""
+    for first in range(len(text) - len(term) + 1):
+        run = text[first : first + len(term)]
+        if all(
+            written.casefold() == word.casefold()
+            or is_inflected(written, word, language, compounds=True)
+            for written, word in zip(run, term, strict=True)
+        ):
+            yield " ".join(run)
 
 
 def _german(word: str, may_be_adjective: bool) -> list[str]:
