@@ -120,7 +120,7 @@ FALLBACKS: Sequence[Fallback] = (
 def lost_from(output: CodedText, segment: Segment, attempt: Attempt) -> list[Replacement]:
     """Return what a translation must have for each term and fact that `output` lacks."""
     source, lost = segment.input.sentence.text, []
-    for start, end, text in missed_terms(segment.terms, output):
+    for start, end, text, _ in missed_terms(segment.terms, output):
         first = start == 0 and source[0].isupper() and text.islower()
         lost.append(Replacement(start, end, text.capitalize() if first else text, Kind.TERM))
     facts, done = outside(segment.facts, attempt.protected), -1

@@ -17,6 +17,7 @@ from zhuyi.text.masking.words import for_model
 from zhuyi.text.sentences import cut_to_fit, has_words, normalize_source
 from zhuyi.translation.capitals import in_capitals, ordinary_case
 from zhuyi.translation.facts import adapted, facts_of, outside
+from zhuyi.translation.integrity import adds_arguments
 from zhuyi.translation.model_input import ModelInput, masked_input
 from zhuyi.translation.resources import Resources
 from zhuyi.translation.resources.glossary import Term
@@ -81,6 +82,8 @@ def plan_line(
         needed = source.protected() if format_codes(source) else []
         if any(found[0].count(code) != text.count(code) for code in set(needed)):
             return False
+        if adds_arguments(text, found[0], source.syntax):
+            return False
         target, match = MARKER.sub("", found[0]), found[1]
         if match.closeness < 1:
             target = adapted(description, sentence, match.source, target, language) or ""
@@ -101,7 +104,8 @@ def plan_line(
     def with_resources(segment: Segment) -> Segment:
         sentence = segment.input.sentence
         if glossary:
-            segment = segment._replace(terms=glossary.find(sentence.text))
+            terms = glossary.find(sentence, description.tokenizer.source.has_word)
+            segment = segment._replace(terms=terms)
         if facts := facts_of(description, sentence, language):
             segment = segment._replace(facts=outside(facts, segment.terms))
         if memory and (near := memory.near(text := sentence.written())):

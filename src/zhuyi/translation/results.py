@@ -22,8 +22,10 @@ WARNINGS = {
     "facts": "a unit, currency, sign, day or name is missing or changed",
     "language": "the text is not in the language that the model reads, so it was copied",
     "glossary": "a term of the glossary could not be placed",
-    "low_confidence": "the model is unsure: this text is unlike what it learned from",
+    "low_confidence": "the model is unsure, and the meaning may be wrong",
 }
+
+DOUBTFUL = 0.5  # a confidence below this gets the warning low_confidence
 
 Warnings = dict[str, str]  # by name, the message of each warning that applies
 
@@ -96,10 +98,14 @@ class Translation:
     source: str
     candidates: list[Candidate]  # best first
     warnings: Warnings
-    confidence: float  # from 0 to 1; a line that is only copied has 1
+    confidence: float  # of its least sure sentence, from 0 to 1; a copied line has 1
     matches: list[Match]  # the closest of each sentence that has one
     coded: CodedText = field(repr=False, compare=False)  # the best candidate
     segments: Sequence[Draft] = field(default=(), repr=False, compare=False)  # its sentences
+
+    def __post_init__(self) -> None:
+        if self.warnings:  # so that a report has all of these before the others
+            object.__setattr__(self, "confidence", min(self.confidence, DOUBTFUL))
 
     @classmethod
     def given(cls, source: str, coded: CodedText, matches: Sequence[Match] = ()) -> "Translation":

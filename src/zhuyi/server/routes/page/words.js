@@ -41,7 +41,7 @@ const WARNINGS = {
   facts: "有单位、货币、符号、日期或名称缺失或被改动",
   language: "这段文字不是模型能读的语言，所以照抄了原文",
   glossary: "术语表里的某个术语没能用上",
-  low_confidence: "模型没有把握：这段文字与它学过的不太一样",
+  low_confidence: "模型没有把握，意思可能有误",
 };
 
 const NAMES = ["en", "zh"].map((language) => new Intl.DisplayNames(language, { type: "language" }));
