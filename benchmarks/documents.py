@@ -26,6 +26,11 @@ from zhuyi.translation.results import Translation
 # For each format: what stands around it, and a stretch of ordinary content.
 ORDINARY = {
     "markdown": ("{}", "## Set up\n\nRead *the* [guide](a.md)\nand run `make`.\n\n"),
+    "mdx": ("{}", '## Set up\n\n<Tab label="Go">\n    Read <B>the</B> {guide}.\n</Tab>\n\n'),
+    "notebook": (
+        '{{"cells": [{}{{}}]}}',
+        '{"cell_type": "markdown", "source": ["## Set up\\n", "Read *the* $x$."]},\n',
+    ),
     "html": ("<body>{}", '<p>Read <b>the</b> <a href="a">guide</a> and run <code>make</code>.\n'),
     "docx": (
         "{}",
@@ -39,7 +44,7 @@ ORDINARY = {
     "po": ("{}", 'msgid "Read %s now."\nmsgstr ""\n\n'),
 }
 NESTING = {"markdown": "> ", "html": "<div>", "docx": "<w:ins>", "xliff": "<g>", "json": '"a": {'}
-NESTING |= {"yaml": "- ", "android": "<b>"}
+NESTING |= {"yaml": "- ", "android": "<b>", "mdx": "- ", "notebook": "["}
 
 
 def timed(jobs: list[Callable[[], object]], rounds: int) -> list[float]:

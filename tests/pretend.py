@@ -67,3 +67,22 @@ def word_file(body):
         xml = f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'
         archive.writestr("word/document.xml", xml)
     return content.getvalue()
+
+
+def chinese(text):
+    """Each word becomes two Han characters of its own, and the stand-ins stay."""
+    text = re.sub(r"(?![BEX]\d)[A-Za-z]+", lambda m: chr(0x4E00 + sum(m[0].encode())) * 2, text)
+    return text.replace(", ", "，").replace(".", "。")
+
+
+def assert_only_the_marked_text_changes(format, page):
+    """What stands «so» in the page is translated, but for `code`. Line ends make no difference."""
+
+    def shout(found):
+        return "`".join(p if i % 2 else p.upper() for i, p in enumerate(found[1].split("`")))
+
+    source, expected = re.sub("[«»]", "", page), re.sub("«(.*?)»", shout, page, flags=re.DOTALL)
+    assert through(format, source)[0] == expected
+    assert through(format, source, unchanged)[0] == source
+    source, expected = (f"\n{text}".replace("\n", "\r\n") + "\n" for text in (source, expected))
+    assert through(format, source)[0] == expected

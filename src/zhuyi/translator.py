@@ -143,8 +143,8 @@ class Translator:
         """Translate a file or a folder, as `zhuyi translate` does. Takes `stream`'s options.
 
         Args:
-            format: "text", "markdown", "html", "docx", "xliff", "json", "po", "srt", "vtt",
-                "yaml" or "android". By default, the one that the input's name implies.
+            format: a name that `--format` takes, such as "markdown", "html" or "docx". By
+                default, the one that the input's name implies.
             encoding: of the input. By default, the one that it declares, or UTF-8. The output is
                 UTF-8, and is written whole or not at all.
             overwrite: replace an output even if a person made or edited it.

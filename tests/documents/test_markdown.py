@@ -12,6 +12,8 @@ from pretend import backwards, shouting, through, unchanged, unruly
 from zhuyi import Translator, ZhuyiError
 
 ORACLE = MarkdownIt("commonmark").enable(["table", "strikethrough"])
+ANCHOR = re.compile(r'<a id="[^"]*"></a>| \{#[^{}\s]*\}')
+SHOWN = re.compile(r'(?<=\s)(?:title|caption|alt)="[^"]*"')
 TEMPLATE = re.compile(r"\{\{[<%].*?[>%]\}\}", re.DOTALL)
 
 
@@ -22,7 +24,9 @@ def structure(text):
         content = token.content if token.type in ("fence", "code_block", "code_inline") else ""
         if token.type.startswith("html"):
             content = sorted(re.findall(r"<[/\w]+", token.content))
-        attributes = {key: value for key, value in token.attrs.items() if key != "alt"}
+        attributes = {
+            key: value for key, value in token.attrs.items() if key not in ("alt", "title")
+        }
         return repr((token.type, token.tag, token.hidden, content, attributes))
 
     def inline(tokens, path=()):
@@ -34,7 +38,8 @@ def structure(text):
                 yield from inline(token.children, (*path, "image"))
                 path += (markup(token),) * token.nesting
 
-    return [(markup(token), Counter(inline(token.children))) for token in ORACLE.parse(text)]
+    tokens = ORACLE.parse(ANCHOR.sub("", text))
+    return [(markup(token), Counter(inline(token.children))) for token in tokens]
 
 
 @pytest.mark.parametrize(
@@ -42,8 +47,8 @@ def structure(text):
     [
         (
             '> - [x] Read *the\n>   [new guide](a.md "Tip")* and `run it`.\n',
-            ["Read B1 the B2 new guide E2 E1 and X1."],
-            '> - [x] READ *THE [NEW GUIDE](a.md "Tip")* AND `run it`.\n',
+            ["Tip", "Read B1 the B2 new guide E2 E1 and X1."],
+            '> - [x] READ *THE [NEW GUIDE](a.md "TIP")* AND `run it`.\n',
         ),
         (
             "## Set up {#setup} \n\n    keep me\n",
@@ -166,7 +171,7 @@ def test_real_pages_keep_their_structure(data, name, caplog):
     output = through("markdown", page, shouting, "zh")[0]
     if len(page) < 20_000:
         output = Translator("en-zh").translate(page, format="markdown", beam=1)
-    before, after = (text.partition("\n---\n")[2] or text for text in (page, output))
+    before, after = (SHOWN.sub("", text.partition("\n---\n")[2] or text) for text in (page, output))
     assert structure(TEMPLATE.sub("x", after)) == structure(TEMPLATE.sub("x", before))
     assert Counter(TEMPLATE.findall(after)) == Counter(TEMPLATE.findall(before))
     assert (

@@ -59,7 +59,12 @@ def test_a_link_definition_beside_a_removed_block_stays():
 @pytest.mark.parametrize(
     ("format", "source", "target", "expected"),
     [
-        ("markdown", "## New\n", "Alt\r\n\r\nEnde\r\n", "Alt\r\n\r\n## Neu\r\n\r\nEnde\r\n"),
+        (
+            "markdown",
+            "## New {#a}\n",
+            "Alt\r\n\r\nEnde\r\n",
+            "Alt\r\n\r\n## Neu {#a}\r\n\r\nEnde\r\n",
+        ),
         ("markdown", "- New\n", "> - Alt\n> - Ende", "> - Alt\n> - Neu\n> - Ende"),
         (
             "html",

@@ -18,6 +18,8 @@ FILES = {
     "app.po": 'msgid "Open %s"\nmsgstr ""\n',
     "en.yml": "en:\n  night: Good night.\n",
     "strings.xml": '<resources><string name="a">Good night.</string></resources>',
+    "guide.mdx": '## Good night\n\n<Tip title="Thank you">\n    I love {sport}.\n</Tip>\n',
+    "book.ipynb": '{"cells": [{"cell_type": "markdown", "source": ["Good night."]}]}',
     "index.html": "<title>Good night.</title><p>I love <b>tennis</b>.",
 }
 

@@ -50,6 +50,8 @@ FORMATS = {
     "vtt": Format(("vtt",), "subtitles", "read_webvtt"),
     "po": Format(("po", "pot"), "po", "read_catalog", fills_gaps=True),
     "markdown": Format(("md", "markdown", "mdown"), "markdown", "read_markdown"),
+    "mdx": Format(("mdx",), "markdown", "read_mdx"),
+    "notebook": Format(("ipynb",), "notebook", "read_notebook"),
     "html": Format(("html", "htm", "xhtml"), "html", "read_html"),
     "docx": Format(("docx", "docm", "dotx"), "word", "read_docx", binary=True),
     "xliff": Format(
@@ -75,8 +77,6 @@ _REFUSED = {
     "reStructuredText": "rst rest",
     "AsciiDoc": "adoc asciidoc",
     "LaTeX": "tex",
-    "MDX": "mdx",
-    "a Jupyter notebook": "ipynb",
     "TOML": "toml",
     "XML": "resx tmx",
     "a Java properties file": "properties",

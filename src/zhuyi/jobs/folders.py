@@ -7,7 +7,7 @@ from collections import defaultdict, deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import and_
 from pathlib import Path
 
@@ -21,9 +21,11 @@ from zhuyi.errors import ZhuyiError, require
 from zhuyi.jobs.contents import Translate, translate_documents
 from zhuyi.jobs.files import note_all, read_whole, report_mode, require_apart
 from zhuyi.jobs.kinds import HIDDEN_SETTINGS, reason_to_copy
+from zhuyi.jobs.translations import find_translations
 from zhuyi.translation.review import Review, reviewing
 
 NAMED = 20  # files for each reason in the summary; the rest are counted
+TRANSLATION = "in another language than the source"
 
 log = logging.getLogger("zhuyi")
 
@@ -106,6 +108,12 @@ class FolderJob:
         """Write the mirror. A file that fails is named, the rest go on, and then this raises."""
         documents, copies = self._sort(source)
         reasons = [f" {name} is {why}." for name, why in copies.items() if format_of(str(name))]
+        if others := find_translations(documents, source, partial(self._open, target=target)):
+            self._summary[f"left out, as {TRANSLATION}"] = others
+            reasons.insert(0, f" {others[0]} is {TRANSLATION}.")
+            is_apart = set(others).isdisjoint
+            documents = [name for name in documents if is_apart([name, *name.parents])]
+            copies = {name: why for name, why in copies.items() if is_apart(name.parents)}
         if not self._failures:
             self._require_documents(documents, "".join(reasons[:3]) + " Name a file by itself.")
         mode = reduce(and_, (report_mode(self.source / name) for name in documents), 0o666)
@@ -153,6 +161,7 @@ class FolderJob:
         def documents() -> Iterator[Document]:
             for number, name in enumerate(names, 1):
                 with self._trying(name):
+                    self._mirror.check(self.output / name)  # before the time is spent
                     document = self._open(name, target)
                     opened.append((number, name))
                     yield document
@@ -168,7 +177,6 @@ class FolderJob:
 
     def _open(self, name: Path, target: str) -> Document:
         path, format = self.source / name, format_named(self._format_of(name) or "")
-        self._mirror.check(self.output / name)  # before the time is spent
         with open_bytes(path) as stream:
             content = read_whole(stream, str(path))
         return open_document(content, format, target, str(path), self.encoding)

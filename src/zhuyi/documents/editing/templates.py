@@ -2,14 +2,16 @@
 
 import re
 from bisect import bisect_left
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from zhuyi.text.coded import Kind
 
+Tag = tuple[int, int, Kind]  # its start and end, and the kind of its code
+
 # A tag ends within its paragraph and before the next tag, which also keeps the search linear.
-_ON = r"\n(?![ \t\r>]*+(?:\n|```|~~~))"
-_SHORTCODE = rf"\{{\{{[<%](?:[^{{>%\n]|\{{(?!\{{)|[>%](?!\}}\}})|{_ON})*+[>%]\}}\}}"
-_INSIDE = rf"[^{{}}`%<\n]|<(?!/)|%(?!\}})|\{{[^{{}}%`<\n]*+\}}|{_ON}"
+IN_PARAGRAPH = r"\n(?![ \t\r>]*+(?:\n|```|~~~))"
+_SHORTCODE = rf"\{{\{{[<%](?:[^{{>%\n]|\{{(?!\{{)|[>%](?!\}}\}})|{IN_PARAGRAPH})*+[>%]\}}\}}"
+_INSIDE = rf"[^{{}}`%<\n]|<(?!/)|%(?!\}})|\{{[^{{}}%`<\n]*+\}}|{IN_PARAGRAPH}"
 _TAG = re.compile(
     rf"(?P<shortcode>{_SHORTCODE})|\{{\{{(?:{_INSIDE})*+\}}\}}|(?P<statement>\{{%(?:{_INSIDE})*+%\}})"
     r"|(?P<script><\?php(?:[^?<]|\?(?!>)|<(?!\?))*+\?>)"
@@ -17,11 +19,12 @@ _TAG = re.compile(
 _NAME = re.compile(r"[{<%\s-]*+(/|end)?\s*+([\w./-]*)")
 # What lies between these and their ends is no prose.
 _VERBATIM = {"highlight", "mermaid", "katex", "math", "code", "comment", "codeblock"}
+_CODE_TAB = re.compile(r"\{\{<\s*+tab\s(?!.*text=).*?\b(?:code)?lang=")
 
 
-def template_tags(source: str) -> list[tuple[int, int, Kind]]:
+def template_tags(source: str) -> list[Tag]:
     """Return each tag: a placeholder if it yields a value, and layout if it begins or ends one."""
-    tags, opened = list[tuple[int, int, Kind]](), dict[str, int]()
+    tags, opened = list[Tag](), dict[str, int]()
     for match in _TAG.finditer(source):
         [(ends, name)], start = _NAME.findall(match[0])[:1], match.start()
         kind = Kind.LAYOUT if match.lastgroup in ("statement", "script") else Kind.PLACEHOLDER
@@ -31,7 +34,10 @@ def template_tags(source: str) -> list[tuple[int, int, Kind]]:
             kind, first = Kind.LAYOUT, opened.pop(name, len(tags))
             if first < len(tags):
                 tags[first] = *tags[first][:2], kind
-            if first == len(tags) - 1 and name in _VERBATIM and not _in_code(source, start):
+            is_code = name in _VERBATIM or (
+                first < len(tags) and _CODE_TAB.match(source, *tags[first][:2])
+            )
+            if first == len(tags) - 1 and is_code and not _in_code(source, start):
                 start = tags.pop()[0]
         tags.append((start, match.end(), kind))
     return tags
@@ -42,7 +48,16 @@ def _in_code(source: str, start: int) -> bool:
     return source[start - 1] == "`"
 
 
-def masked(source: str, tags: list[tuple[int, int, Kind]]) -> str:
+def merged(tags: list[Tag], others: Iterable[Tag]) -> list[Tag]:
+    """Return both kinds of tag in order. Of two that overlap, the earlier stays."""
+    result = list[Tag]()
+    for tag in sorted([*tags, *others], key=lambda tag: tag[0]):
+        if not result or result[-1][1] <= tag[0]:
+            result.append(tag)
+    return result
+
+
+def masked(source: str, tags: list[Tag]) -> str:
     """Return the source with each tag as a word of its length, in which a parser finds nothing."""
     return "".join(
         "x" * (end - start) if kind else source[start:end]
@@ -50,9 +65,7 @@ def masked(source: str, tags: list[tuple[int, int, Kind]]) -> str:
     )
 
 
-def divided(
-    tags: list[tuple[int, int, Kind]], start: int, end: int
-) -> Iterator[tuple[int, int, Kind | None]]:
+def divided(tags: list[Tag], start: int, end: int) -> Iterator[tuple[int, int, Kind | None]]:
     """Yield the tags within a range, and the text between them with the kind None."""
     for first, last, kind in tags[bisect_left(tags, (start,)) : bisect_left(tags, (end,))]:
         if last <= end:

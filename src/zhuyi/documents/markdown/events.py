@@ -1,5 +1,6 @@
 """pulldown-cmark parses Markdown into events, which get offsets into the text here."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any, NamedTuple
 
@@ -49,3 +50,9 @@ def events(
 
 def _unpacked(event: Any) -> tuple[str, Any]:
     return (event, None) if isinstance(event, str) else next(iter(event.items()))
+
+
+def end_of(pattern: re.Pattern[str], text: str, start: int, limit: int | None = None) -> int:
+    """Return the end of what a pattern matches at `start`, or else `start`."""
+    match = pattern.match(text, start, len(text) if limit is None else limit)
+    return match.end() if match else start

@@ -1,4 +1,4 @@
-"""Front matter is the YAML or TOML at the top of a page. A reader sees two of its settings."""
+"""Front matter is the YAML or TOML at the top of a page. A reader sees some of its settings."""
 
 import json
 import re
@@ -11,7 +11,9 @@ from zhuyi.documents.editing.pieces import as_text, in_lines
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.coded import Piece
 
-KEYS = "title", "description"
+# Those of Hugo, Docusaurus and Starlight, by path.
+KEYS = {"title", "subtitle", "description", "summary", "linkTitle", "linktitle", "sidebar_label"}
+KEYS |= {"pagination_label", "sidebar/label", "sidebar/badge/text", "hero/title", "hero/tagline"}
 
 # Without a key at its start, it is a rule and a heading.
 _YAML = re.compile(
@@ -51,25 +53,25 @@ def _quoted(pieces: list[Piece]) -> str:
 def _yaml_values(editor: Editor, start: int, end: int) -> Iterator[tuple[str, int, int, str]]:
     import yaml
 
-    text, depth, items, key = editor.source[start:end], 0, 0, None
+    text, keys, counts = editor.source[start:end], [""], [0]  # of each collection that is open
     try:
         for event in yaml.parse(text, yaml.SafeLoader):
-            if isinstance(event, yaml.NodeEvent) and depth == 1:  # keys and values, by turns
-                value, items = getattr(event, "value", None), items + 1
+            if isinstance(event, yaml.NodeEvent):  # keys and values, by turns
+                value, path = str(getattr(event, "value", "")), "/".join(keys[1:])
+                counts[-1] += 1
                 plain = value and not event.anchor and not getattr(event, "tag", None)
-                if (
-                    plain
-                    and items % 2 == 0
-                    and key in KEYS
-                    and value not in ("null", "true", "false")
-                ):
+                if counts[-1] % 2:
+                    keys[-1] = value
+                elif plain and path in KEYS and value not in ("null", "true", "false"):
                     first, last = event.start_mark.index, event.end_mark.index  # type: ignore[union-attr]
                     last = first + len(text[first:last].rstrip())
-                    yield str(key), start + first, start + last, str(value)
-                key = value
-            depth += isinstance(event, yaml.CollectionStartEvent)
-            depth -= isinstance(event, yaml.CollectionEndEvent)
-            if depth > MAX_DEPTH:
+                    yield path, start + first, start + last, value
+            if isinstance(event, yaml.CollectionStartEvent):
+                keys.append("")
+                counts.append(0)
+            elif isinstance(event, yaml.CollectionEndEvent):
+                del keys[-1], counts[-1]
+            if len(keys) > MAX_DEPTH + 1:
                 raise too_deep(editor.place(start))
     except yaml.YAMLError as error:
         mark, cause = getattr(error, "problem_mark", None), getattr(error, "problem", "a character")

@@ -2,16 +2,16 @@
 
 import re
 from collections.abc import Callable
+from html import unescape
 from typing import NamedTuple
 
-from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.flow import KINDS, Role
-from zhuyi.documents.editing.pieces import format_code
+from zhuyi.documents.editing.pieces import as_text, format_code
 from zhuyi.documents.editing.tree import COMMENT, Element, Text
-from zhuyi.documents.html import Page
 from zhuyi.documents.html.elements import VOID
-from zhuyi.documents.markdown.events import Event
-from zhuyi.text.coded import Code, Kind
+from zhuyi.documents.markdown.events import Event, end_of
+from zhuyi.documents.markdown.markup import Markup
+from zhuyi.text.coded import Code, Kind, Piece
 
 MAX_UNCLOSED = 16  # an end tag looks this far back for its start
 
@@ -21,7 +21,11 @@ _EMPHASIS = {"Emphasis", "Strong", "Strikethrough"}
 INLINE = {*_WHOLE, *_EMPHASIS, "Link", "Image", "InlineHtml", "Html", "Text", "SoftBreak"}
 
 _PREFIX = re.compile(r"[ \t>]*")  # of a line in a list or a quotation
-_ATTRIBUTES = re.compile(r"(?:\{[:.# ][^{}\n]{0,300}\})?")  # after a link, in kramdown and MkDocs
+# A list of attributes, in kramdown and MkDocs. It belongs to what it touches.
+ATTRIBUTES = r"\{(?=:| ?[.#][^\W\d]| ?[\w-]++=)[^{}\n]{1,300}+\}"
+_ATTRIBUTES = re.compile(ATTRIBUTES)
+_AFTER_LINK = re.compile(rf"{ATTRIBUTES}|\{{ [^{{}}\n]{{1,300}}+\}}")
+_TITLE = re.compile(r"""\s(["'])(?!:)((?:(?!\1)[^\\{]|\\.){1,999}+)\1\s*+\)$""")
 
 
 class Mark(NamedTuple):
@@ -44,13 +48,13 @@ class Picture(NamedTuple):
     close: int
     end: int
     marks: list[Mark]
-    ending: str  # what must follow another description
+    ending: str | None  # what must follow another description, if not what follows this one
 
 
 class Scanner:
-    def __init__(self, editor: Editor, page: Page, found: Callable[[Picture], None]) -> None:
-        self._editor, self._page, self._found = editor, page, found
-        self._source, self._masked = editor.source, page.parser.masked
+    def __init__(self, markup: Markup, found: Callable[[Picture], None]) -> None:
+        self._markup, self._editor, self._found = markup, markup.editor, found
+        self._source, self._masked = markup.editor.source, markup.inline
         self.marks: list[Mark] = []
         self._open: list[_Open] = []
 
@@ -67,25 +71,28 @@ class Scanner:
             name, step, start, stop, _ = event
             if name in ("SoftBreak", "HardBreak"):
                 later = (self.start_of(e) for e in events[i : i + 9] if e.step >= 0)
-                stop = _end_of(_PREFIX, self._source, stop, next(later, len(self._source)))
+                stop = end_of(_PREFIX, self._source, stop, next(later, len(self._source)))
             if name == "SoftBreak":
                 self.marks.append(Mark(start, stop, None))
             elif name in _WHOLE:
-                self._whole(start, stop, _WHOLE[name])
+                self._whole(start, stop := self._with_attributes(stop, name), _WHOLE[name])
             elif name == "InlineHtml":
                 self._html(start, stop)
             elif name in _EMPHASIS:
                 width = 2 if name == "Strong" else 1
-                width += name == "Strikethrough" and self._source[start + 1] == "~"
+                width += name == "Strikethrough" and self._masked[start + 1] == "~"
                 if step > 0:
                     self._begin(start, stop := start + width, Kind.EMPHASIS)
                 else:
-                    self._finish(stop - width, stop, Kind.EMPHASIS)
+                    self._finish(stop - width, stop := self._with_attributes(stop), Kind.EMPHASIS)
             elif name in ("Link", "Image"):
                 after = _after_end(events, i)
                 stop, i = self._link(event, events[i : after - 1]), after
             end = max(end, stop)
         return end
+
+    def _with_attributes(self, end: int, name: str = "") -> int:
+        return end if name == "HardBreak" else end_of(_ATTRIBUTES, self._masked, end)
 
     def _link(self, link: Event, inner: list[Event]) -> int:
         kind, start = link.details["link_type"], link.start
@@ -94,14 +101,16 @@ class Scanner:
             return link.end
         collapsed = kind == "Collapsed" and not self._source.endswith("[]", 0, link.end)
         bare_end = link.end + 2 * collapsed
-        end = _end_of(_ATTRIBUTES, self._masked, bare_end, bare_end + 302)
+        end = end_of(_AFTER_LINK, self._masked, bare_end)
         inside = self._source.index("[", start) + 1
         is_picture = link.name == "Image"
-        scanner = Scanner(self._editor, self._page, self._found) if is_picture else self
+        scanner = Scanner(self._markup, self._found) if is_picture else self
         if not is_picture:
             self._begin(start, inside, Kind.LINK)
         close = self._masked.index("]", max(scanner.scan(inner), inside))
-        ending = self._source[close:end]
+        ending = None
+        if link.details["title"]:
+            self._title(close, bare_end)
         if kind in ("Shortcut", "Collapsed"):  # its text was its label, and will be another
             label = " ".join(re.sub(r"\n[ \t>]*", " ", self._source[inside:close]).split())
             ending = f"][{label}]{self._source[bare_end:end]}"
@@ -112,14 +121,20 @@ class Scanner:
             self._finish(close, end, Kind.LINK, ending)
         return end
 
+    def _title(self, start: int, end: int) -> None:
+        if found := _TITLE.search(self._source, start, end):
+            text = unescape(re.sub(r"\\(\W)|\n[ \t>]*", lambda m: m[1] or " ", found[2]))
+            self._editor.add(*found.span(2), [text], _as_title, "a/@title", flowing=True)
+        elif self._source[end - 1] != ")":
+            self._editor.leave_untranslated(start, "it is the title in a link's definition")
+
     def _html(self, start: int, end: int) -> None:
-        closing = re.match(r"</([\w-]+)", self._source[start:end])
+        closing = re.match(r"</([\w.:-]+)", self._source[start:end])
         if not closing:
-            root = self._page.parser.parse(start, end)
-            self._page.read_attributes(root)
-            element = next(iter(root.elements()), None)
-            role = self._page.role(element) if element else Role.MARK
-            if element and element.name not in VOID and element.name != COMMENT:
+            element = self._markup.element(start, end)
+            role = self._markup.role(element) if element else Role.MARK
+            is_empty = self._source.endswith("/>", start, end)
+            if element and not is_empty and element.name not in VOID and element.name != COMMENT:
                 self._open.append(_Open(len(self.marks), element))
             self._whole(start, end, KINDS[role] if role in (Role.MARK, Role.HINT) else Kind.LAYOUT)
             return
@@ -128,7 +143,7 @@ class Scanner:
             place, element = self._open[depth]
             if element is None:
                 break
-            if element.name == closing[1].lower():
+            if element.name.lower() == closing[1].lower():
                 del self._open[depth:]
                 self._pair_tags(place, element, start, end)
                 break
@@ -137,7 +152,7 @@ class Scanner:
         inside = self._source[element.inside : min(start, element.inside + 99)]
         element.inside_end, element.end = start, end
         element.children = [Text(element.inside, start, inside)]
-        role = self._page.role(element)
+        role = self._markup.role(element)
         if role in (Role.FORMATTING, Role.LOOSE):
             opening = self._code(element.start, element.inside, Kind.TAG)
             self.marks[place] = Mark(element.start, element.inside, opening)
@@ -170,9 +185,8 @@ class Scanner:
             self.marks.append(Mark(start, end, code))
 
 
-def _end_of(pattern: re.Pattern[str], text: str, start: int, limit: int) -> int:
-    match = pattern.match(text, start, limit)
-    return match.end() if match else start
+def _as_title(pieces: list[Piece]) -> str:
+    return re.sub(r"""["'\\|{<`]|&(?=#?\w+;)""", lambda m: f"&#{ord(m[0])};", as_text(pieces))
 
 
 def _after_end(events: list[Event], i: int) -> int:

@@ -3,48 +3,65 @@
 import re
 from collections.abc import Iterator
 
-from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.pieces import format_code
 from zhuyi.documents.editing.templates import divided
-from zhuyi.documents.html import Page
-from zhuyi.documents.markdown.events import Event
-from zhuyi.documents.markdown.marks import Mark, Picture, Scanner
+from zhuyi.documents.markdown.events import Event, events
+from zhuyi.documents.markdown.extensions import Directive
+from zhuyi.documents.markdown.marks import ATTRIBUTES, INLINE, Mark, Picture, Scanner
+from zhuyi.documents.markdown.markup import Markup
 from zhuyi.documents.markdown.writing import LABEL, ONE_LINE, Writer
 from zhuyi.documents.splicing import Block
 from zhuyi.text.coded import CLOSE, OPEN, Kind, Piece
 
-_WIKI_LINK_OR_EMOJI = re.compile(
-    r"(\[\[[^\[\]\n]{1,300}\]\]|(?<![\w:]):[a-z][a-z0-9_+-]{1,40}:(?![\w:]))"
+_IN_PROSE = re.compile(
+    rf"(?P<word>\[\[[^\[\]\n]{{1,300}}\]\]|(?<![\w:]):[a-z][a-z0-9_+-]{{1,60}}:(?:{ATTRIBUTES})?(?![\w:]))"
+    rf"|(?<!\S){ATTRIBUTES}(?=\s*+$)"
+    r"|\{(?:\+\+|--|~~|==|>>)|(?:\+\+|--|~~|==|<<)\}"  # CriticMarkup
 )
-# To CommonMark these lines are part of a paragraph. Site generators need them as they are.
-_DIRECTIVE = re.compile(
-    r"""\[![A-Za-z]+\]\s*$|\[TOC\]\s*$|:::|!!!\s|\?\?\?\+?\s|===\s"|\{[:.#].*\}\s*$"""
-)
-_OWN_LINE = re.compile(r": +|(?=\|)|\[![A-Za-z]+\] +")  # a definition, a row, a callout's title
+_OWN_LINE = re.compile(r": +|(?=\|)")  # a definition, or a row
 _HASHES = re.compile(r"[ \t]*#{1,6}(?:\s|$)")
 
 Run = tuple[int, int, list[Mark]]
 
 
 class Runs:
-    def __init__(self, editor: Editor, page: Page) -> None:
-        self._editor, self._page, self._source = editor, page, editor.source
-        self._writer = Writer(editor)
+    def __init__(self, markup: Markup, writer: Writer) -> None:
+        self._markup, self._writer = markup, writer
+        self._editor, self._source = markup.editor, markup.editor.source
 
-    def read(self, block: Block, events: list[Event]) -> None:
-        scanner = Scanner(self._editor, self._page, self._picture)
-        whole = scanner.start_of(events[0]), scanner.scan(events), scanner.marks
-        self._writer.note_labels(events)
+    def read(self, block: Block, events: list[Event]) -> int:
+        """Add the units of a block's inline events, and return where the last one ends."""
+        whole = self._scan(events)
         # The text of an underlined heading follows a paragraph's rules.
         underlined = block.name == "Heading" and not _HASHES.match(self._source, block.start)
         rules = "Paragraph" if underlined else block.name
         for start, end, marks in [whole] if rules in ONE_LINE else self._runs(*whole):
             own = block if (start, end) == whole[:2] else block.add("text", start, end)
             self._add(start, end, self._pieces(start, end, marks), rules, own)
+        return whole[1]
+
+    def read_title(self, directive: Directive, where: Block | str) -> None:
+        if not directive.title:
+            return
+        (start, end), lead = directive.title, "# "
+        found = events(lead + self._markup.inline[start:end], self._editor.name, start - len(lead))
+        if inline := [event for event in found if event.name in INLINE]:
+            start, end, marks = self._scan(inline)
+            rules = LABEL if self._source[start - 1] == "[" else "Heading"
+            self._add(start, end, self._pieces(start, end, marks), rules, where)
+
+    def _scan(self, events: list[Event]) -> Run:
+        scanner = Scanner(self._markup, self._picture)
+        self._writer.note_labels(events)
+        for event in events:
+            if event.name == "Text":
+                self._markup.read_templates(event.start, event.end)
+        return scanner.start_of(events[0]), scanner.scan(events), scanner.marks
 
     def _picture(self, picture: Picture) -> None:
         start, close, end, marks, ending = picture
-        self._add(start, end, self._pieces(start, close, marks), LABEL, "img/@alt", ending)
+        pieces = self._pieces(start, close, marks)
+        self._add(start, end if ending else close, pieces, LABEL, "img/@alt", ending or "")
 
     def _add(
         self,
@@ -81,9 +98,10 @@ class Runs:
             yield first, end, marks
 
     def _is_directive(self, start: int, end: int, in_sentence: bool) -> bool:
-        if _DIRECTIVE.match(self._source, start, end):
+        if directive := self._markup.directives.get(start):  # indented too far to be a block
+            self.read_title(directive, "title")
             return True
-        parts = [*divided(self._page.parser.templates, start, end)]
+        parts = [*divided(self._markup.templates, start, end)]
         kinds = [kind for first, last, kind in parts if kind or self._source[first:last].strip()]
         return len(parts) > 1 and None not in kinds and (Kind.LAYOUT in kinds or not in_sentence)
 
@@ -96,12 +114,15 @@ class Runs:
         yield from self._prose(start, end)
 
     def _prose(self, start: int, end: int) -> Iterator[Piece]:
-        for first, last, kind in divided(self._page.parser.templates, start, end):
+        for first, last, kind in divided(self._markup.templates, start, end):
             if kind:
                 yield format_code(self._source[first:last], kind, (first, last))
             else:
-                for i, part in enumerate(_WIKI_LINK_OR_EMOJI.split(self._source[first:last])):
-                    yield format_code(part, Kind.PLACEHOLDER, part) if i % 2 else part
+                for found in _IN_PROSE.finditer(self._source, first, last):
+                    yield self._source[first : found.start()]
+                    kind, first = Kind.PLACEHOLDER if found["word"] else Kind.LAYOUT, found.end()
+                    yield format_code(found[0], kind, found[0])
+                yield self._source[first:last]
 
 
 def _lines(start: int, end: int, all_marks: list[Mark]) -> Iterator[Run]:

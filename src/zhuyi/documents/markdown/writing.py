@@ -4,10 +4,10 @@ import re
 from collections import Counter
 from typing import Any
 
-from zhuyi.documents.editing.editor import BREAKS_MARKUP, Editor
+from zhuyi.documents.editing.editor import BREAKS_MARKUP
 from zhuyi.documents.editing.pieces import Copied, for_format
-from zhuyi.documents.editing.templates import masked, template_tags
 from zhuyi.documents.markdown.events import Event, events
+from zhuyi.documents.markdown.markup import Markup
 from zhuyi.text.coded import CLOSE, OPEN, Code, CodedText, Kind, Piece, format_codes
 
 LABEL = "Image"
@@ -15,19 +15,24 @@ LABEL = "Image"
 ONE_LINE = {"Heading": "# {}", "TableCell": "|{}|\n|-|", LABEL: "![{}](a)"}
 
 # What would change the text, or a site's build, without changing the parsed structure.
-_SILENT = r"\\|&(?=#?\w+;)|(?<=\{)[{%]|(?<!#)#(?=#*+$)"
+# Any page may be built as MDX, in which a brace or a < begins JavaScript.
+_SILENT = r"\\|&(?=#?\w+;)|\{|(?<=\{)%|<(?! )|(?<!#)#(?=#*+$)"
 _ALWAYS = {"TableCell": re.compile(_SILENT + r"|\|"), "": re.compile(_SILENT)}
 _ANY_SYNTAX = re.compile(r"[\\`*_\[\]<>&~|#$(){}!:]")
 _LONE_DELIMITER = re.compile(r"(?<!\\)(?:[`*~\[\]$<]|(?<![^\W_])_|_(?![^\W_]))")
 _BLOCK_START = re.compile(
     r"^\s*+(\d{1,9}(?=[.)](?:\s|$))|(?=[-+*](?:\s|$)|#{1,6}(?:\s|$)|>|[-=]+\s*$|~~~|\[[ xX]\]\s))"
 )
+_DIRECTIVE_START = re.compile(r"^(?:(?=(?:im|ex)port |:[ :]|///|!!!|\?\?\?|=== )).")
+# MkDocs would show a backslash before these, or begin a formula.
+_ENTITIES = {"<": "&lt;", "&": "&amp;"} | {sign: f"&#{ord(sign)};" for sign in "%$~:()"}
+_BARE_LINK = re.compile(r"https?://|www\.")
 _PREFIX = re.compile(r"\n[ \t>]*")
 
 
 class Writer:
-    def __init__(self, editor: Editor) -> None:
-        self._editor = editor
+    def __init__(self, markup: Markup) -> None:
+        self._editor, self._masked = markup.editor, markup.inline
         self._labels = set[str]()  # of the links that are defined elsewhere in the document
 
     def note_labels(self, found: list[Event]) -> None:
@@ -36,23 +41,25 @@ class Writer:
 
     def write(self, offset: int, block: str, source: CodedText, pieces: list[Piece]) -> str | None:
         """Return a translation with as few escapes as will do, or None if no escapes will."""
-        codes = {code: self._written(code) for code in format_codes(source)}
+        masks = {code: self._mask(code) for code in format_codes(source)}
         original = list[Piece](p if isinstance(p, Code) else Copied(p) for p in for_format(source))
-        wanted = self._shape(_joined(original, codes, block), block)
+        wanted, pieces = self._shape(_joined(original, masks, block), block), _ended_links(pieces)
         for strict in False, True:
-            text = _joined(_set_off(pieces) if strict else pieces, codes, block, strict)
-            if self._shape(text, block) == wanted:
-                return text
+            pieces = _set_off(pieces) if strict else pieces
+            if self._shape(_joined(pieces, masks, block, strict), block) == wanted:
+                return _joined(pieces, {code: self._written(code) for code in masks}, block, strict)
         self._editor.leave_untranslated(offset, BREAKS_MARKUP)
         return None
+
+    def _mask(self, code: Code) -> str:
+        return code.data if isinstance(code.data, str) else self._masked[slice(*code.data)]
 
     def _written(self, code: Code) -> str:
         return code.data if isinstance(code.data, str) else self._editor.written(*code.data)
 
     def _shape(self, text: str, block: str) -> Counter[tuple[str, ...]]:
         """Count all that the parser finds but the prose, each with what it lies in."""
-        text = _PREFIX.sub("\n", masked(text, template_tags(text)) if "{" in text else text)
-        text = ONE_LINE.get(block, "{}").format(text.strip())
+        text = ONE_LINE.get(block, "{}").format(_PREFIX.sub("\n", text).strip())
         shape, path = Counter[tuple[str, ...]](), list[str]()
         for name, step, _, _, details in events(text, self._editor.name, 0, self._resolve):
             if step < 0:
@@ -78,16 +85,46 @@ def _joined(pieces: list[Piece], codes: dict[Code, str], block: str, strict: boo
                 lines.append([])
                 starts_with_prose.append(True)
         elif isinstance(piece, Copied):
-            lines[-1].append(_LONE_DELIMITER.sub(r"\\\g<0>", piece) if strict else piece)
+            lines[-1].append(_LONE_DELIMITER.sub(_escaped, piece) if strict else piece)
         else:
-            lines[-1].append(syntax.sub(r"\\\g<0>", piece))
+            lines[-1].append(syntax.sub(_escaped, piece))
     texts = ["".join(line) for line in lines]
     if block not in ONE_LINE:
         texts = [
-            _BLOCK_START.sub(r"\1\\", text) if prose else text
+            _as_prose(text) if prose else text
             for text, prose in zip(texts, starts_with_prose, strict=True)
         ]
     return "".join(texts)
+
+
+def _escaped(found: re.Match[str]) -> str:
+    return _ENTITIES.get(found[0], f"\\{found[0]}")
+
+
+def _as_prose(line: str) -> str:
+    """Return a line with an escape for what would begin a block or a directive."""
+    line = _DIRECTIVE_START.sub(lambda found: f"&#{ord(found[0])};", line)
+    return _BLOCK_START.sub(r"\1\\", line)
+
+
+def _ended_links(pieces: list[Piece]) -> list[Piece]:
+    """Put a blank between a bare address and Chinese, as GitHub's link runs up to a blank."""
+    result, in_address, links = list[Piece](), False, 0
+    for piece in pieces:
+        if isinstance(piece, Code):
+            in_address &= piece.kind is Kind.EMPHASIS
+            if piece.kind in (Kind.LINK, Kind.TAG):
+                links += (piece.marker == OPEN) - (piece.marker == CLOSE)
+        elif isinstance(piece, Copied) and not links and _BARE_LINK.match(piece):
+            before = result[-1] if result else ""
+            if isinstance(before, str) and not before[-1:].isascii():
+                result.append(" ")
+            in_address = True
+        elif in_address and (found := re.search("[^!-~]", piece)):
+            in_address, blank = False, "" if found[0] == " " else " "
+            piece = type(piece)(piece[: found.start()] + blank + piece[found.start() :])
+        result.append(piece)
+    return result
 
 
 def _set_off(pieces: list[Piece]) -> list[Piece]:
