@@ -21,6 +21,7 @@ from zhuyi.documents.formats import format_named
 from zhuyi.documents.opening import open_document
 from zhuyi.jobs.contents import translate_documents
 from zhuyi.text.coded import CodedText
+from zhuyi.text.markup import find_codes
 from zhuyi.translation.results import Translation
 
 # For each format: what stands around it, and a stretch of ordinary content.
@@ -36,6 +37,12 @@ ORDINARY = {
         "{}",
         "<w:p><w:r><w:t>Read </w:t></w:r><w:r><w:rPr><w:b/></w:rPr><w:t>it</w:t></w:r></w:p>",
     ),
+    "pptx": ("{}", '<a:p><a:r><a:t>Read </a:t></a:r><a:r><a:rPr b="1"/><a:t>it</a:t></a:r></a:p>'),
+    "xlsx": (
+        "<sheetData>{}</sheetData>",
+        '<row><c t="inlineStr"><is><t>Read page №</t></is></c><c><f>LEN(C№)*2</f></c></row>',
+    ),
+    "epub": ("<body>{}</body>", '<p>Read <b>the</b> <a href="a">guide</a> and run it.</p>\n'),
     "xliff": ("<xliff>{}</xliff>", "<trans-unit><source>Read <g>it</g></source></trans-unit>\n"),
     "json": ('{{{}"z": 1}}', '"key": "Read {name} now.",\n'),
     "yaml": ("en:\n{}", "  key:\n    text: Read %{name} now.\n    other: Read it.\n"),
@@ -44,7 +51,25 @@ ORDINARY = {
     "po": ("{}", 'msgid "Read %s now."\nmsgstr ""\n\n'),
 }
 NESTING = {"markdown": "> ", "html": "<div>", "docx": "<w:ins>", "xliff": "<g>", "json": '"a": {'}
-NESTING |= {"yaml": "- ", "android": "<b>", "mdx": "- ", "notebook": "["}
+NESTING |= {"yaml": "- ", "android": "<b>", "pptx": "<p:grpSp>", "xlsx": "<row>", "epub": "<div>"}
+NESTING |= {"mdx": "- ", "notebook": "["}
+# For each archive: the part that has the content, and the others.
+TYPES = {"[Content_Types].xml": "<Types/>"}
+ARCHIVES = {
+    "docx": ("word/document.xml", TYPES),
+    "pptx": ("ppt/presentation.xml", TYPES),
+    "xlsx": (
+        "xl/a.xml",
+        TYPES
+        | {"xl/workbook.xml": '<r><sheet r:id="a"/></r>'}
+        | {"xl/_rels/workbook.xml.rels": '<r><Relationship Id="a" Target="a.xml"/></r>'},
+    ),
+    "epub": (
+        "a.xhtml",
+        {"META-INF/container.xml": '<r><rootfile full-path="a.opf"/></r>'}
+        | {"a.opf": '<r><item href="a.xhtml" media-type="application/xhtml+xml"/></r>'},
+    ),
+}
 
 
 def timed(jobs: list[Callable[[], object]], rounds: int) -> list[float]:
@@ -86,25 +111,28 @@ def with_model(model: str, pages: list[Path], copies: int, rounds: int, scratch:
     print(f"  one page {once:.2f} s, ten times the page {tenfold:.2f} s: {tenfold / once:.1f}x")
 
 
-def longer(texts: Iterable[CodedText]) -> Iterator[Translation]:
+def longer(texts: Iterable[str | CodedText]) -> Iterator[Translation]:
     """Stand in for a model. It changes each text unit, so that all of the writing is done."""
-    for text in texts:
+    for given in texts:
+        text = find_codes(given) if isinstance(given, str) else given
         yield Translation.given(text.written(), text._replace(text=f"{text.text} too"))
 
 
 def file_of(format: str, content: str) -> bytes:
     text = ORDINARY[format][0].format(content)
-    if format != "docx":
+    if format not in ARCHIVES:
         return text.encode()
+    path, others = ARCHIVES[format]
     with ZipFile(packed := io.BytesIO(), "w", ZIP_DEFLATED) as archive:
-        archive.writestr("[Content_Types].xml", "<Types/>")
-        archive.writestr("word/document.xml", f"<w:document>{text}</w:document>")
+        for name, part in {**others, path: f"<w:document>{text}</w:document>"}.items():
+            archive.writestr(name, part)
     return packed.getvalue()
 
 
 def without_model(size: int, rounds: int) -> None:
     def job(format: str, unit: str, size: int) -> Callable[[], object]:
-        content, kind = file_of(format, unit * (size // len(unit))), format_named(format)
+        copies = (unit.replace("№", str(i + 1)) for i in range(size // len(unit)))  # cells differ
+        content, kind = file_of(format, "".join(copies)), format_named(format)
         return lambda: [*translate_documents([open_document(content, kind, "de")], longer)]
 
     def refusal(format: str) -> str:

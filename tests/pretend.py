@@ -27,6 +27,11 @@ def shouting(text):
     return text.upper() if text != text.upper() else f"{text} TOO"
 
 
+def hebrew(text):
+    """It writes each small letter as a Hebrew one, so capitals stay Latin."""
+    return re.sub("[a-z]", lambda letter: chr(ord(letter[0]) - 97 + 0x5D0), text)
+
+
 def backwards(text):
     """Pairs change places and stay whole, if none lies inside another."""
     return " ".join(reversed(re.findall(r"B\d.*?E\d|X\d|[^\s.]+", text))) + "."
@@ -59,14 +64,61 @@ def through(format, content, model=shouting, target="de", **options):
     return done.content, scripted.asked
 
 
-def word_file(body):
+def archive_of(files):
+    with ZipFile(content := io.BytesIO(), "w") as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
+
+
+def parts(content):
+    with ZipFile(io.BytesIO(content)) as archive:
+        return {name: archive.read(name) for name in archive.namelist()}
+
+
+def slide_file(body):
+    """The least that Zhuyi takes for a presentation."""
+    override = '<Override PartName="/s.xml" ContentType="presentationml.slide+xml"/>'
+    types, slide = f"<Types>{override}</Types>", f"<p:sld>{body}</p:sld>"
+    return archive_of(
+        {"[Content_Types].xml": types, "ppt/presentation.xml": "<p/>", "s.xml": slide}
+    )
+
+
+def sheet_file(rows, after=""):
+    """The least that Zhuyi takes for a workbook."""
+    return archive_of(
+        {
+            "[Content_Types].xml": "<Types/>",
+            "xl/workbook.xml": '<workbook><sheet name="Sheet1" r:id="a"/></workbook>',
+            "xl/_rels/workbook.xml.rels": '<R><Relationship Id="a" Target="s.xml"/></R>',
+            "xl/s.xml": f"<worksheet><sheetData>{rows}</sheetData>{after}</worksheet>",
+        }
+    )
+
+
+def book_file(body, spine="", files=None):
+    """A book of one chapter, with any more `files` by their paths."""
+    package = f"""<package version="3.0"><metadata><dc:language>en</dc:language></metadata>
+        <manifest><item id="a" href="%E4%B8%80.xhtml" media-type="application/xhtml+xml"/>
+        <item href="a.css" media-type="text/css"/><item href="a.svg" media-type="image/svg+xml"/>
+        </manifest><spine{spine}><itemref idref="a"/></spine></package>"""
+    container = '<container><rootfile full-path="b/a.opf"/></container>'
+    page = f'<html xml:lang="en" lang="en"><body>{body}</body></html>'
+    own = {"META-INF/container.xml": container, "b/a.opf": package, "b/一.xhtml": page}
+    return archive_of({"mimetype": "application/epub+zip"} | own | (files or {}))
+
+
+def word_file(body, **others):
     """The least that Word's format allows."""
     space = "http://schemas.openxmlformats.org/wordprocessingml/2006/main"
-    with ZipFile(content := io.BytesIO(), "w") as archive:
-        archive.writestr("[Content_Types].xml", "<Types/>")
-        xml = f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'
-        archive.writestr("word/document.xml", xml)
-    return content.getvalue()
+    xml = f'<w:document xmlns:w="{space}"><w:body>{body}</w:body></w:document>'
+    types = "".join(
+        f'<Override PartName="/word/{name}.xml" ContentType="wordprocessingml.{name}+xml"/>'
+        for name in others
+    )
+    files = {f"word/{name}.xml": text for name, text in {"document": xml, **others}.items()}
+    return archive_of({"[Content_Types].xml": f"<Types>{types}</Types>"} | files)
 
 
 def chinese(text):

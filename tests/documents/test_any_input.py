@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from pretend import through, unchanged, word_file
+from pretend import book_file, sheet_file, slide_file, through, unchanged, word_file
 
 from zhuyi import ZhuyiError
 from zhuyi.documents.document import MAX_DEPTH
@@ -103,6 +103,8 @@ SYNTAX = {
             "&#",
             "<i translate=no>",
             "<u translate>",
+            "<option>",
+            "<img>",
             "{% a %}",
         ],
     ),
@@ -164,6 +166,26 @@ SYNTAX = {
         ],
     ),
     "xml": ("{}", ["<a>", "</a>", "<a>b</a>", "<b/>", "<?a?>", "<![CDATA[]]>", "&lt;"]),
+    "pptx": (
+        "<a:p>{}</a:p>",
+        [
+            "<a:r><a:t>Tea </a:t></a:r>",
+            '<a:r><a:rPr b="1" baseline="9"/><a:t>cup</a:t></a:r>',
+            "<a:br/>",
+            "<a:r/>",
+            '<p:sp><p:nv><p:cNvPr descr="Tea"/></p:nv></p:sp>',
+        ],
+    ),
+    "xlsx": (
+        '<row><c t="inlineStr"><is><t>Tea</t></is></c><c><f>{}</f></c></row>',
+        [
+            *"()[]{},:!'=$#",
+            *["B2", "C:C", "Sheet1!", "SUM(", "OFFSET(", "T[[a]]", "ZZZ9999999"],
+            '</f></c></row><row r="x"><c t="s"><v>-1</v></c><c r="A0"><f t="shared" ref="B9:A1">',
+            '</f></c><c t="inlineStr"><is><r><t>_xD800_ a\nb</t></r><r/></is></c><c><f>',
+        ],
+    ),
+    "epub": ("{}", ["<p>", "</p>", "<a/>", "<![CDATA[", "]]>", "<ruby>", "<rt>", "</ruby>"]),
     "docx": (
         "<w:p>{}</w:p>",
         [
@@ -181,7 +203,8 @@ SYNTAX = {
 
 def file_of(name, text):
     text = SYNTAX[name][0].format(text)
-    return word_file(text) if name == "docx" else text.encode()
+    packers = {"docx": word_file, "pptx": slide_file, "xlsx": sheet_file, "epub": book_file}
+    return packers.get(name, str.encode)(text)
 
 
 def format_for(name):
@@ -255,6 +278,7 @@ def test_work_grows_no_faster_than_the_file(name):
         ("xml", "<a>b ", "</a>"),
         ("xliff", "<g>b ", "</g>"),
         ("docx", "<w:ins>", "</w:ins>"),
+        ("epub", "<span>a ", "</span>"),
     ],
 )
 def test_nesting_is_followed_to_a_limit_and_refused_past_it(name, opening, closing):

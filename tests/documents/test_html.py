@@ -5,11 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from lxml import etree
-from pretend import backwards, through, unchanged, unruly
+from pretend import backwards, hebrew, through, unchanged, unruly
 from support import SOURCES
 
 from zhuyi import Translator, ZhuyiError
 from zhuyi.documents.formats import XML
+from zhuyi.documents.html import read_html
 
 PROSE = {"alt", "title", "placeholder", "aria-label", "lang"}
 
@@ -19,6 +20,8 @@ def structure(page):
 
     def walk(element, path):
         attributes = sorted((k, k in PROSE or v) for k, v in element.attrib.items())
+        if element.tag == "option":  # what it sends
+            attributes = [element.get("value", (element.text or "").strip())]
         is_code = element.tag in ("script", "style", "code", "pre") or callable(element.tag)
         path = (*path, (element.tag, *attributes, is_code and "".join(element.text or "")))
         yield path
@@ -78,6 +81,31 @@ def structure(page):
             '{% if a > b %}HI, {{ a && b }}, <a href="{% url "x" %}">GO</a>.{% endif %}',
         ),
         (
+            '<select><option> Large\n "cup"<option value=s>Small'
+            "<option>12<option>{{ n }} cups</select>",
+            ['Large "cup"', "Small", "X1 cups"],
+            '<select><option value="Large &quot;cup&quot;"> LARGE "CUP"<option value=s>SMALL'
+            '<option>12<option value="{{ n }} cups">{{ n }} CUPS</select>',
+        ),
+        (
+            '<p><i class="material-icons" title=Bin>delete</i> Delete <mat-icon>home</mat-icon> it'
+            '<p><span class="nav-icon">menu</span><p><span class="icon-label">menu</span>',
+            ["Delete X1 it", "menu", "Bin"],
+            '<p><i class="material-icons" title="BIN">delete</i> DELETE <mat-icon>home</mat-icon>'
+            ' IT<p><span class="nav-icon">menu</span><p><span class="icon-label">MENU</span>',
+        ),
+        (
+            "<p>我<ruby>喜<rt>xǐ</rt></ruby><ruby><rb>欢</rb><rp>(<rt>huān<rp>)</ruby>它<h1>"
+            "<ruby>\n 学<rt>xué</rt>\n 校<rt>xiào</rt></ruby></h1>",
+            ["我喜欢它", "学校"],
+            "<p>我喜欢它 TOO<h1>学校 TOO</h1>",
+        ),
+        (
+            "See <a><img alt=cup> here</a> or <b>there <input></b>, but<a><img> not</a> here.",
+            ["See B1 here E1 or B2 there E2, but B3 X1 not E3 here.", "cup"],
+            'SEE <a><img alt="CUP"> HERE</a> OR <b>THERE <input></b>, BUT <a><img> NOT</a> HERE.',
+        ),
+        (
             "<b>one <i>two</b> three</i> <a",
             ["one", "two", "three"],
             "<b>ONE <i>TWO</b> THREE</i> <a",
@@ -93,6 +121,44 @@ def test_tags_follow_their_words():
     assert (
         through("html", source, backwards)[0] == '<a href="2">coffee</a> beats <a href="1">Tea</a>.'
     )
+
+
+def test_a_translation_that_leaves_only_a_picture_in_a_pair_is_not_used():
+    def model(text):
+        return "NOW B1 X1 E1" if "B1" in text else text.upper()
+
+    assert through("html", "Now <b>it <img> is done</b>", model)[0] == "NOW <b>IT <img> IS DONE</b>"
+
+
+def test_words_in_an_svg_picture_are_named(caplog):
+    through("html", "<p>Tea <svg><path/></svg>\n<svg><text>Cup</text></svg>")
+    assert caplog.text.count("SVG") == 1 and "line 2" in caplog.text
+
+
+def test_a_page_takes_the_direction_of_its_target():
+    page = (
+        "<html lang={0}><meta charset=utf-8><p dir={1}>{2} <code{3}>f()</code><p lang=fr dir=ltr>A"
+    )
+    there = through("html", page.format('"en"', "ltr", "abc", ""), hebrew, "he")[0]
+    expected = page.format('"he"', '"rtl"', "אבג", ' dir="ltr"')
+    assert there == expected.replace("<html", '<html dir="rtl"')
+    back = through("html", there, lambda text: text.replace("אבג", "abc"), "en")[0]
+    assert "rtl" not in back and back.startswith('<html dir="ltr" lang="en">')
+    assert through("html", "<!doctype html><p>a", hebrew, "ar")[0].count('<html dir="rtl">') == 1
+    quotation = '<p>This is a quotation. <q dir="rtl">אב</q>'
+    assert 'dir="rtl"' in through("html", quotation)[0]
+
+
+def test_a_page_that_gains_a_charset_keeps_its_keys():
+    page = "<html><head><title>Tea</title></head><body><p>Cup"
+    output = through("html", page, lambda _: "茶", "zh")[0]
+    keys = [[unit.key for unit in read_html(each, "a", "zh").units] for each in (page, output)]
+    assert "charset" in output and keys[0] == keys[1]
+
+
+def test_xhtml_stays_xml():
+    page = '<html xmlns="http://www.w3.org/1999/xhtml"><p>é&#160;a <![CDATA[> b]]></p></html>'
+    assert "".join(etree.fromstring(through("html", page)[0]).itertext()).startswith("É")
 
 
 def test_what_the_model_writes_is_escaped():

@@ -5,7 +5,7 @@ from zipfile import ZIP_DEFLATED, ZipFile
 
 import pytest
 from lxml import etree
-from pretend import backwards, shouting, through, unchanged, unruly, word_file
+from pretend import backwards, hebrew, parts, shouting, through, unchanged, unruly, word_file
 
 from zhuyi import Translator, ZhuyiError
 from zhuyi.documents import archive
@@ -23,11 +23,6 @@ def field(instruction, result):
         run(f'<w:fldChar w:fldCharType="{t}"/>') for t in ("begin", "separate", "end")
     )
     return begin + run(f"<w:instrText>{instruction}</w:instrText>") + separate + run(result) + end
-
-
-def parts(content):
-    with ZipFile(io.BytesIO(content)) as packed:
-        return {name: packed.read(name) for name in packed.namelist()}
 
 
 def paragraph(xml, model=shouting, target="de"):
@@ -70,10 +65,62 @@ def test_code_stays_and_the_language_is_set():
     assert output == run("RUN ", language.format("de-DE")) + code
 
 
+def test_text_for_newer_and_older_programs_is_translated_in_both():
+    versions = '<mc:AlternateContent><mc:Choice Requires="a">{}</mc:Choice><mc:Fallback>{}'
+    versions += "</mc:Fallback></mc:AlternateContent>"
+    output, asked = paragraph(run("Use ") + versions.format(run("new tea"), run("old tea")))
+    assert output == run("USE ") + versions.format(run("NEW TEA"), run("OLD TEA"))
+    assert asked == ["Use B1 new tea E1", "old tea"]
+    within = run(versions.format("<w:t>Tea</w:t>", "<w:t>Cup</w:t>"))
+    assert paragraph(within)[0] == within.replace("Tea", "TEA").replace("Cup", "CUP")
+
+
+def test_a_word_with_a_reading_is_part_of_its_sentence():
+    ruby = f"<w:ruby><w:rt>{run('xǐ')}</w:rt><w:rubyBase>{run('喜')}</w:rubyBase></w:ruby>"
+    assert paragraph(run("我") + run(ruby) + run("欢"), lambda _: "Gut") == (run("Gut"), ["我喜欢"])
+
+
+def test_alt_text_and_watermarks_are_translated_and_an_embedded_file_is_named(caplog):
+    xml = run('<w:drawing><wp:docPr name="a" descr="{}"/></w:drawing>')
+    xml += run('<w:pict><v:textpath string="{}"/><o:OLEObject/></w:pict>')
+    assert paragraph(xml.format("A &quot;cup", "Draft"))[0] == xml.format("A &quot;CUP", "DRAFT")
+    assert "it is an embedded file" in caplog.text
+
+
+@pytest.mark.parametrize("old", ["", ' w:eastAsia="ja-JP"'])
+@pytest.mark.parametrize(("target", "font"), [("zh-CN", "SimSun"), ("zh-TW", "PMingLiU")])
+def test_chinese_gets_no_japanese_font(old, target, font):
+    settings = f'<w:settings><w:themeFontLang w:val="en-US"{old}/></w:settings>'
+    styles = f'<w:styles><w:rFonts w:eastAsia="ＭＳ 明朝"/><w:lang w:val="en-US"{old}/></w:styles>'
+    content = word_file("", settings=settings, styles=styles)
+    output = parts(through("docx", content, target=target)[0])
+    for name in "settings", "styles":
+        assert output[f"word/{name}.xml"].decode().count(f'w:eastAsia="{target}"') == 1
+    assert f'w:eastAsia="{font}"' in output["word/styles.xml"].decode()
+
+
+def test_hebrew_runs_right_to_left_and_english_turns_back():
+    style = '<w:pStyle w:val="a"/>{}<w:jc w:val="left"/>'
+    body = f"<w:p><w:pPr>{style.format('')}</w:pPr>{run('ab X ab', BOLD + '<w:lang/>')}</w:p>"
+    body += f"<w:tbl><w:tblPr/><w:tr><w:tc><w:p>{run('ab')}</w:p></w:tc></w:tr></w:tbl>"
+    body += "<w:sectPr><w:cols/><w:docGrid/></w:sectPr>"
+    content = through("docx", word_file(body), hebrew, "he")[0]
+    xml, bold = parts(content)["word/document.xml"].decode(), f'{BOLD}<w:bCs w:val="1"/><w:rtl/>'
+    words = [run("אב ", bold + "<w:lang/>"), run("X", BOLD + "<w:lang/>")]
+    assert f"{style.format('<w:bidi/>')}</w:pPr>{''.join(words)}" in xml
+    assert f"<w:p><w:pPr><w:bidi/></w:pPr>{run('אב', '<w:rtl/>')}</w:p>" in xml
+    assert "<w:tblPr><w:bidiVisual/></w:tblPr>" in xml and "<w:cols/><w:bidi/><w:docGrid/>" in xml
+    back = parts(through("docx", content, lambda _: "Tea", "en")[0])["word/document.xml"]
+    assert back.count(b">Tea<") == 2 and not re.search(b"bidi|rtl", back)
+
+
 def structure(content):
     """By lxml: every element with what it lies in, but for runs, and the styles that text has."""
     found = {}
     for name, part in parts(content).items():
+        if re.match(r"word/(settings|(charts|diagrams)/\w+)\.xml$|docProps/core", name):
+            found[name] = [element.tag for element in etree.fromstring(part).iter()]
+            continue
         if not re.match(r"word/(document|foot|end|header|comments|styles)\w*\.xml$", name):
             found[name] = part
             continue
@@ -105,7 +152,7 @@ def test_real_files_keep_their_structure(data, tmp_path):
         assert structure(loud) == structure(content), path
         assert structure(through("docx", content, unruly(0))[0]) == structure(content), path
         for name, part in parts(loud).items():
-            if re.match(r"word/[^/]*\.xml$", name):
+            if re.match(r"word/.*\.xml$", name):
                 text = "".join(t.text or "" for t in etree.fromstring(part).iter("{*}t"))
                 assert not re.search("[a-z]{3}", re.sub(r"\S+\.\w+", "", text)), (path, text)
 

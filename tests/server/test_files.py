@@ -3,6 +3,7 @@ from urllib.parse import unquote
 
 import httpx
 import pytest
+from pretend import book_file, parts, sheet_file, slide_file
 
 from zhuyi import Translator
 from zhuyi.engines.loading import load_model
@@ -38,6 +39,21 @@ def test_a_file_comes_back_as_the_command_writes_it(url, name, tmp_path):
     assert download.content == (tmp_path / "out").read_bytes()
     disposition = unquote(download.headers["content-disposition"])
     assert disposition.startswith("attachment") and disposition.endswith(name.replace(".", ".zh."))
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("a.pptx", slide_file("<a:p><a:r><a:t>Good night.</a:t></a:r></a:p>")),
+        ("a.xlsx", sheet_file('<row><c t="str"><v>Good night.</v></c></row>')),
+        ("a.epub", book_file("<p>Good night.</p>")),
+    ],
+    ids=["pptx", "xlsx", "epub"],
+)
+def test_slides_sheets_and_books_are_taken(url, name, content):
+    download = httpx.get(upload(url, name, content).json()["translatedFileUrl"])
+    text = b"".join(parts(download.content).values()).decode()
+    assert Translator("en-zh").translate("Good night.") in text and "Good" not in text
 
 
 def test_a_text_file_is_detected_and_keeps_its_line_ends(url):

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from zhuyi.documents.splicing import Block
 from zhuyi.errors import ZhuyiError
+from zhuyi.languages import is_right_to_left, reads_right_to_left
 from zhuyi.text.coded import CodedText
 from zhuyi.text.markup import find_codes
 
@@ -96,6 +97,12 @@ def joined_parts(parts: Sequence[Document], write: Callable[[], bytes]) -> Docum
         return found
 
     return Document(units, write, omissions)
+
+
+def changes_direction(units: Sequence[TextUnit], target: str) -> bool:
+    """Tell whether only one of the target and most of the units' text runs from right to left."""
+    prose = "".join(unit.source.text for unit in units)
+    return bool(prose) and is_right_to_left(target) != reads_right_to_left(prose)
 
 
 def too_deep(place: str) -> ZhuyiError:

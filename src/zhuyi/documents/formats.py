@@ -54,6 +54,9 @@ FORMATS = {
     "notebook": Format(("ipynb",), "notebook", "read_notebook"),
     "html": Format(("html", "htm", "xhtml"), "html", "read_html"),
     "docx": Format(("docx", "docm", "dotx"), "word", "read_docx", binary=True),
+    "pptx": Format(("pptx", "pptm", "ppsx", "potx"), "office.powerpoint", "read_pptx", binary=True),
+    "xlsx": Format(("xlsx", "xlsm", "xltx"), "office.excel", "read_xlsx", binary=True),
+    "epub": Format(("epub",), "epub", "read_epub", binary=True),
     "xliff": Format(
         ("xlf", "xliff", "sdlxliff", "mqxliff"), "xliff", "read_xliff", fills_gaps=True
     ),
@@ -68,12 +71,15 @@ XML = Format((), "fragments", "read_xml")  # for the server's clients, who say w
 # Translated line by line, these would be damaged.
 _REFUSED = {
     "PDF": "pdf",
-    "PowerPoint": "ppt pptx",
-    "Excel": "xls xlsx",
+    "PowerPoint 97": "ppt pps",
+    "a binary Excel file": "xls xlsb",
+    "CSV": "csv",
+    "an e-mail": "eml emlx mbox msg mht mhtml",
+    "a calendar or a contact": "ics vcf",
     "Word 97": "doc",
     "OpenDocument": "odt ods odp",
     "RTF": "rtf",
-    "EPUB": "epub",
+    "a Kindle book": "mobi azw3",
     "reStructuredText": "rst rest",
     "AsciiDoc": "adoc asciidoc",
     "LaTeX": "tex",

@@ -21,6 +21,7 @@ _INFORMAL = {
 # Informal names for the scripts of Chinese, as in zh-CHT, zh_TC and zh_TW.Big5.
 _INFORMAL_SCRIPTS = {"chs": "hans", "sc": "hans", "cht": "hant", "tc": "hant", "big5": "hant"}
 CHINESE = {"zh", "yue", "wuu", "lzh"}
+_RIGHT_TO_LEFT = {"arab", "hebr", "thaa", "syrc", "nkoo", "adlm", "rohg"}  # scripts
 NO_WORD_SPACES = CHINESE | {"ja", "th", "lo", "km", "my", "bo"}
 
 HAN = re.compile("[\u3400-\u9fff\uf900-\ufaff\U00020000-\U0003ffff]")
@@ -159,6 +160,19 @@ def usual_script(code: str) -> str:
     tags = _subtags(code)
     script = (tags.script or _likely_script(tags.language) or "Latn").title()
     return _LETTER_NAMES.get(script) or str(Locale("en").scripts.get(script, "Latin")).split()[0]
+
+
+def is_right_to_left(code: str) -> bool:
+    tags = _subtags(code)
+    return (tags.script or _likely_script(tags.language) or "").lower() in _RIGHT_TO_LEFT
+
+
+def reads_right_to_left(text: str) -> bool:
+    """Tell whether most of a text's letters are of a script that runs from right to left."""
+    directions = Counter[str]()
+    for character, count in Counter("" if text.isascii() else text).items():
+        directions[unicodedata.bidirectional(character)] += count
+    return directions["R"] + directions["AL"] > directions["L"]
 
 
 def main_script(text: str) -> str:

@@ -3,13 +3,13 @@
 import re
 from collections import Counter
 
-from zhuyi.text.coded import CLOSE, MARKER, OPEN, SPELLED_IN, CodedText, Kind, Syntax
+from zhuyi.text.coded import CLOSE, DECORATION, MARKER, OPEN, SPELLED_IN, CodedText, Kind, Syntax
 from zhuyi.text.markup import find_codes
 from zhuyi.text.masking.spacing import with_spacing
 from zhuyi.text.sentences import has_words
 
 _SYNTAX = re.compile(r"[$%&*<>@\[\\\]_`{|}~\u2300-\u2bff\ufe0f\U0001f000-\U0001faff]|://|www\.")
-_EMPTY_PAIR = re.compile(rf"{OPEN}\s*{CLOSE}")
+_EMPTY_PAIR = re.compile(rf"{OPEN}[\s{DECORATION}]*+{CLOSE}")  # a picture in it is no word
 _FOUND_BY_CHANCE = Kind.NAME, Kind.LAYOUT, *SPELLED_IN
 _FILLED_IN_OR_TAG = Kind.PLACEHOLDER, Kind.TAG, Kind.MARK
 _TYPOGRAPHY = re.compile(r"&#?\w+;|\\.+|</?(?:[biu]|br|em|strong) ?/?>")  # translators add these

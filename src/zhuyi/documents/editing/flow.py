@@ -9,6 +9,7 @@ from zhuyi.documents.editing.editor import Editor
 from zhuyi.documents.editing.pieces import format_code
 from zhuyi.documents.editing.tree import Element, Text
 from zhuyi.documents.splicing import Block
+from zhuyi.languages import UNSPACED
 from zhuyi.text.coded import Code, Kind, Piece
 from zhuyi.text.sentences import has_words
 
@@ -21,6 +22,7 @@ class Role(Enum):
     BLOCK = auto()  # no sentence runs across its tags
     FORMATTING = auto()  # it is part of the sentence around it
     LOOSE = auto()  # likewise if there is one, but links side by side are a menu
+    RUBY = auto()  # its words are plain text, and a translation drops its tags and its readings
     # Nothing inside these is translated.
     KEPT = auto()  # a block
     BREAK = auto()
@@ -32,7 +34,9 @@ class Role(Enum):
 
 KINDS = {Role.BREAK: Kind.LAYOUT, Role.CODE: Kind.CODE, Role.VALUE: Kind.PLACEHOLDER}
 KINDS |= {Role.MARK: Kind.MARK, Role.HINT: Kind.LETTER}
-_OPEN = Role.BLOCK, Role.FORMATTING, Role.LOOSE
+_OPEN = Role.BLOCK, Role.FORMATTING, Role.LOOSE, Role.RUBY
+_BLANKS = " \t\r\n"
+READINGS = "rt", "rp", "rtc"
 
 
 class Flow:
@@ -87,7 +91,8 @@ class Flow:
         return any(
             has_words(node.text)
             if isinstance(node, Text)
-            else len(run) > 1 and self._role(node) == Role.FORMATTING
+            else (role := self._role(node)) == Role.RUBY
+            or (len(run) > 1 and role == Role.FORMATTING)
             for node in run
         )
 
@@ -97,12 +102,34 @@ class Flow:
                 yield node.text
             elif (role := self._role(node)) in KINDS:
                 yield self._whole(node, KINDS[role])
+            elif role is Role.RUBY:
+                yield from self.pieces([*_base_of(node)])
             elif self._is_ornament(node):
                 yield self._whole(node, Kind.MARK)
             else:
-                yield (opening := self._tag(node.start, node.inside))
-                yield from self.pieces(node.children)
-                yield self._tag(node.inside_end, node.end, opening)
+                yield from self._paired(node)
+
+    def _paired(self, element: Element) -> list[Piece]:
+        """Return an element's content between a pair of codes.
+
+        A picture at either end is part of the tag, as models lose words beside two codes in a row.
+        """
+        nodes, source = element.children, self._editor.source
+        words = self._trimmed(nodes) or nodes
+        first, last = nodes.index(words[0]), nodes.index(words[-1]) + 1
+        if not _sets_apart(nodes[:first], source[element.start - 1 : element.start]):
+            first = 0
+        if not _sets_apart(nodes[last:], source[element.end : element.end + 1]):
+            last = len(nodes)
+        inner = [*self.pieces(nodes[first:last])]
+        start, end = nodes[first].start, nodes[last - 1].end
+        if first and isinstance(inner[0], str):  # so is the blank between it and the words
+            start, inner[0] = end - len(source[start:end].lstrip(_BLANKS)), inner[0].lstrip(_BLANKS)
+        if last < len(nodes) and isinstance(inner[-1], str):
+            end = start + len(source[start:end].rstrip(_BLANKS))
+            inner[-1] = inner[-1].rstrip(_BLANKS)
+        opening = self._tag(element.start, start)
+        return [opening, *inner, self._tag(end, element.end, opening)]
 
     def _is_ornament(self, element: Element) -> bool:
         """Tell whether an element has no word, like an icon or the star of a required field."""
@@ -121,3 +148,20 @@ class Flow:
 
     def _tag(self, start: int, end: int, opening: Code | None = None) -> Code:
         return format_code(self._editor.source[start:end], Kind.TAG, (start, end), opening)
+
+
+def _sets_apart(edge: Sequence[Node], outside: str) -> bool:
+    """Tell whether an element's edge has a picture, and no word outside needs it as a boundary."""
+    is_boundary = outside.isalpha() and not UNSPACED.match(outside)
+    return not is_boundary and any(isinstance(node, Element) for node in edge)
+
+
+def _base_of(ruby: Element) -> Iterator[Node]:
+    """Yield the words that a `ruby` annotates. Its readings are of those, and fit no others."""
+    for node in ruby.children:
+        if isinstance(node, Text):
+            yield node._replace(text=node.text.strip())
+        elif node.name == "rb":
+            yield from _base_of(node)
+        elif node.name not in READINGS:
+            yield node

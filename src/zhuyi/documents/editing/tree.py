@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple, NoReturn
 from xml.parsers import expat
@@ -21,6 +21,7 @@ _ENCODING = r"""<\?xml\s[^>]*?encoding\s*=\s*["']([\w.:-]+)"""
 _ESCAPES = {ord("&"): "&amp;", ord("<"): "&lt;", ord(">"): "&gt;", ord("\r"): "&#13;"}
 # XML has no way to write these.
 _ESCAPES |= dict.fromkeys([*range(9), 11, 12, *range(14, 32), 0xFFFE, 0xFFFF], "")
+_IN_ATTRIBUTES = {ord('"'): "&quot;", ord("\n"): "&#10;", ord("\t"): "&#9;"}
 
 
 class Text(NamedTuple):
@@ -84,6 +85,21 @@ def set_attribute(editor: Editor, element: Element, name: str, value: str) -> No
     else:
         end = element.start + len(f"<{element.prefix}{element.name}")
         editor.splice(end, end, f' {name}="{value}"')
+
+
+def add_child(editor: Editor, parent: Element, xml: str, after: Collection[str] = ()) -> None:
+    """Add a child, first or else right after the children that have one of these names."""
+    if parent.inside == parent.end:  # it is one tag, which ends in "/>"
+        editor.splice(parent.end - 2, parent.end, f">{xml}</{parent.prefix}{parent.name}>")
+    else:
+        # The ">" before it is replaced, so that it belongs to no range that starts there.
+        end = max([parent.inside, *(e.end for e in parent.elements() if e.name in after)])
+        editor.splice(end - 1, end, f">{xml}")
+
+
+def quoted(text: str) -> str:
+    """Return a text as the value of an attribute, with its quotes."""
+    return f'"{escape(text).translate(_IN_ATTRIBUTES)}"'
 
 
 def escape(text: str) -> str:

@@ -15,6 +15,7 @@ from zhuyi.documents.html.elements import BLOCKS, STATEMENT, STRAY, VALUE, VOID
 from zhuyi.errors import ZhuyiError
 from zhuyi.text.coded import Kind
 
+_CDATA = "#cdata"
 _ENDLESS_NUMBER = re.compile(r"&#[0-9]{100}")  # Python refuses to convert thousands of digits
 _RAW_TEXT = "script", "style", "textarea", "title", "xmp", "iframe", "noembed", "noframes"
 _CELLS, _GROUPS = {"td", "th"}, {"thead", "tbody", "tfoot", "caption", "colgroup"}
@@ -42,9 +43,9 @@ class _Tokenizer(HTMLParser):
 
     CDATA_CONTENT_ELEMENTS = _RAW_TEXT  # type: ignore[misc]
 
-    def __init__(self, take: Callable[[_Token, int], None]) -> None:
+    def __init__(self, take: Callable[[_Token, int], None], is_xml: bool) -> None:
         super().__init__()
-        self._take = take
+        self._take, self._is_xml = take, is_xml
 
     def run(self, source: str, start: int, end: int) -> None:
         text = source[start:end]
@@ -82,12 +83,17 @@ class _Tokenizer(HTMLParser):
 
     def parse_marked_section(self, i: int, report: bool = True) -> int:
         """Read <![if …]> as a comment, like a browser. Older Pythons fail an assertion on some."""
+        if self._is_xml and self.rawdata.startswith("<![CDATA[", i):
+            if (end := self.rawdata.find("]]>", i)) < 0:
+                return end
+            self._add("empty", _CDATA)
+            return end + 3
         return self.parse_bogus_comment(i)  # type: ignore[attr-defined,unused-ignore]
 
 
 class Parser:
-    def __init__(self, editor: Editor) -> None:
-        self._editor, self.templates = editor, template_tags(editor.source)
+    def __init__(self, editor: Editor, is_xml: bool = False) -> None:
+        self._editor, self._is_xml, self.templates = editor, is_xml, template_tags(editor.source)
         self.masked = masked(editor.source, self.templates)
 
     def parse(self, start: int, end: int) -> Element:
@@ -96,7 +102,7 @@ class Parser:
         if number := _ENDLESS_NUMBER.search(self.masked, start, end):
             raise ZhuyiError(f"{self._editor.place(number.start())}: no character has that number.")
         opened = [root]
-        _Tokenizer(partial(self._take, opened)).run(self.masked, start, end)
+        _Tokenizer(partial(self._take, opened), self._is_xml).run(self.masked, start, end)
         _close(opened, 1, end)
         return root
 
@@ -104,6 +110,8 @@ class Parser:
         kind, start, name, attributes = token
         if kind == "text":
             opened[-1].children += self.text(start, end)
+        elif name == _CDATA:
+            opened[-1].children.append(Text(start, end, self._editor.source[start + 9 : end - 3]))
         elif kind == "end" and (depth := _depth_of(opened, name)):
             element = opened[depth]
             _close(opened, depth, start)
