@@ -1,8 +1,11 @@
+import subprocess
+import sys
+
 import pytest
 from support import run_main
 
 from zhuyi import Translator, ZhuyiError
-from zhuyi.languages.chinese import conversion
+from zhuyi.languages.chinese import conversion, reader
 
 
 @pytest.mark.parametrize(
@@ -43,3 +46,49 @@ def test_a_page_says_that_it_is_traditional(translator):
         '<html lang="en"><p>The cook sold two cups.', format="html", to="zh-TW"
     )
     assert 'lang="zh-TW"' in page and "廚師" in page
+
+
+@pytest.mark.parametrize("code", [None, "zh", "zh-CN", "zh-Hant", "zh-TW"])
+def test_either_script_is_read_whatever_the_source_is_called(code):
+    pairs = {
+        "請重新啟動伺服器，然後開啟「下載」資料夾。": "请重新启动服务器，然后打开“下载”文件夹。",
+        "伺服器已停止。": "服务器已停止。",  # every character of it is in both scripts
+        "妳在哪裏？": "你在哪里？",
+    }
+    translator = Translator("zh-en")
+    expected = translator.translate(list(pairs.values()))
+    assert "server" in expected[0] and "folder" in expected[0]
+    assert translator.translate([*pairs, *pairs.values()], source=code) == 2 * expected
+    both = next(iter(pairs.items()))
+    scores = translator.score([(text, expected[0]) for text in both], source=code)
+    assert len(set(scores)) == 1
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "打开文件，核对资料。",
+        "文件和程序",  # in Taiwan these mean document and process
+        "他的著作很著名。",
+        "解方程式",
+        "朱镕基和王堃",  # GB 2312 lacks two of these
+        "这个字的繁体写作「體」。",
+    ],
+)
+def test_simplified_text_reaches_the_model_as_it_is(text):
+    assert reader("zh", "zh", lambda _: True)(text) == text
+
+
+def test_simplified_text_loads_neither_opencc_nor_babel():
+    program = (
+        "import sys, zhuyi; zhuyi.Translator('zh-en', threads=1).translate('你好。我们明天见。');"
+        "assert not {'opencc', 'babel'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_a_model_that_learned_traditional_text_gets_that():
+    assert reader("zh", "zh", "們這個".__contains__)("這個軟體") == "這個軟體"
+    for code in "zh", "zh-TW":
+        read = reader(code, "zh-TW", "們這個".__contains__)
+        assert [read("这个软件"), read("這個文件")] == ["這個軟體", "這個文件"]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
 from zhuyi.languages import CHINESE, HAN, base_language, match_language
-from zhuyi.languages.chinese import TRADITIONAL
+from zhuyi.languages.chinese import TRADITIONAL, is_traditional
 from zhuyi.text.coded import CodedText
 
 SAMPLE = 1000  # characters of prose, from the start of a text
@@ -36,7 +36,7 @@ class Detector:
         for label, chance in self._identifier.rank(text):
             if label == NO_LANGUAGE or (not has_han and base_language(label) in CHINESE):
                 continue
-            code = self._codes[TRADITIONAL if label == "zh" and _is_traditional(text) else label]
+            code = self._codes[TRADITIONAL if label == "zh" and is_traditional(text) else label]
             prior = SERVED_PRIOR if label in self._served_labels else 1
             weights[code] = weights.get(code, 0) + chance * prior
         total = sum(weights.values()) or 1
@@ -51,9 +51,3 @@ def _sample(texts: Iterable[CodedText]) -> str:
         if len(sample) >= SAMPLE:
             break
     return sample[:SAMPLE]
-
-
-def _is_traditional(text: str) -> bool:
-    """Return whether more of the text fits Big5 (Traditional) than GB 2312 (Simplified)."""
-    han = "".join(HAN.findall(text))
-    return len(han.encode("big5", "ignore")) > len(han.encode("gb2312", "ignore"))

@@ -11,7 +11,8 @@ from zhuyi.documents.document import Document
 from zhuyi.documents.formats import LINES, Format
 from zhuyi.documents.opening import open_document
 from zhuyi.jobs.contents import Translate, TranslatedDocument, translate_documents
-from zhuyi.languages.chinese import conversion
+from zhuyi.languages import base_language
+from zhuyi.languages.chinese import TRADITIONAL, conversion, is_traditional
 from zhuyi.server.detection import Guess
 from zhuyi.server.models import Leg, ServedModels
 from zhuyi.text.coded import CodedText, Kind
@@ -66,11 +67,14 @@ class Job:
         return results
 
     def source_of(self, document: Document) -> Guess:
-        if self.source != AUTO:
-            return Guess(self.source, 100)
-        return self.models.guess_source(
-            (unit.source for unit in document.untranslated), self.target
-        )
+        texts = (unit.source for unit in document.untranslated)
+        if self.source == AUTO:
+            return self.models.guess_source(texts, self.target)
+        # Plain zh covers both scripts. With no model on the way, nothing else would notice.
+        within_chinese = self.source == base_language(self.target) == "zh"
+        if within_chinese and is_traditional("".join(text.prose() for text in texts)):
+            return Guess(TRADITIONAL, 100)
+        return Guess(self.source, 100)
 
     def translator(self, source: str) -> Translate | None:
         """Return what translates from `source`, or None if there is nothing to do."""

@@ -7,8 +7,8 @@ from dataclasses import dataclass, field, replace
 from zhuyi.base.checks import check_range, check_types
 from zhuyi.config import ModelConfig
 from zhuyi.errors import ZhuyiError, require
-from zhuyi.languages import check_code, is_language, match_language, ordinary_codes
-from zhuyi.languages.chinese import Conversion, conversion
+from zhuyi.languages import base_language, check_code, is_language, match_language, ordinary_codes
+from zhuyi.languages.chinese import Conversion, conversion, reader
 from zhuyi.store.weights import weight_shapes
 from zhuyi.subwords.tokenizer import Tokenizer
 
@@ -140,28 +140,28 @@ class Description:
         require(special.end not in special.banned, "the end token is banned.")
 
     def choose(self, source: str | None, target: str | None) -> tuple["Description", str]:
-        """Return the description for translating from `source`, and the key for `target`."""
-        if self.task.other_scripts(source, target) != (None, None):
-            return self._converting(source, target)
-        task = self.task.reading(source)
+        """Return the description for translating from `source`, and the key for `target`.
+
+        Its tokenizer reads Chinese in either script, and writes the one that `target` names.
+        """
+        reading, writing = self.task.other_scripts(source, target)
+        task = self.task.reading(reading.known if reading else source)
         if target and task.target == UNNAMED[1]:
             task = task.directed(None, target)
-        return self if task is self.task else replace(self, task=task), task.language(target)
-
-    def _converting(self, source: str | None, target: str | None) -> tuple["Description", str]:
-        """Do `choose` for the other script of Chinese, with a tokenizer that converts to it."""
-        reading, writing = self.task.other_scripts(source, target)
-        known, language = self.choose(
-            reading.known if reading else source, writing.known if writing else target
-        )
-        tokenizer, task = copy(self.tokenizer), known.task
+        language = task.language(writing.known if writing else target)
+        reads_chinese = base_language(task.source) == "zh"
+        tokenizer = copy(self.tokenizer) if reads_chinese or writing else self.tokenizer
+        if reads_chinese:
+            own = tokenizer.source
+            read = reader(source or task.source, task.source, lambda c: own.id_of(c) != own.unknown)
+            tokenizer.source = own.converting(Conversion(task.source, read, str))
         if reading and source:
-            tokenizer.source = tokenizer.source.converting(reading)
             task = replace(task, source=source, sources={source: task.sources.get(task.source, [])})
         if writing and target:
             tokenizer.target = tokenizer.target.converting(writing)
             task, language = replace(task, targets={target: task.targets[language]}), target
-        return Description(self.config, tokenizer, task), language
+        unchanged = task is self.task and tokenizer is self.tokenizer
+        return self if unchanged else Description(self.config, tokenizer, task), language
 
     @property
     def size(self) -> str:
