@@ -10,6 +10,13 @@ from support import SOURCES, TEST_PAIRS, plain_attention, random_model
 from zhuyi import Translator
 from zhuyi.interop.importing import import_model
 
+CUT_OFF = """[...document.querySelectorAll("body *")].filter((element) => {
+  const isClipped = getComputedStyle(element).overflow !== "visible";
+  const { scrollWidth, scrollHeight, clientWidth, clientHeight } = element;
+  const overflows = scrollWidth > clientWidth || scrollHeight > clientHeight;
+  return (isClipped && overflows) || element.getBoundingClientRect().right > innerWidth + 0.5;
+}).slice(0, 5).map((element) => element.closest("[id]")?.id)"""
+
 
 def show(page, inspection, tmp_path):
     path = tmp_path / "page.html"
@@ -186,3 +193,19 @@ def test_t5_is_shown_with_its_prefix_and_its_own_arithmetic(sized_page, imported
     assert_allclose(powers / powers.sum(), rows["softmax"][:-1], atol=0.005)
     own = "h1, #rewritten [dir], .tokens, #heat, #lines, #query, #candidates tr"
     assert not english_only(page, users_own=own)
+
+
+@pytest.mark.parametrize(("view", "paper"), [("cross", (718, 1047)), ("decoder", (980, 740))])
+def test_nothing_is_cut_off_in_print(page, translator, tmp_path, view, paper):
+    sources, targets = zip(*TEST_PAIRS[:7], strict=True)
+    seen = translator.inspect(" ".join(sources), target="".join(targets))
+    show(page, seen, tmp_path)
+    page.check(f"[value={view}]")
+    page.set_viewport_size({"width": paper[0], "height": paper[1]})  # A4, and Letter on its side
+    assert page.evaluate(CUT_OFF)
+    page.emulate_media(media="print")
+    assert page.evaluate(CUT_OFF) == []
+    for picture in "#heat", "#lines", "#overview":
+        assert 50 < page.locator(picture).bounding_box()["height"] < paper[1]
+    last = [cell.bounding_box() for cell in page.locator("#equation tr > :last-child").all()]
+    assert len({box["y"] for box in last}) == 1  # the sums are in one row, under their columns

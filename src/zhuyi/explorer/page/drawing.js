@@ -55,7 +55,8 @@ function reveal(frame, element, { left = 0, top = 0, right = 0 } = {}) {
 
 function drawHeat(view, rows) {
   const label = (scope, text) => tag("th", { scope, title: text }, tag("div", {}, text));
-  $("heat").style.setProperty("--pitch", `${pitch(view)}px`);
+  const sizes = { "--pitch": `${pitch(view)}px`, "--rows": rows.length, "--keys": view.keys.length, "--heads": view.heads };
+  for (const [name, size] of Object.entries(sizes)) document.body.style.setProperty(name, size);
   $("heat").replaceChildren(
     tag("thead", {}, tag("tr", {}, tag("th"), ...view.keys.map((token) => label("col", shown(token))))),
     tag("tbody", {}, ...rows.map((row, i) => tag("tr", {}, label("row", rowLabel(view, i)),
@@ -84,8 +85,8 @@ function drawLines(view, rows) {
     x: left - 6, y: y(i) + 4, "text-anchor": "end", "data-query": i, class: i === state.query ? "chosen" : "",
   }, label));
   const keys = view.keys.map((token, j) => shape("text", { x: right + 6, y: y(j) + 4 }, shown(token)));
-  filled($("lines"), { width: right + 10 + widest(view.keys), height: y(Math.max(rows.length, keys.length)) }, [])
-    .replaceChildren(...lines, ...keys, ...queries);
+  const width = right + 10 + widest(view.keys), height = y(Math.max(rows.length, keys.length));
+  filled($("lines"), { width, height, viewBox: `0 0 ${width} ${height}` }, []).replaceChildren(...lines, ...keys, ...queries);
   reveal($("lines-frame"), queries[state.query]);
 }
 

@@ -99,6 +99,7 @@ for (const id of ["heat-frame", "equation-frame"]) {
 $("heat-frame").addEventListener("keydown", (event) => {
   if (event.defaultPrevented) $("heat").querySelector("td.chosen").scrollIntoView({ block: "nearest" });
 });
+$("print").onclick = () => print();
 pressByArrows($("target-tokens"), 1);
 pressByArrows($("overview"), views.cross.heads);
 // After Back, a browser may fill in the controls by itself.
