@@ -31,11 +31,12 @@ class Admission:
             self.in_progress -= 1
 
     async def run(
-        self, request: Request, work: Callable[[Event], T], threads: Executor | None = None
+        self, request: Request | None, work: Callable[[Event], T], threads: Executor | None = None
     ) -> T:
         """Run `work` in a thread, and set its event if the client leaves. Read the body first.
 
-        Work that takes much memory brings a few `threads` of its own, and waits for one.
+        Without a request, no client waits for it. Work that takes much memory brings a few
+        `threads` of its own, and waits for one.
         """
         abandoned = Event()
 
@@ -46,9 +47,9 @@ class Admission:
             raise ClientDisconnect
 
         async def watch() -> None:
-            while (await request.receive())["type"] != "http.disconnect":
-                pass
-            abandoned.set()
+            while request and not abandoned.is_set():
+                if (await request.receive())["type"] == "http.disconnect":
+                    abandoned.set()
 
         watcher = asyncio.create_task(watch())
         try:

@@ -14,7 +14,7 @@ from starlette.requests import ClientDisconnect
 from zhuyi.errors import DamagedModelError, ZhuyiError
 from zhuyi.server.metrics import Measured
 from zhuyi.server.models import DetectedError, ServedModels
-from zhuyi.server.routes import deepl, files, libretranslate, page
+from zhuyi.server.routes import deepl, deepl_documents, files, libretranslate, page
 from zhuyi.server.schemas import Limits
 from zhuyi.server.service import Service
 
@@ -35,7 +35,7 @@ def create_app(
         )
     for kind in ZhuyiError, HTTPException, ClientDisconnect, Exception:
         app.add_exception_handler(kind, _error)
-    for routes in libretranslate, files, deepl, page:
+    for routes in libretranslate, files, deepl, deepl_documents, page:
         routes.add_routes(app, service)
 
     @app.get("/health", response_model=dict[str, str])

@@ -2,12 +2,15 @@
 
 import asyncio
 import secrets
+from urllib.parse import quote
 
 from starlette.exceptions import HTTPException
+from starlette.responses import Response
 
 KEPT_SECONDS = 600
 MAX_HELD = 256_000_000  # bytes
 OVERHEAD = 10_000  # bytes that each counts for besides its content, which limits their number
+NO_SUCH_FILE = f"There is no such file. A translation is kept for {KEPT_SECONDS:g} seconds."
 
 
 class Downloads:
@@ -31,11 +34,16 @@ class Downloads:
         asyncio.get_running_loop().call_later(KEPT_SECONDS, self._delete, token, name)
         return token
 
-    def get(self, token: str, name: str) -> bytes:
+    def response(self, token: str, name: str) -> Response:
+        """Return a file as an answer that a browser saves, and never shows."""
         if (token, name) not in self._files:
-            message = f"There is no such file. A translation is kept for {KEPT_SECONDS:g} seconds."
-            raise HTTPException(404, message)
-        return self._files[token, name]
+            raise HTTPException(404, NO_SUCH_FILE)
+        headers = {
+            "Content-Disposition": f"attachment; filename*=UTF-8''{quote(name)}",
+            "X-Content-Type-Options": "nosniff",
+            "Cache-Control": "no-store",
+        }
+        return Response(self._files[token, name], 200, headers, "application/octet-stream")
 
     def _delete(self, token: str, name: str) -> None:
         self._held -= len(self._files.pop((token, name))) + OVERHEAD

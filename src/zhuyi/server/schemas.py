@@ -3,10 +3,10 @@
 import asyncio
 import json
 from dataclasses import dataclass
-from typing import Any, ClassVar, NamedTuple, TypeVar
+from typing import Annotated, Any, ClassVar, NamedTuple, TypeVar
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel, ValidationError
+from pydantic import BaseModel, InstanceOf, ValidationError, WithJsonSchema
 from starlette.requests import Request
 
 from zhuyi.base.checks import check_range, field_names
@@ -43,6 +43,9 @@ class Upload(NamedTuple):
     content: bytes
 
 
+FileField = Annotated[InstanceOf[Upload], WithJsonSchema({"type": "string", "format": "binary"})]
+
+
 class RequestSchema(BaseModel):
     """A route's parameters. Unknown ones are ignored, as clients send some for other servers."""
 
@@ -51,6 +54,7 @@ class RequestSchema(BaseModel):
     TEXT: ClassVar[str] = "q"  # the parameter that the limits on text apply to
     LISTS: ClassVar[tuple[str, ...]] = ("q",)  # a form repeats these to give several
     HAS_FILE: ClassVar[bool] = False
+    MAX_BYTES: ClassVar[int] = 10**9  # where a route needs less than the server's limit
 
     @property
     def texts(self) -> list[str]:
@@ -68,8 +72,8 @@ async def read_parameters(
         too_large = f"The file has over {limits.max_file_bytes:,} bytes. Split it."
         most_bytes, seconds = limits.max_file_bytes + AROUND_A_FILE, UPLOAD_SECONDS
     else:
-        too_large = f"The request has over {limits.max_bytes:,} bytes. Send the text in parts."
-        most_bytes, seconds = limits.max_bytes, READING_SECONDS
+        most_bytes, seconds = min(limits.max_bytes, schema.MAX_BYTES), READING_SECONDS
+        too_large = f"The request has over {most_bytes:,} bytes. Send the text in parts."
     body = await _body(request, most_bytes, too_large, seconds)
     kind = request.headers.get("content-type", FORM).partition(";")[0].strip().lower()
     most = limits.max_texts + 32

@@ -10,6 +10,7 @@ from starlette.exceptions import HTTPException
 from starlette.requests import Request
 
 from zhuyi.server.admission import Admission
+from zhuyi.server.downloads import Downloads
 from zhuyi.server.metrics import Metrics
 from zhuyi.server.models import ServedModels
 from zhuyi.server.schemas import Limits, Schema, checked, read_parameters
@@ -20,14 +21,19 @@ class Service:
         self.models, self.limits, self.key = models, limits, key
         self.admission, self.characters = Admission(limits.max_queue), 0
         self.metrics = Metrics(lambda: self.admission.in_progress)
+        self.downloads = Downloads()
 
     @asynccontextmanager
     async def admitted(self, schema: type[Schema], request: Request) -> AsyncIterator[Schema]:
         """Yield a request's checked parameters, and hold its place in the queue meanwhile."""
         with self.admission.place():
-            parameters = await read_parameters(request, schema, self.limits)
-            self._check_key(request, parameters.get(schema.KEY), schema.KEY_HELP)
-            yield checked(schema, parameters, self.limits)
+            yield await self.parameters(schema, request)
+
+    async def parameters(self, schema: type[Schema], request: Request) -> Schema:
+        """Return a request's checked parameters, if it has the key."""
+        parameters = await read_parameters(request, schema, self.limits)
+        self._check_key(request, parameters.get(schema.KEY), schema.KEY_HELP)
+        return checked(schema, parameters, self.limits)
 
     def count(self, characters: int) -> None:
         self.characters += characters

@@ -35,17 +35,31 @@ class LanguagesRequest(KeyedRequest):
     resource: str = "translate_text"  # in version 3
 
 
-class TranslateRequest(KeyedRequest):
-    text: str | list[str] = Field(examples=[["I love tennis."]])
+class Directed(KeyedRequest):
     source_lang: str = Field(AUTO, examples=["EN"], max_length=35)
     target_lang: str = Field(examples=["ZH"], max_length=35)
+    formality: str = Field("default", description="`more` and `less` are refused")
+    glossary_id: str | None = Field(None, description="Refused")
+
+    @property
+    def source(self) -> str:
+        return self.source_lang.lower()
+
+    def refuse_unsupported(self) -> None:
+        require(self.glossary_id is None, "There is no such glossary. Give one to zhuyi serve.")
+        require(
+            self.formality not in ("more", "less"),
+            "Formality cannot be chosen. Use prefer_more or prefer_less.",
+        )
+
+
+class TranslateRequest(Directed):
+    text: str | list[str] = Field(examples=[["I love tennis."]])
     split_sentences: Literal["0", "1", "nonewlines", 0, 1] = "1"
     tag_handling: Literal["html", "xml"] | None = None
     ignore_tags: str | list[str] = ""
     splitting_tags: str | list[str] = ""
     non_splitting_tags: str | list[str] = ""
-    formality: str = Field("default", description="`more` and `less` are refused")
-    glossary_id: str | None = Field(None, description="Refused")
 
 
 class Translation(BaseModel):
@@ -82,7 +96,7 @@ def add_routes(app: FastAPI, service: Service) -> None:
 
     @app.get("/v3/languages", response_model=list[dict[str, Any]])
     async def deepl_languages_by_resource(request: Request) -> Response:
-        """Sources and targets in one list, which is empty for any resource but text."""
+        """Sources and targets in one list, which is empty but for text and documents."""
         async with service.admitted(LanguagesRequest, request) as params:
             return JSONResponse(listed.get(params.resource, []))
 
@@ -113,27 +127,25 @@ def _languages(models: ServedModels) -> dict[str, list[dict[str, Any]]]:
     def entry(code: str) -> dict[str, Any]:
         return {"language": code.upper(), "name": language_name(code)}
 
+    both_sides = [
+        {"lang": code, "name": language_name(code), "features": {}}
+        | {"usable_as_source": code in sources, "usable_as_target": code in targets}
+        for code in sources | targets
+    ]
     return {
         "source": [*map(entry, sources)],
         "target": [entry(code) | {"supports_formality": False} for code in targets],
-        "translate_text": [
-            {"lang": code, "name": language_name(code), "features": {}}
-            | {"usable_as_source": code in sources, "usable_as_target": code in targets}
-            for code in sources | targets
-        ],
+        "translate_text": both_sides,
+        "translate_document": both_sides,
     }
 
 
 def _translate(
     models: ServedModels, params: TranslateRequest, abandoned: Event
 ) -> list[dict[str, Any]]:
-    require(params.glossary_id is None, "There is no such glossary. Give one to zhuyi serve.")
-    require(
-        params.formality not in ("more", "less"),
-        "Formality cannot be chosen. Use prefer_more or prefer_less.",
-    )
+    params.refuse_unsupported()
     split = str(params.split_sentences) != "0"
-    job = Job(models, params.source_lang.lower(), params.target_lang, abandoned, split=split)
+    job = Job(models, params.source, params.target_lang, abandoned, split=split)
     if params.tag_handling == "xml":
         results = job.texts(
             params.texts,

@@ -17,10 +17,10 @@ from zhuyi.explorer.sentences import Sentences
 from zhuyi.server import downloads
 from zhuyi.server.jobs import Job
 from zhuyi.server.models import Leg, ServedModels, language_name
-from zhuyi.server.routes.files import EXTENSIONS
 from zhuyi.server.routes.libretranslate import Directed
 from zhuyi.server.schemas import described
 from zhuyi.server.service import Service
+from zhuyi.server.uploads import EXTENSIONS
 
 TYPING_PAUSE = 200  # milliseconds
 ALTERNATIVES = 3
