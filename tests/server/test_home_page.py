@@ -8,7 +8,7 @@ from pages import english_only, is_in_sight
 from playwright.sync_api import expect
 
 from zhuyi import Translator
-from zhuyi.translation.results import WARNINGS
+from zhuyi.documents.formats import FORMATS
 
 ENGLISH, CHINESE = "I love tennis very much.", "我明天很忙。"
 USERS_OWN = "#alternatives, #sentence, #sentence-translation"
@@ -17,6 +17,19 @@ DROP = """([name, text]) => {
   dataTransfer.items.add(new File([text], name));
   document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
+BAD_FILES = [
+    ("a.txt", "Hello\n你好".encode("gbk"), "第 2 行：文字编码不对"),
+    ("a.txt", "我们明天在这里见面。".encode(), "已经是中文"),
+    ("a.txt", (b"a" * 999 + b"\n") * 1002, "超过了 1,000,000 个字符"),
+    ("a.docx", b"Hello", "不是完整的 Word 文件"),
+    ("a.json", b'{\n\n"a": }', "第 3 行：JSON 语法有误"),
+    ("a.xlf", b"<xliff>", "XML 语法有误"),
+    ("a.xlf", b"<a/>", "不是 XLIFF"),
+    ("a.srt", b"1\nHello\n", "缺少时间行"),
+    ("a.vtt", b"Hello", "应以 WEBVTT 开头"),
+    ("a.po", b'msgid "Hello', "第 1 行：内容不符合"),
+    ("a.po", b'msgid ""\nmsgstr "Language: de\\n"\n', "要译成的是 de"),
+]
 
 
 expect.set_options(timeout=30_000)
@@ -36,7 +49,7 @@ def opened(page, url, target="zh"):
 
 def test_it_detects_turns_around_swaps_and_remembers(sized_page, url):
     page = sized_page
-    opened(page, url)
+    page.goto(url)
     english = translated(page, CHINESE)
     assert english == Translator("zh-en").translate(CHINESE)
     assert "中文" in page.inner_text("#source option:checked") and is_in_sight(page, "#translation")
@@ -114,8 +127,21 @@ def test_warnings_stand_beside_the_text_and_all_is_in_both_languages(sized_page,
     translated(page, "I have 250 dollars.")
     warnings = page.locator("#warnings li").all_inner_texts()
     assert warnings and all(re.search("[a-z].*[一-鿿]", text, re.DOTALL) for text in warnings)
-    assert page.evaluate("Object.keys(WARNINGS).sort()") == sorted(WARNINGS)
+    assert any(text.endswith("：250") for text in warnings)
     assert not english_only(page, USERS_OWN)
+
+
+def test_the_page_lists_every_format_and_says_in_chinese_why_a_file_fails(page, url):
+    page.expected_errors.append("Failed to load resource")
+    opened(page, url)
+    listed = page.inner_text("#formats").split()
+    assert {f".{end}" for kind in FORMATS.values() for end in kind.extensions} < set(listed)
+    for name, content, chinese in BAD_FILES:
+        page.set_input_files("#file", {"name": name, "mimeType": "", "buffer": content})
+        expect(page.locator("#error [lang=zh]")).to_contain_text(chinese)
+    page.fill("#text", "one more stone and " * 40)
+    page.click("#inspect")
+    expect(page.locator("#error [lang=zh]")).to_contain_text("句子太长")
 
 
 def test_a_dropped_file_is_translated_for_download(sized_page, url):

@@ -1,5 +1,6 @@
 """The page at /, and the routes that it needs beyond translating."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from threading import Event
@@ -21,9 +22,11 @@ from zhuyi.server.routes.libretranslate import Directed
 from zhuyi.server.schemas import described
 from zhuyi.server.service import Service
 from zhuyi.server.uploads import EXTENSIONS
+from zhuyi.translation.results import WARNINGS
 
 TYPING_PAUSE = 200  # milliseconds
 ALTERNATIVES = 3
+SCRIPTS = "words.js", "causes.js", "requests.js", "languages.js", "page.js"
 
 
 class InspectRequest(Directed):
@@ -34,7 +37,8 @@ class InspectRequest(Directed):
 
 
 def add_routes(app: FastAPI, service: Service) -> None:
-    models, home = service.models, one_file(__name__, "words.js", "requests.js", "page.js")
+    models = service.models
+    home = one_file(__name__, *SCRIPTS).replace("/*warnings*/", json.dumps(WARNINGS))
     # Each takes up to 100 MB, which the allocator then keeps for the thread that asked for it.
     inspecting = ThreadPoolExecutor(1)
 

@@ -1,50 +1,10 @@
 // The page's behaviour.
 
-const AUTO = "auto", REMEMBERED = ["source", "target", "text", "key"];
-const SURE = 75;  // percent. The first letters of a text could be in any language.
-let settings, targetsOf, timer, detected, file, lastStep;
+const REMEMBERED = ["source", "text", "key"];
+// Android's keyboards compose every word, of English too, so the last one would wait for ever.
+const ALWAYS_COMPOSING = navigator.userAgent.includes("Android");
+let settings, timer, file, lastStep;
 let pending = new AbortController(), pendingSentence = new AbortController();
-
-// Languages
-
-const allTargets = () => [...new Set([...targetsOf.values()].flat())];
-const sourceNow = () => ($("source").value === AUTO ? detected : $("source").value);
-const option = (code) => new Option(languageNames(code).join(" "), code);
-const canSwap = () => targetsOf.get($("target").value)?.includes(sourceNow());
-
-// The first of the wanted targets that the source reaches is chosen.
-function setLanguages(source, ...wanted) {
-  $("source").value = targetsOf.get(source)?.length ? source : AUTO;
-  const targets = targetsOf.get($("source").value) ?? allTargets();
-  $("target").replaceChildren(...targets.map(option));
-  $("target").value = wanted.find((code) => targets.includes(code)) ?? targets[0];
-}
-
-function setDetected(code) {
-  detected = code;
-  $("source").options[0].text = (code ? WORDS.detected(languageNames(code)) : WORDS.detect).join(" ");
-  $("swap").disabled = !canSwap();
-}
-
-// Text that is in the target language already is turned the other way.
-function turnedAround(language) {
-  const others = targetsOf.get(language)?.filter((code) => code.split("-")[0] !== language.split("-")[0]);
-  if (language !== $("target").value || !others?.length) return false;
-  $("target").value = [settings.language.source.code, settings.language.target.code].find((code) => others.includes(code)) ?? others[0];
-  changed();
-  return true;
-}
-
-async function suggestSource(q, signal) {
-  const [{ language, confidence }] = await ask("detect", { fields: { q }, signal });
-  if (confidence < SURE || language === $("source").value || !targetsOf.get(language)?.length) return;
-  $("suggestion").replaceChildren(...both(WORDS.from(languageNames(language))));
-  $("suggestion").hidden = false;
-  $("suggestion").onclick = () => {
-    setLanguages(language, $("target").value, $("source").value);
-    changed();
-  };
-}
 
 // Translating
 
@@ -73,8 +33,8 @@ function showWarnings(warnings, withLines) {
   for (const { code, message, line } of warnings) alike.set(message, alike.get(message) ?? { code, lines: [] }).get(message).lines.push(line);
   $("warnings").hidden = !alike.size;
   $("warnings").replaceChildren(...[...alike].map(([message, { code, lines }]) => {
-    const [english, chinese] = withLines ? WORDS.lines([...new Set(lines)].join(", ")) : ["", ""];
-    return element("li", {}, ...both([english + message[0].toUpperCase() + message.slice(1), chinese + (WARNINGS[code] ?? "")]));
+    const places = withLines ? WORDS.lines([...new Set(lines)].join(", ")) : ["", ""];
+    return element("li", {}, ...both(warningInBoth(code, message).map((words, i) => places[i] + words)));
   }));
 }
 
@@ -86,9 +46,11 @@ function changed(event) {
   $("explorer").replaceChildren();
   $("suggestion").hidden = true;
   $("clear").hidden = !$("text").value && !file;
+  $("formats").hidden = !$("clear").hidden;
   if (!settings) return;
   $("trouble").hidden = true;
   for (const id of REMEMBERED) sessionStorage.setItem(id, $(id).value.slice(0, settings.charLimit));
+  noteUseIfReplaced($("text").value);
   const empty = !file && !$("text").value.trim();
   setDetected(empty || $("source").value !== AUTO ? undefined : detected);
   if (empty) return show({});
@@ -96,7 +58,7 @@ function changed(event) {
   $("copy").disabled = $("closer").inert = true;
   setBusy(true);
   // Pinyin that is still being typed is not yet text.
-  if (!event?.isComposing) timer = setTimeout(translate, event?.type === "input" ? settings.frontendTimeout : 0);
+  if (!event?.isComposing || ALWAYS_COMPOSING) timer = setTimeout(translate, event?.type === "input" ? settings.frontendTimeout : 0);
 }
 
 function checkLimits(q) {
@@ -113,17 +75,22 @@ async function translate() {
     checkLimits(q);
     const answer = await (file ? ask("translate_file", { fields: pair, file, signal }) : ask("translate", { fields: { q, ...pair }, signal }));
     setDetected(answer.detectedLanguage?.language);
-    if (answer.detectedLanguage?.confidence >= SURE && turnedAround(detected)) return;
+    if (followed(answer.detectedLanguage)) return changed();
+    const isSure = pair.source !== AUTO || answer.detectedLanguage.confidence >= SURE;
+    translated = isSure ? { q, languages: [sourceNow(), pair.target] } : undefined;
     show(answer);
+    suggestTarget();
     if (file) return;
     lastStep = { q, source: sourceNow(), target: pair.target };
     $("through").hidden = true;
     showSentence(1);
     if (pair.source !== AUTO) await suggestSource(q, signal);
   } catch (trouble) {
-    if (signal.aborted || turnedAround(trouble.detected)) return;
-    setDetected(trouble.detected);
+    if (signal.aborted) return;
+    setDetected(trouble.detected?.language);
+    if (followed(trouble.detected)) return changed();
     show({});
+    suggestTarget();
     showTrouble(trouble, changed);
   }
 }
@@ -158,7 +125,7 @@ async function inspect() {
   try {
     const srcdoc = await ask("inspect", { fields, signal: pendingSentence.signal, refusal: WORDS.notInspected, page: true });
     // A new frame each time: one that was hidden and is filled again can stay without a height.
-    $("explorer").replaceChildren(element("iframe", { title: "Attention 注意力", sandbox: "allow-scripts", srcdoc }));
+    $("explorer").replaceChildren(element("iframe", { title: "Attention 注意力", sandbox: "allow-scripts allow-modals", srcdoc }));
     $("explorer").scrollIntoView({ block: "end" });
   } catch (trouble) {
     showTrouble(trouble, inspect);
@@ -201,11 +168,11 @@ async function start() {
   }
   const sources = [...targetsOf.keys()].filter((code) => targetsOf.get(code).length);
   $("source").replaceChildren(new Option("", AUTO), ...sources.map(option));
-  const readersOwn = navigator.languages.flatMap((code) => [code, code.split("-")[0]]).filter((code) => code !== settings.language.source.code);
-  setLanguages(sessionStorage.getItem("source"), sessionStorage.getItem("target"), ...readersOwn, settings.language.target.code);
+  setSource(sessionStorage.getItem("source"));
   for (const id of ["text", "key"]) $(id).value ||= sessionStorage.getItem(id) ?? "";
   for (const place of document.querySelectorAll(".minutes")) place.textContent = settings.fileKeptSeconds / 60;
   $("file").accept = settings.supportedFilesFormat.join();
+  $("formats").append(...both(WORDS.formats), ` ${settings.supportedFilesFormat.join(" ")}`);
   changed();
 }
 
@@ -217,13 +184,18 @@ for (const type of ["input", "compositionend"]) {
   });
 }
 $("source").onchange = () => {
-  setLanguages($("source").value, $("target").value, sessionStorage.getItem("source"));
+  setSource($("source").value);
   changed();
 };
-$("target").onchange = changed;
+$("target").onchange = () => {
+  chooseTarget($("target").value);
+  changed();
+};
 $("swap").onclick = () => {
   if (!$("copy").disabled) $("text").value = $("translation").value;
-  setLanguages($("target").value, sourceNow());
+  const source = $("target").value;
+  chooseTarget(sourceNow());
+  setSource(source);
   changed();
 };
 $("clear").onclick = () => {

@@ -3,7 +3,7 @@
 const $ = (id) => document.getElementById(id);
 
 class Trouble extends Error {
-  constructor(words, { detail = "", mayPass = false, needsKey = false, detected } = {}) {
+  constructor(words, { detail, mayPass = false, needsKey = false, detected } = {}) {
     super(words[0]);
     Object.assign(this, { words, detail, mayPass, needsKey, detected });
   }
@@ -44,14 +44,16 @@ function troubleOf(status, { error, detectedLanguage }, refusal) {
   if (status === 429) return new Trouble(WORDS.full, { mayPass: true });
   if (status === 413) return new Trouble(WORDS.tooLarge);
   if (status !== 400) return new Trouble(WORDS.failed, { mayPass: true });
-  if (!detectedLanguage) return new Trouble(refusal, { detail: error });
-  return new Trouble(WORDS.noModel(languageNames(detectedLanguage.language)), { detected: detectedLanguage.language });
+  if (!detectedLanguage) return new Trouble(refusal, { detail: error && errorInBoth(error) });
+  const say = detectedLanguage.language === $("target").value ? WORDS.already : WORDS.noModel;
+  return new Trouble(say(languageNames(detectedLanguage.language)), { detected: detectedLanguage });
 }
 
 function showTrouble(trouble, retry) {
   if (trouble.name === "AbortError") return;
   if (!(trouble instanceof Trouble)) throw trouble;
-  $("error").replaceChildren(...both(trouble.words), element("small", {}, trouble.detail));
+  const said = (i) => [trouble.words[i], trouble.detail?.[i]].filter(Boolean).join(i ? "" : " ");
+  $("error").replaceChildren(...both([said(0), said(1)]));
   $("trouble").hidden = false;
   $("retry").hidden = !trouble.mayPass;
   $("key").hidden = !trouble.needsKey;
