@@ -9,7 +9,9 @@ const habits = parsed(sessionStorage.getItem("habits")) ?? { used: [] };
 const baseOf = (code) => code.split(/[-_]/)[0].toLowerCase();
 const allTargets = () => [...new Set([...targetsOf.values()].flat())];
 const sourceNow = () => ($("source").value === AUTO ? detected : $("source").value);
-const option = (code) => new Option(languageNames(code).join(" "), code);
+// A narrow menu cuts its labels short, so the reader's language comes first.
+const label = (words) => (baseOf(navigator.language) === "zh" ? [...words].reverse() : words).join(" ");
+const option = (code) => new Option(label(languageNames(code)), code);
 const canSwap = () => targetsOf.get($("target").value)?.includes(sourceNow());
 
 function remember(change) {
@@ -60,7 +62,7 @@ function chooseTarget(target) {
 
 function setDetected(code) {
   detected = code;
-  $("source").options[0].text = (code ? WORDS.detected(languageNames(code)) : WORDS.detect).join(" ");
+  $("source").options[0].text = code ? `${label(languageNames(code))} (${label(WORDS.detected)})` : label(WORDS.detect);
   $("swap").disabled = !canSwap();
 }
 

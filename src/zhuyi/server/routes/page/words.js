@@ -3,6 +3,7 @@
 
 const WORDS = {
   detect: ["Detect", "自动检测"],
+  detected: ["detected", "已检测"],
   translating: ["Translating…", "翻译中…"],
   inspecting: ["Looking inside…", "正在分析…"],
   inspect: ["See what it attends to", "查看注意力"],
@@ -22,7 +23,6 @@ const WORDS = {
   fileKind: (kinds) => [`This kind of file cannot be translated. These can: ${kinds}`, `不支持这种文件。支持的有：${kinds}`],
   noModel: ([english, chinese]) => [`This seems to be ${english}, which this server cannot translate into the chosen language.`, `这似乎是${chinese}，这台服务器无法把它译成所选的语言。`],
   already: ([english, chinese]) => [`This file seems to be in ${english} already.`, `这个文件似乎已经是${chinese}了。`],
-  detected: ([english, chinese]) => [`${english} ${chinese} (detected`, "已检测)"],
   from: ([english, chinese]) => [`Translate from ${english}?`, `改为从${chinese}翻译？`],
   into: (own, other) => [`This is ${own[0]} already. Translate into ${other[0]}?`, `这已经是${own[1]}了。改为译成${other[1]}？`],
   download: (name) => ["Download", `下载 ${name}`],
