@@ -92,3 +92,13 @@ def test_a_model_that_learned_traditional_text_gets_that():
     for code in "zh", "zh-TW":
         read = reader(code, "zh-TW", "們這個".__contains__)
         assert [read("这个软件"), read("這個文件")] == ["這個軟體", "這個文件"]
+
+
+@pytest.mark.parametrize("term", ["服务器", "伺服器"])
+def test_a_glossary_and_a_memory_of_either_script_serve_traditional_text(term):
+    memory = [("小心站台空隙，请勿靠近。", "Mind the gap."), ("請勿吸菸。", "No fumes.")]
+    translator = Translator("zh-en", glossary={term: "mainframe"}, memory=memory)
+    first, *others = translator.translate(
+        ["請重新啟動伺服器。", "小心站臺空隙，請勿靠近。", "請勿吸菸。"]
+    )
+    assert "mainframe" in first and others == ["Mind the gap.", "No fumes."]

@@ -83,12 +83,12 @@ def test_a_choice_by_hand_stays_and_the_page_only_offers_another(visit, site):
     tab = visit("zh-CN")
     assert target_for(tab, TEXTS["zh"]) == "en"
     tab.press("#target", "ArrowDown")
-    assert target_for(tab) == "de"
-    assert [target_for(tab, TEXTS[code]) for code in ("en", "de")] == ["de", "de"]
+    assert target_for(tab) == "zh"
+    assert [target_for(tab, TEXTS[code]) for code in ("en", "zh")] == ["zh", "zh"]
     tab.goto(site)
-    assert (target_for(tab), value(tab, "translation")) == ("de", TEXTS["de"])
+    assert (target_for(tab), value(tab, "translation")) == ("zh", TEXTS["zh"])
     tab.press("#suggestion", "Enter")
-    assert target_for(tab) == "zh" and value(tab, "translation") != TEXTS["de"]
+    assert target_for(tab) == "en" and value(tab, "translation") != TEXTS["zh"]
 
 
 def test_the_first_words_of_a_text_do_not_count_as_a_language_used(visit):

@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from zhuyi import Translator
 from zhuyi.documents.formats import FORMATS
+from zhuyi.translation.results import warning
 
 ENGLISH, CHINESE = "I love tennis very much.", "我明天很忙。"
 USERS_OWN = "#alternatives, #sentence, #sentence-translation"
@@ -17,6 +18,11 @@ DROP = """([name, text]) => {
   dataTransfer.items.add(new File([text], name));
   document.body.dispatchEvent(new DragEvent("drop", { dataTransfer, bubbles: true }));
 }"""
+WARNINGS = [
+    ("numbers", "250, 3.5", "被改动：250, 3.5"),
+    ("repeats", "", "有重复"),
+    ("untranslated", "its translation has over 255 characters", "：译文超过了 255 个字符"),
+]
 BAD_FILES = [
     ("a.txt", "Hello\n你好".encode("gbk"), "第 2 行：文字编码不对"),
     ("a.txt", "我们明天在这里见面。".encode(), "已经是中文"),
@@ -127,8 +133,10 @@ def test_warnings_stand_beside_the_text_and_all_is_in_both_languages(sized_page,
     translated(page, "I have 250 dollars.")
     warnings = page.locator("#warnings li").all_inner_texts()
     assert warnings and all(re.search("[a-z].*[一-鿿]", text, re.DOTALL) for text in warnings)
-    assert any(text.endswith("：250") for text in warnings)
     assert not english_only(page, USERS_OWN)
+    for code, detail, ending in WARNINGS:
+        _, chinese = page.evaluate("a => warningInBoth(...a)", [code, warning(code, detail)[code]])
+        assert chinese.endswith(ending)
 
 
 def test_the_page_lists_every_format_and_says_in_chinese_why_a_file_fails(page, url):

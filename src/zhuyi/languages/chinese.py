@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from functools import cache
 from typing import Any, NamedTuple
 
-from zhuyi.languages import HAN, match_language, same_language
+from zhuyi.languages import HAN, KANA, base_language, match_language, same_language
 
 SIMPLIFIED, TRADITIONAL = "zh-Hans", "zh-Hant"
 # OpenCC's conversions from Simplified and to it. Taiwan's change words too: 软件 is 軟體.
@@ -44,7 +44,7 @@ def reader(requested: str, known: str, has_piece: Callable[[str], bool]) -> Call
     A text's own characters decide. Only if they could be of either script does `requested`.
     """
     named_other = conversion(requested, [known]) is not None
-    if known != "zh" and same_language(known, TRADITIONAL):  # plain zh starts without Babel
+    if _names_traditional(known):
         convert, is_own, is_other = _converters(known)[0], is_traditional, _is_simplified
     else:
         simplified, traditional = (sum(map(has_piece, common)) for common in _COMMONEST)
@@ -54,6 +54,18 @@ def reader(requested: str, known: str, has_piece: Callable[[str], bool]) -> Call
     if named_other:
         return lambda text: text if is_own(text) else convert(text)
     return lambda text: convert(text) if is_other(text) else text
+
+
+def respelled(text: str, code: str) -> str:
+    """Return Chinese as a glossary for `code` spells it: 伺服器 is 服务器, or 服務器 in zh-Hant."""
+    if base_language(code) != "zh" or KANA.search(text):
+        return text
+    simplified = _simplifier(code)(text) if is_traditional(text) else text
+    return _converters(code)[0](simplified) if _names_traditional(code) else simplified
+
+
+def _names_traditional(code: str) -> bool:
+    return code != "zh" and same_language(code, TRADITIONAL)  # plain zh starts without Babel
 
 
 def _simplifier(code: str) -> Callable[[str], str]:

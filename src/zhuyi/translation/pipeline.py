@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice, tee
 
 from zhuyi.base.lines import checked_text
+from zhuyi.languages.chinese import respelled
 from zhuyi.search.requests import Searcher, SearchOptions
 from zhuyi.store.description import Description
 from zhuyi.text.coded import CodedText
@@ -19,6 +20,12 @@ from zhuyi.translation.results import Translation
 from zhuyi.translation.rounds import answer_all
 
 BLOCK = 4096  # texts that `stream` takes from its input before it answers them all
+
+
+def _use_of_resources(plan: Plan) -> tuple[int, int, float]:
+    """Return what ranks a plan: fewer sentences left to the model, more terms, closer matches."""
+    terms = sum(len(segment.terms) for segment in plan.segments)
+    return -len(plan.segments), terms, sum(match.closeness for match in plan.matches)
 
 
 @dataclass(frozen=True)
@@ -51,7 +58,14 @@ class Pipeline:
         resources = self.resources(language)
         source = resources.glossary.freed(source) if resources.glossary else source
         source = protect(source, self.protected) if self.protected else source
-        return plan_line(self.description, resources, line, source, language, self.split)
+        plan = plan_line(self.description, resources, line, source, language, self.split)
+        # The model reads Chinese in either script, but a glossary or a memory has only one.
+        code = self.description.task.source
+        if any(resources) and (text := respelled(source.text, code)) != source.text:
+            other = source._replace(text=text)
+            second = plan_line(self.description, resources, line, other, language, self.split)
+            return max(plan, second, key=_use_of_resources)
+        return plan
 
     def carry_out(self, plans: Iterable[Plan]) -> Iterator[Translation]:
         description, options, backend = self.description, self.options, self.searcher.backend
