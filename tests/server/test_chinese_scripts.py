@@ -30,3 +30,9 @@ def test_deepls_zh_goes_into_either_script_from_either(url, target, expected):
     client = deepl.Translator("any", server_url=url)
     results = client.translate_text(["我們", "我们"], source_lang="ZH", target_lang=target)
     assert [result.text for result in results] == [expected, expected]
+
+
+def test_a_simplified_glossary_and_memory_serve_traditional_text(team):
+    client, texts = deepl.Translator("sesame", server_url=team), ["我喜歡牆球。", "小心站臺空隙。"]
+    term, remembered = client.translate_text(texts, source_lang="ZH", target_lang="EN-US")
+    assert "tennis" in term.text and remembered.text == "Mind the gap."
