@@ -159,13 +159,18 @@ class Translator:
             format = choose_format(path, format)
             self._run(FileJob(path, os.fspath(output), format, encoding, overwrite), options)
 
+    def _languages(self, source: str | None, to: str | None) -> tuple[str, str]:
+        """Return the languages as they were given, or else as the model would choose them."""
+        description, language = self._model.description.choose(source, to)
+        return source or description.task.source, to or language
+
     def _run(self, job: "FileJob | FolderJob", options: dict[str, Any]) -> Review:
         """Run a job with `stream`'s options. The command makes its own jobs, and comes here too."""
         self.stream([], **options)  # a wrong option shows before anything is read
         description, language = self._model.description.choose(
             options.get("source"), options.get("to")
         )
-        source, target = description.task.source, options.get("to") or self.targets[0]
+        source, target = description.task.source, options.get("to") or language
         job.protect(self._resources.files(source, language))
         return job.run(partial(self.stream, **options), source, target)
 

@@ -33,3 +33,10 @@ def test_a_model_folder_of_format_2():
     assert read_description(folder).task.knows_stand_ins
     translations = Translator(folder).translate([source for source, _ in PAIRS])
     assert translations == [target for _, target in PAIRS]
+
+
+def test_a_model_folder_of_format_3_with_two_directions():
+    translator = Translator(FIXTURES / "format-3" / "both-ways")
+    english, chinese = map(list, zip(*PAIRS, strict=True))
+    assert translator.translate(english) == chinese
+    assert translator.translate(chinese, source="zh") == english

@@ -31,7 +31,7 @@ def run(tmp_path):
 
 def test_the_store_holds_what_the_tokenizer_gives(tmp_path, monkeypatch):
     monkeypatch.setattr(tokens, "BLOCK", 7)
-    write_tokens(tmp_path, (Pair(*pair, "", 0) for pair in PAIRS), tokenizer(), ([9], []), 2)
+    write_tokens(tmp_path, [((Pair(*pair, "", 0) for pair in PAIRS), ([9], []))], tokenizer(), 2)
     source, target = TokenStore.open(tmp_path)
     for row, pair in enumerate(PAIRS):
         assert source.take(np.array([row])).ids.tolist() == tokenizer().encode_source(pair[0], [9])

@@ -19,12 +19,13 @@ from zhuyi.translator import Translator
 log = logging.getLogger("zhuyi")
 
 
+def _languages(arguments: Namespace, translator: Translator) -> tuple[str, str]:
+    return translator._languages(arguments.source, arguments.to)  # noqa: SLF001
+
+
 def _pairs(arguments: Namespace, translator: Translator) -> Iterator[Pair]:
     """Yield all that the files call translations, as test text is not cleaned."""
-    translator.stream(
-        [], source=arguments.source, to=arguments.to
-    )  # refuses a language that the model lacks
-    languages = arguments.source or translator.source, arguments.to or translator.targets[0]
+    languages = _languages(arguments, translator)
     reading, report = (
         CorpusOptions(*languages, arguments.encoding, arguments.columns),
         Report("Corpus"),
@@ -51,7 +52,7 @@ def run_evaluate(arguments: Namespace) -> None:
         for pair, result in zip(pairs, results, strict=True):
             review.note(pair.file, pair.line, result)
             outputs.append(result.text)
-    references, language = [pair.target for pair in pairs], arguments.to or translator.targets[0]
+    references, language = [pair.target for pair in pairs], _languages(arguments, translator)[1]
     scores = corpus_scores(outputs, references, language)
     prose = prose_bleu(outputs, references, language)
     kept = spans_kept([pair.source for pair in pairs], outputs)

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from glob import escape, iglob
 from itertools import chain
 from pathlib import Path
@@ -37,10 +37,14 @@ def read_pairs(corpora: Corpora, options: CorpusOptions) -> Iterator[Pair]:
     return read_found(find_corpora(corpora, options), options)
 
 
-def find_corpora(corpora: Corpora, options: CorpusOptions) -> list[list[Files]]:
+def corpus_names(corpora: Corpora) -> list[CorpusName]:
     names = [corpora] if isinstance(corpora, str | os.PathLike) else list(corpora)
     require(names, "Name at least one corpus.")
-    return [corpus_files(name, options) for name in names]
+    return names
+
+
+def find_corpora(corpora: Corpora, options: CorpusOptions) -> list[list[Files]]:
+    return [corpus_files(name, options) for name in corpus_names(corpora)]
 
 
 def read_found(corpora: list[list[Files]], options: CorpusOptions) -> Iterator[Pair]:
@@ -94,24 +98,32 @@ def _side(name: str) -> Path | None:
     return next((path for path in paths if path.is_file()), None)
 
 
-def _folder(folder: Path, options: CorpusOptions, warn: bool) -> list[Files]:
+def _files_in(folder: Path) -> list[Path]:
     # Office marks a file that is open with one named ~$...
-    paths = [
+    return [
         path
         for path in sorted(folder.rglob("*"))
         if path.is_file()
         and not any(p.startswith((".", "~$")) for p in path.relative_to(folder).parts)
     ]
+
+
+def warn_of_unread(folder: Path, found: Iterable[Files]) -> None:
+    if others := sorted(set(_files_in(folder)).difference(*found)):
+        log.warning("%d files are no corpus and were not read, such as %s", len(others), others[0])
+
+
+def _folder(folder: Path, options: CorpusOptions, warn: bool) -> list[Files]:
     found: list[Files] = []
-    for path in paths:
+    for path in _files_in(folder):
         prefix = str(path).removesuffix(".gz").removesuffix(options.source)
         if extension(path) in READERS:
             found.append((path,))
         elif prefix.endswith(".") and (other := _side(prefix + options.target)) and other != path:
             found.append((path, other))
     require(found, f"{folder} has no file of pairs ({', '.join(READERS)}), and no aligned files.")
-    if warn and (others := sorted(set(paths).difference(*found))):
-        log.warning("%d files are no corpus and were not read, such as %s", len(others), others[0])
+    if warn:
+        warn_of_unread(folder, found)
     return found
 
 

@@ -1,6 +1,6 @@
 """A corpus as token ids, in files that are mapped into memory."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from itertools import chain, compress, islice
 from pathlib import Path
@@ -73,14 +73,21 @@ def tokenize(
     return TokenStore(Sentences.of(sources), Sentences.of(targets))
 
 
+def _blocks(parts: Iterable[tuple[Iterable[Pair], Tags]]) -> Iterator[tuple[list[Pair], Tags]]:
+    for pairs, tags in parts:
+        stream = iter(pairs)
+        while block := list(islice(stream, BLOCK)):
+            yield block, tags
+
+
 def write_tokens(
-    folder: Path, pairs: Iterable[Pair], tokenizer: Tokenizer, tags: Tags, threads: int
+    folder: Path, parts: Iterable[tuple[Iterable[Pair], Tags]], tokenizer: Tokenizer, threads: int
 ) -> tuple[int, Pair | None]:
     """Write a token store. Return how many pairs have an unknown token, and the first."""
-    count, first, stream = 0, None, iter(pairs)
+    count, first = 0, None
     with ExitStack() as stack:
         files = [stack.enter_context(replacing(folder / name)) for name in FILES]
-        while block := list(islice(stream, BLOCK)):
+        for block, tags in _blocks(parts):
             source, target = tokenize(block, tokenizer, tags, threads)
             arrays = source.ids, source.lengths, target.ids, target.lengths
             for file, array in zip(files, arrays, strict=True):

@@ -57,7 +57,7 @@ def export_model(
 
 def _usage(description: Description, format: str) -> str:
     task, piece = description.task, description.tokenizer.source.piece
-    text = f"# {task.source} to {task.target}\n\n"
+    text = f"# {task.title}\n\n"
     text += "Exported from Zhuyi. Give it one sentence at a time, in Unicode's NFC form.\n"
     if format == "ctranslate2":
         text += "Encode with `source.spm` and decode with `target.spm`. "

@@ -91,9 +91,7 @@ def _variety(code: str) -> str:
 
 
 def _own_directions(model: LoadedModel) -> list[Direction]:
-    task = model.description.task
-    sources = task.sources or [task.source]
-    return [(s, t) for s in sources for t in task.targets if s != t or len(sources) == 1]
+    return model.description.task.pairs
 
 
 def _converted_directions(model: LoadedModel) -> list[Direction]:

@@ -9,7 +9,7 @@ from zhuyi.store.folder import CARD
 
 def model_card(task: Task, origin: str, facts: Mapping[str, str]) -> str:
     return (
-        f"# {task.source} to {task.target}\n\n"
+        f"# {task.title}\n\n"
         f"A Transformer {origin} Zhuyi. Use it with `zhuyi translate THIS_FOLDER`.\n\n"
         + "".join(f"- {name}: {fact}\n" for name, fact in facts.items())
     )

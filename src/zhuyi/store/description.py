@@ -17,6 +17,9 @@ STAND_INS = "stand-ins"
 SKILLS = [STAND_INS]  # what training can teach a model besides translating
 UNNAMED = "src", "tgt"  # the languages of a checkpoint that does not say which they are
 SEVERAL = "mul"  # ISO 639's code for several languages
+NAMED_DIRECTIONS = 12
+
+Direction = tuple[str, str]  # a source language and a target language
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,8 @@ class Task:
     # For a model that reads several languages, the ids that name each. `source` is one, or SEVERAL.
     sources: dict[str, list[int]] = field(default_factory=dict)
     tagged_output: bool = False  # a target's one id opens the output, and is not before the source
+    # For each of `sources`, the targets that it learned, defaults first. If empty, it has all.
+    directions: dict[str, list[str]] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
         check_types(self)
@@ -53,6 +58,36 @@ class Task:
     @property
     def target(self) -> str:
         return next(iter(self.targets))
+
+    @property
+    def pairs(self) -> list[Direction]:
+        """Every direction that the model translates in."""
+        if self.directions:
+            return [(s, t) for s, targets in self.directions.items() for t in targets]
+        sources = self.sources or [self.source]
+        return [(s, t) for s in sources for t in self.targets if s != t or len(sources) == 1]
+
+    @property
+    def title(self) -> str:
+        """Its directions in words. Of a published model's hundreds, only the default."""
+        few = len(self.pairs) <= NAMED_DIRECTIONS or self.directions
+        return _in_words(self.pairs if few else [(self.source, self.target)])
+
+    def completed(self, source: str | None, target: str | None) -> tuple[str | None, str | None]:
+        """Return the two languages, with any that is left out taken from `directions`."""
+        if not self.directions:
+            return source, target
+        reading, writing = self.other_scripts(source, target)
+        first = reading.known if reading else source and self.reading(source).source
+        second = writing.known if writing else target and self.language(target)
+        fitting = [(s, t) for s, t in self.pairs if first in (None, s) and second in (None, t)]
+        require(fitting, f"This model translates {self.title}, and not {source} to {target}.")
+        require(
+            source or len(fitting) == 1 or fitting[0][0] == self.source,
+            f"This model translates {_in_words(fitting)}. Name the text's language with --from, "
+            "or source= in Python.",
+        )
+        return source or fitting[0][0], target or fitting[0][1]
 
     def prefix(self, language: str) -> list[int]:
         """Return the ids that go before a source, to translate it into `language`."""
@@ -108,6 +143,10 @@ class Task:
         return replace(self, source=source, targets={target: self.targets[chosen]} | others)
 
 
+def _in_words(directions: list[Direction]) -> str:
+    return ", ".join(f"{source} to {target}" for source, target in directions)
+
+
 @dataclass(frozen=True)
 class Description:
     """All of a model but its weights: its shape, its tokenizer and its languages.
@@ -140,6 +179,7 @@ class Description:
 
         Its tokenizer reads Chinese in either script, and writes the one that `target` names.
         """
+        source, target = self.task.completed(source, target)
         reading, writing = self.task.other_scripts(source, target)
         task = self.task.reading(reading.known if reading else source)
         if target and task.target == UNNAMED[1]:

@@ -16,7 +16,7 @@ from zhuyi.store.description import Description, Task
 from zhuyi.store.weights import WeightFile
 from zhuyi.subwords.tokenizer import Tokenizer, TokenizerConfig
 
-FORMAT = 2  # format 1 is the same, without the keys that have defaults in Task
+FORMAT = 3  # earlier formats are the same, without some of the keys that have defaults in Task
 CONFIG, WEIGHTS, CARD = "config.json", "model.safetensors", "README.md"
 STARTERS = "de-en", "en-de", "en-zh", "zh-en"
 STARTERS_FOLDER = Path(__file__).parents[1] / "starters"

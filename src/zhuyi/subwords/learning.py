@@ -2,6 +2,7 @@
 
 import io
 from collections.abc import Sequence
+from dataclasses import replace
 
 from sentencepiece import SentencePieceTrainer
 
@@ -14,6 +15,7 @@ PAD, UNKNOWN, START, END = range(4)
 # Those, a token for each stand-in, and a piece for each byte, so that any text can be spelled.
 RESERVED = 4 + len(STAND_INS) + 256
 _CONFIG = TokenizerConfig(FILE, FILE, START, END, END, banned=[PAD, UNKNOWN, START])
+_CONTROL = bytes([0x18, 3])  # field 3 of a piece is its type
 
 
 def minimum_size(sentences: Sequence[str]) -> int:
@@ -59,14 +61,28 @@ def learned_tokenizer(model: bytes) -> Tokenizer:
 
 
 def is_learned(tokenizer: Tokenizer) -> bool:
-    return tokenizer.config == _CONFIG
+    return replace(tokenizer.config, banned=tokenizer.config.banned[:3]) == _CONFIG
 
 
 def with_characters(tokenizer: Tokenizer, alphabet: str) -> Tokenizer:
     """Return a learned tokenizer with a new piece for each character that it spells in bytes."""
     known = tokenizer.target
-    new = [c.encode() for c in alphabet if c not in " \0" and known.id_of(c) == UNKNOWN]
+    new = [_piece(c) for c in alphabet if c not in " \0" and known.id_of(c) == UNKNOWN]
+    return Tokenizer(tokenizer.config, {FILE: tokenizer.files[FILE] + b"".join(new)})
+
+
+def with_tags(tokenizer: Tokenizer, tags: Sequence[str]) -> Tokenizer:
+    """Return a learned tokenizer with a piece for each tag, which no text is encoded as."""
+    size = len(tokenizer.target)
+    new = [_piece(tag, _CONTROL) for tag in tags if tokenizer.target.id_of(tag) == UNKNOWN]
+    banned = [*tokenizer.config.banned, *range(size, size + len(new))]
+    model = tokenizer.files[FILE] + b"".join(new)
+    return Tokenizer(replace(tokenizer.config, banned=banned), {FILE: model})
+
+
+def _piece(text: str, kind: bytes = b"") -> bytes:
+    """Return the bytes that add a piece when they are appended to a SentencePiece model."""
     # In protobuf, to append a repeated field is to add to it. Field 1 of the model is its pieces,
     # and field 1 of a piece is its text.
-    pieces = (bytes([0x0A, len(text) + 2, 0x0A, len(text)]) + text for text in new)
-    return learned_tokenizer(tokenizer.files[FILE] + b"".join(pieces))
+    piece = bytes([0x0A, len(text.encode())]) + text.encode() + kind
+    return bytes([0x0A, len(piece)]) + piece

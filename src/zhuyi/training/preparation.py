@@ -8,24 +8,21 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from numpy.typing import NDArray
-
 from zhuyi.base.files import write_whole
 from zhuyi.config import ModelConfig
 from zhuyi.corpus.cache import cached
 from zhuyi.corpus.cleaning import Report
 from zhuyi.corpus.pairs import Corpora, CorpusOptions, Pair
-from zhuyi.corpus.readers import find_corpora
 from zhuyi.corpus.spool import Spool, spool, spool_pairs
-from zhuyi.corpus.tokens import Tags, TokenStore, write_tokens
-from zhuyi.errors import require
-from zhuyi.store.description import MAX_LENGTH, SKILLS, Description, Task
+from zhuyi.corpus.tokens import TokenStore, write_tokens
+from zhuyi.store.description import MAX_LENGTH, SKILLS, Description, Direction, Task
 from zhuyi.store.folder import read_description
 from zhuyi.subwords.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
 from zhuyi.subwords.tokenizer import Tokenizer
+from zhuyi.training.directions import Languages, corpora_by_target, with_directions
 from zhuyi.training.folder import CORPUS, LANGUAGES, START, VALIDATION, RunFolder, RunIdentity
 from zhuyi.training.outcome import MAX_JUDGED
+from zhuyi.training.parts import Part, hold_out
 from zhuyi.training.preprocessing import VERSION, augment, preprocess
 from zhuyi.training.recipes.auto import CorpusSize, Machine
 from zhuyi.training.recipes.presets import resolve
@@ -38,6 +35,8 @@ LETTERS_A_TOKEN = 4.5
 SAMPLE = 20_000_000  # letters that the vocabulary is learned from
 AUGMENTATION_SAMPLE = 5000  # pairs that show what a corpus lacks, and which words can be replaced
 
+Parts = dict[Direction, Part]
+
 
 @dataclass(frozen=True)
 class RunArguments:
@@ -45,7 +44,8 @@ class RunArguments:
 
     corpus: Corpora
     valid: Corpora | None
-    corpus_options: CorpusOptions
+    languages: Languages
+    corpus_options: list[CorpusOptions]  # for each target language
     settings: Settings
     init: Path | None
     cache: Path
@@ -58,49 +58,20 @@ class Prepared:
     recipe: Recipe
     train: Path  # token stores
     valid: Path
-    judged: list[Pair]
+    judged: dict[Direction, list[Pair]]
     init: Path | None  # the model with the first weights; see RunFolder.starting_model
-
-
-@dataclass(frozen=True)
-class Part:
-    """The pairs of `text` for which `chosen` is true."""
-
-    text: Spool
-    chosen: NDArray[np.bool_]
-
-    @classmethod
-    def whole(cls, text: Spool) -> "Part":
-        return cls(text, np.ones(text.count, bool))
-
-    @property
-    def key(self) -> tuple[str, str]:
-        return self.text.digest, hashlib.sha256(self.chosen.data).hexdigest()
-
-    def sample(self, count: int) -> Iterator[Pair]:
-        rows, chosen = np.flatnonzero(self.chosen), np.zeros_like(self.chosen)
-        chosen[np.random.default_rng(0).choice(rows, min(count, len(rows)), replace=False)] = True
-        return self.text.pairs(chosen)
 
 
 def prepare(
     arguments: RunArguments, folder: RunFolder, machine: Machine, say: Callable[[str], None]
 ) -> Prepared:
-    cache, options, init = arguments.cache, arguments.corpus_options, arguments.init
-    max_letters = arguments.settings.get("max_letters", Recipe.max_letters)
-    corpus, held, earlier = find_corpora(arguments.corpus, options), None, folder.earlier_inputs()
-    read = partial(spool, cache, options=options, max_letters=max_letters)
-    if arguments.valid is not None:
-        files = find_corpora(arguments.valid, options)
-        held = read("Validation", files, begun_with=earlier.get(VALIDATION), surveyed=False)
-    text = read("Corpus", corpus, valid=held, begun_with=earlier.get(CORPUS))
-    for warning in text.warnings:
-        logging.getLogger("zhuyi").warning(warning)
+    cache, languages, init = arguments.cache, arguments.languages, arguments.init
+    texts, helds = _read(arguments, folder.earlier_inputs())
     init, first_weights = folder.starting_model(init) if init else (None, "")
     inputs = {
-        LANGUAGES: f"{options.source} {options.target}",
-        CORPUS: text.digest,
-        VALIDATION: held.digest if held else "",
+        LANGUAGES: languages.key,
+        CORPUS: " ".join(text.digest for text in texts),
+        VALIDATION: " ".join(held.digest for held in helds if held),
         START: first_weights,
     }
     identity = RunIdentity(inputs, arguments.settings)
@@ -109,84 +80,128 @@ def prepare(
     if stopped := folder.resume(identity):
         recipe, description = stopped
     else:
-        recipe = resolve(arguments.settings, _size(text), machine, start.config if start else None)
-        description = start and adapted(start, options, text.alphabet, recipe.model["dropout"])
-    train, valid = (Part.whole(text), Part.whole(held)) if held else hold_out(text, recipe)
-    held_out = Report("Validation, held out of those", read=int(valid.chosen.sum()))
+        size = _size(texts, languages)
+        recipe = resolve(arguments.settings, size, machine, start.config if start else None)
+        alphabet = "".join(sorted({letter for text in texts for letter in text.alphabet}))
+        description = start and adapted(start, languages, alphabet, recipe.model["dropout"])
+    train, valid, reports = _split(texts, helds, languages, recipe)
 
     learned, checked = train, valid
     if description is None or description.task.knows_stand_ins:  # a run goes on as it began
-        learned = _preprocessed(cache, train, options, augmented=True)
-        checked = _preprocessed(cache, valid, options, augmented=False)
+        learned, checked = _preprocessed(cache, train, True), _preprocessed(cache, valid, False)
     if description is None:
-        tokenizer = _vocabulary(cache, learned, recipe.vocab_size, machine.threads)
-        task = Task(options.source, {options.target: []}, LEAST_LIMIT, SKILLS)
+        forward = [*learned.values()][: len(texts)]  # the reverse has the same sentences
+        ceiling = recipe.vocab_size - languages.tag_count
+        tokenizer = _vocabulary(cache, forward, ceiling, machine.threads)
+        task = Task(languages.source, {languages.targets[0]: []}, LEAST_LIMIT, SKILLS)
+        task, tokenizer = with_directions(task, tokenizer, languages.directions)
         config = ModelConfig(len(tokenizer.target), **recipe.model)
         description = Description(config, tokenizer, task)
-    tokenizer, task = description.tokenizer, description.task
-    tags = task.prefix(task.target), task.opening(task.target)
-    stores = [_tokens(cache, p, tokenizer, tags, machine.threads) for p in (learned, checked)]
+    stores = [_tokens(cache, parts, description, machine.threads) for parts in (learned, checked)]
     if not stopped:
         # A model fails on sentences much longer than any it saw, so those are better cut.
-        seen = int(TokenStore.open(stores[0]).source.lengths.max()) - 1
+        seen, task = int(TokenStore.open(stores[0]).source.lengths.max()) - 1, description.task
         limit = min(max(task.max_source_length, seen), MAX_LENGTH // 2)
         description = replace(description, task=replace(task, max_source_length=limit))
-    say(f"{text.report}\n{held.report if held else held_out}")
-    starter = starter_for(options.source, options.target)
-    if starter and text.count < SMALL and not (start or stopped):
+    say("\n".join(reports))
+    starter = starter_for(*languages.directions[0])
+    if starter and sum(text.count for text in texts) < SMALL and not (start or stopped):
         say(f"With a corpus this small, --init {starter} is likely to give a far better model.")
     folder.begin(identity, recipe, description, init)
-    return Prepared(recipe, stores[0], stores[1], list(valid.sample(MAX_JUDGED)), init)
+    judged = {direction: list(part.sample(MAX_JUDGED)) for direction, part in valid.items()}
+    return Prepared(recipe, stores[0], stores[1], judged, init)
 
 
-def _size(text: Spool) -> CorpusSize:
-    return CorpusSize(text.count + text.letters[1] / LETTERS_A_TOKEN, minimum_size([text.alphabet]))
+def _read(
+    arguments: RunArguments, earlier: dict[str, str]
+) -> tuple[list[Spool], list[Spool | None]]:
+    """Return the corpus for each target language, and the validation corpus if one was given."""
+    options, texts = arguments.corpus_options, []
+    max_letters = arguments.settings.get("max_letters", Recipe.max_letters)
+    corpora = corpora_by_target(arguments.corpus, options)
+    valid = None if arguments.valid is None else corpora_by_target(arguments.valid, options)
+    helds: list[Spool | None] = [None] * len(options)
+    for i, each in enumerate(options):
+        read = partial(spool, arguments.cache, options=each, max_letters=max_letters)
+        began = {key: "".join(digests.split()[i : i + 1]) for key, digests in earlier.items()}
+        which = f" for {each.target}" if len(options) > 1 else ""
+        if valid:
+            begun_with = began.get(VALIDATION)
+            helds[i] = read(f"Validation{which}", valid[i], begun_with=begun_with, surveyed=False)
+        text = read(f"Corpus{which}", corpora[i], valid=helds[i], begun_with=began.get(CORPUS))
+        for warning in text.warnings:
+            logging.getLogger("zhuyi").warning(warning)
+        texts.append(text)
+    return texts, helds
 
 
-def hold_out(text: Spool, recipe: Recipe) -> tuple[Part, Part]:
-    """Split a corpus into a training part and a validation part of at most a twentieth.
-
-    All translations of one source stay together, so that no source is in both parts.
-    """
-    hashes = text.source_hashes()
-    sources = np.unique(hashes)
-    require(len(sources) > 1, "One sentence is too few to train and validate on. Add more pairs.")
-    count = max(1, round(min(1 / 20, recipe.held_out_pairs / text.count) * len(sources)))
-    held = np.isin(hashes, np.random.default_rng(recipe.seed).choice(sources, count, replace=False))
-    return Part(text, ~held), Part(text, held)
+def _size(texts: list[Spool], languages: Languages) -> CorpusSize:
+    written = [1, 0] if languages.both_ways else [1]  # the sides that are some direction's target
+    tokens = sum(t.count + t.letters[side] / LETTERS_A_TOKEN for t in texts for side in written)
+    return CorpusSize(tokens, minimum_size([t.alphabet for t in texts]) + languages.tag_count)
 
 
-def _preprocessed(cache: Path, part: Part, options: CorpusOptions, augmented: bool) -> Part:
-    def pairs() -> Iterator[Pair]:
-        sentences = preprocess(part.text.pairs(part.chosen), options)
+def _split(
+    texts: list[Spool], helds: list[Spool | None], languages: Languages, recipe: Recipe
+) -> tuple[Parts, Parts, list[str]]:
+    """Return each direction's pairs for training and for validation, and reports on them."""
+    train, valid, reports = Parts(), Parts(), []
+    for direction, text, held in zip(languages.directions, texts, helds, strict=False):
+        parts = (Part.whole(text), Part.whole(held)) if held else hold_out(text, recipe)
+        train[direction], valid[direction] = parts
+        held_out = Report("Validation, held out of those", read=int(parts[1].chosen.sum()))
+        reports += [text.report, held.report if held else str(held_out)]
+    for source, target in languages.directions[len(texts) :]:
+        for each in train, valid:
+            each[source, target] = replace(each[target, source], swapped=True)
+    return train, valid, reports
+
+
+def _preprocessed(cache: Path, parts: Parts, augmented: bool) -> Parts:
+    def pairs(part: Part, options: CorpusOptions) -> Iterator[Pair]:
+        sentences = preprocess(part.pairs(), options)
         if not augmented:
             return sentences
         return augment(sentences, [*preprocess(part.sample(AUGMENTATION_SAMPLE), options)])
 
-    inputs = VERSION, part.text.key, part.key, options[:2], augmented
-    return Part.whole(spool_pairs(cache, "lessons", inputs, pairs))  # as stored runs name it
+    done = Parts()
+    for direction, part in parts.items():
+        inputs = VERSION, part.text.key, part.key, direction, augmented
+        make = partial(pairs, part, CorpusOptions(*direction))
+        done[direction] = Part.whole(spool_pairs(cache, "lessons", inputs, make))  # a stored name
+    return done
 
 
-def _vocabulary(cache: Path, part: Part, ceiling: int, threads: int) -> Tokenizer:
+def _vocabulary(cache: Path, parts: list[Part], ceiling: int, threads: int) -> Tokenizer:
     def make(folder: Path) -> dict[str, Any]:
-        count = SAMPLE * part.text.count // sum(part.text.letters)
-        sentences = [sentence for pair in part.sample(count) for sentence in pair[:2]]
-        if count < part.text.count:  # the sample may have missed rare characters
-            sentences += part.text.alphabet
+        sentences: list[str] = []
+        for part in parts:
+            count = SAMPLE // len(parts) * part.text.count // sum(part.text.letters)
+            sentences += [sentence for pair in part.sample(count) for sentence in pair[:2]]
+            if count < part.text.count:  # the sample may have missed rare characters
+                sentences += part.text.alphabet
         write_whole(folder / FILE, learn_tokenizer(sentences, ceiling, threads).files[FILE])
         return {}
 
-    entry = cached(cache, "vocabulary", (part.key, ceiling), make)
+    entry = cached(cache, "vocabulary", (*(part.key for part in parts), ceiling), make)
     return learned_tokenizer((entry.folder / FILE).read_bytes())
 
 
-def _tokens(cache: Path, part: Part, tokenizer: Tokenizer, tags: Tags, threads: int) -> Path:
+def _tokens(cache: Path, parts: Parts, description: Description, threads: int) -> Path:
+    """Return the folder of one token store with every direction's pairs, each after its tags."""
+    tokenizer, tags = description.tokenizer, []
+    for direction in parts:
+        chosen, language = description.choose(*direction)
+        tags.append((chosen.task.prefix(language), chosen.task.opening(language)))
+
     def make(folder: Path) -> dict[str, Any]:
-        count, first = write_tokens(folder, part.text.pairs(part.chosen), tokenizer, tags, threads)
+        tagged = zip((part.pairs() for part in parts.values()), tags, strict=True)
+        count, first = write_tokens(folder, tagged, tokenizer, threads)
         return {"unspelled": count, "first": first and f"{first.file} line {first.line}"}
 
     files = {name: hashlib.sha256(data).hexdigest() for name, data in tokenizer.files.items()}
-    folder, facts = cached(cache, "tokens", (part.key, files, tokenizer.config, tags), make)
+    inputs = *(part.key for part in parts.values()), files, tokenizer.config, *tags
+    folder, facts = cached(cache, "tokens", inputs, make)
     if facts["unspelled"]:
         logging.getLogger("zhuyi").warning(
             f"{facts['unspelled']:,} pairs have characters that the vocabulary cannot spell, so "

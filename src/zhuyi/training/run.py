@@ -4,21 +4,20 @@ import logging
 import os
 import shutil
 import time
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, closing
 from pathlib import Path
 from typing import Any
 
 import torch
 
+from zhuyi.base.checks import check_value
 from zhuyi.base.hardware import thread_count
 from zhuyi.corpus.pairs import Corpora, CorpusOptions
 from zhuyi.corpus.tokens import TokenStore
 from zhuyi.engines.devices import best_device, find_device, torch_threads
 from zhuyi.errors import require
-from zhuyi.evaluation import Scores
 from zhuyi.interop.fetching import fetch_model
-from zhuyi.languages import check_code
 from zhuyi.model import Transformer
 from zhuyi.store.cards import model_card, quoted_card
 from zhuyi.store.description import Description
@@ -26,10 +25,18 @@ from zhuyi.store.folder import open_model, read_description, save_model
 from zhuyi.store.parameters import set_weights, weights_of
 from zhuyi.store.weights import Floats
 from zhuyi.training.checkpoints import Checkpoints, State
+from zhuyi.training.directions import Languages
 from zhuyi.training.folder import RECIPE, RunFolder
 from zhuyi.training.learner import Learner, scale_start
 from zhuyi.training.loop import Loop
-from zhuyi.training.outcome import Judge, Outcome, choose_weights, summary
+from zhuyi.training.outcome import (
+    Judge,
+    Outcome,
+    ScoresByDirection,
+    choose_weights,
+    overall,
+    summary,
+)
 from zhuyi.training.preparation import Prepared, RunArguments, prepare
 from zhuyi.training.process import keeping_freed_memory
 from zhuyi.training.progress import Progress, duration
@@ -48,8 +55,9 @@ def train(
     corpus: Corpora,
     *,
     source: str,
-    target: str,
+    target: str | Sequence[str],
     out: PathLike,
+    both_ways: bool = False,
     valid: Corpora | None = None,
     minutes: float | None = None,
     steps: int | None = None,
@@ -72,16 +80,16 @@ def train(
     standard error. Ctrl-C saves and raises KeyboardInterrupt; the same call then resumes.
     """
     started = _started or time.monotonic()
-    check_code(source)
-    check_code(target)
+    languages = Languages.named(source, target, check_value("both_ways", both_ways, bool))
     flags = {"minutes": minutes, "steps": steps, "epochs": epochs, "preset": preset, "seed": seed}
     flags = {key: value for key, value in flags.items() if value is not None}
     given = gather_settings(config, {**flags, **(settings or {})})
     if init is not None:
         open_model(init := fetch_model(init))
     folder = RunFolder(Path(out), Path(cache) if cache else None)
-    options = CorpusOptions(source, target, encoding, columns)
-    arguments = RunArguments(corpus, valid, options, given, init, Path(cache or folder.cache))
+    options = [CorpusOptions(source, code, encoding, columns) for code in languages.targets]
+    prepared_in = Path(cache or folder.cache)
+    arguments = RunArguments(corpus, valid, languages, options, given, init, prepared_in)
     place = _device(device)
     threads = max(1, thread_count(None) // local_place()[1]) if threads is None else threads
     threads = thread_count(threads)
@@ -152,7 +160,7 @@ def _train(
         set_weights(model, first.read)
         origin = quoted_card(first.folder, "Fine-tuned from")
         before = team.from_leader(lambda: judge.scores(weights_of(model)))
-        progress.record("before", **vars(before))
+        progress.record("before", **vars(overall(before)))
         progress.say(f"Validation before fine-tuning: {summary(before)}.")
     elif arguments.init:
         origin = quoted_card(arguments.init, "Fine-tuned from an earlier version of")
@@ -180,7 +188,7 @@ def _train(
         if cache.exists():
             progress.say(f"Could not delete {cache}, which holds your corpus. Do so yourself.")
         save_model(folder.out, description, weights, card)
-        scores = vars(outcome.scores)
+        scores = vars(overall(outcome.scores))
         progress.record("finish", kept=outcome.steps, skipped=loop.state.skipped, **scores)
         _sum_up(progress, outcome, before, pairs, folder.out)
 
@@ -202,23 +210,23 @@ def _card(description: Description, state: State, outcome: Outcome, pairs: int) 
         "Training": f"{pairs:,} pairs, {state.step:,} steps, {duration(state.seconds)}; "
         f"the settings are in `{RECIPE}`",
         "Kept": str(outcome),
-        "Validation": f"{summary(outcome.scores)}; `{outcome.scores.signature}`",
+        "Validation": f"{summary(outcome.scores)}; `{overall(outcome.scores).signature}`",
     }
     caveat = "It knows the kind of text that it was trained on, and can repeat parts of that text."
     return f"{model_card(description.task, 'trained with', facts)}\n{caveat}\n"
 
 
 def _sum_up(
-    progress: Progress, outcome: Outcome, before: Scores | None, pairs: int, out: Path
+    progress: Progress, outcome: Outcome, before: ScoresByDirection | None, pairs: int, out: Path
 ) -> None:
     after = " after fine-tuning" if before else ""
     progress.say(f"Validation{after}: {summary(outcome.scores)}.\nSaved {outcome} in {out}.")
-    if outcome.scores.chrf < USELESS_CHRF and outcome.scores.bleu < USELESS_BLEU:
+    if any(s.chrf < USELESS_CHRF and s.bleu < USELESS_BLEU for s in outcome.scores.values()):
         logging.getLogger("zhuyi").warning(
             "with that validation score the model is of no use. The likely causes: too few pairs "
             f"(it had {pairs:,}; tens of thousands are usual), too little training, sides that do "
             "not translate each other, or validation text of another kind. `zhuyi corpus` checks "
             "the text, and --init starts from a model that already translates"
         )
-    if before and outcome.scores.chrf < before.chrf:
+    if before and overall(outcome.scores).chrf < overall(before).chrf:
         progress.say("That is worse than before. Try a lower learning_rate, or more pairs.")

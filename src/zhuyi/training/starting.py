@@ -7,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from zhuyi.config import ModelConfig
-from zhuyi.corpus.pairs import CorpusOptions
+from zhuyi.errors import require
 from zhuyi.languages import same_language
 from zhuyi.store.description import SKILLS, Description
 from zhuyi.store.folder import STARTERS, open_model
 from zhuyi.store.weights import Floats, weight_shapes
 from zhuyi.subwords.learning import is_learned, with_characters
+from zhuyi.training.directions import Languages, with_directions
 
 RAREST = 200  # pieces, whose mean is a new piece's first embedding
 
@@ -25,17 +26,28 @@ def starter_for(source: str, target: str) -> str | None:
     return None
 
 
-def adapted(
-    start: Description, options: CorpusOptions, alphabet: str, dropout: float
-) -> Description:
-    """Return `start` with the corpus's languages and, if Zhuyi made it, its new characters."""
+def adapted(start: Description, languages: Languages, alphabet: str, dropout: float) -> Description:
+    """Return `start` with the corpus's languages and, if Zhuyi made it, its new pieces."""
     config, tokenizer = replace(start.config, dropout=dropout), start.tokenizer
     same_size = config.source_vocab_size == config.vocab_size == len(tokenizer.target)
+    task = replace(start.task, taught=SKILLS)
     if is_learned(tokenizer) and same_size:
+        task, tokenizer = with_directions(task, tokenizer, languages.directions)
         tokenizer = with_characters(tokenizer, alphabet)
         size = len(tokenizer.target)
-        config = replace(config, vocab_size=size, source_vocab_size=size)
-    task = replace(start.task.directed(*options[:2]), taught=SKILLS)
+        return Description(
+            replace(config, vocab_size=size, source_vocab_size=size), tokenizer, task
+        )
+    require(
+        not languages.tag_count or any(task.targets.values()),
+        "The model of --init has no tags for languages, so it can learn only one direction.",
+    )
+    require(
+        not languages.both_ways or task.sources,
+        "The model of --init reads only one language, so it cannot learn both ways.",
+    )
+    for direction in reversed(languages.directions):  # the first ends as the default
+        task = task.directed(*direction)
     return Description(config, tokenizer, task)
 
 
