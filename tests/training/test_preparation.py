@@ -41,7 +41,7 @@ def test_the_store_holds_what_the_tokenizer_gives(tmp_path, monkeypatch):
 def test_a_later_run_prepares_nothing_again(run, monkeypatch, capsys):
     first = run()
     capsys.readouterr()
-    monkeypatch.delattr(spool, "read_found")
+    monkeypatch.delattr(spool, "read_corpus")
     monkeypatch.delattr(preparation, "learn_tokenizer")
     monkeypatch.delattr(preparation, "write_tokens")
     assert run() == first

@@ -120,6 +120,7 @@ def _train(parser: Parser) -> None:
     budget("--epochs", type=float, metavar="N", help="or passes (default: by the corpus's size)")
     add("--preset", choices=["auto", "base", "big"], help="auto (default), or the paper's models")
     add("--both-ways", action="store_true", help="learn the reverse too; --to may be a list: de,zh")
+    add("--weights", metavar="3,1", help="how many times a pair of each CORPUS counts")
     add("--init", metavar="MODEL", help="fine-tune this model")
     add("--config", metavar="FILE.toml", help="a recipe, such as an earlier run's recipe.toml")
     add("--set", action="append", default=[], metavar="KEY=VALUE", help="change a recipe's key")

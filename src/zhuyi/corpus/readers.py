@@ -48,7 +48,7 @@ def find_corpora(corpora: Corpora, options: CorpusOptions) -> list[list[Files]]:
 
 
 def read_found(corpora: list[list[Files]], options: CorpusOptions) -> Iterator[Pair]:
-    return chain(*[_corpus(found, options) for found in corpora])
+    return chain(*[read_corpus(found, options) for found in corpora])
 
 
 def files_read(names: list[str], options: CorpusOptions) -> list[Path]:
@@ -127,7 +127,7 @@ def _folder(folder: Path, options: CorpusOptions, warn: bool) -> list[Files]:
     return found
 
 
-def _corpus(found: list[Files], options: CorpusOptions) -> Iterator[Pair]:
+def read_corpus(found: list[Files], options: CorpusOptions) -> Iterator[Pair]:
     readers = [_read(files, options) for files in found]
     return readers[0] if len(found) == 1 else _those_with_the_languages(readers)
 
@@ -140,7 +140,7 @@ def _those_with_the_languages(readers: list[Iterator[Pair]]) -> Iterator[Pair]:
             yield from reader
         except MissingLanguageError as error:
             errors.append(error)
-    if len(errors) == len(readers):
+    if errors and len(errors) == len(readers):
         raise errors[0]
     for passed_over in errors:
         log.warning("%s", passed_over)

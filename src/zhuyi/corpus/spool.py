@@ -16,7 +16,7 @@ from zhuyi.base.files import file_digest, replacing, write_whole
 from zhuyi.corpus.cache import Entry, cached, existing
 from zhuyi.corpus.cleaning import Report, clean, letters
 from zhuyi.corpus.pairs import CorpusOptions, Pair
-from zhuyi.corpus.readers import Files, read_found
+from zhuyi.corpus.readers import Files, read_corpus
 from zhuyi.corpus.survey import Survey
 
 PAIRS, SOURCES = "pairs.tsv", "sources.crc32"
@@ -31,13 +31,14 @@ class Spool:
         self._folder, facts = entry
         self.key, self._files = entry.folder.name, facts["files"]
         self.count: int = facts["count"]
+        self.counts: list[int] = facts.get("counts", [self.count])  # of each corpus that it joins
         self.digest: str = facts["digest"]  # of the text alone, wherever it came from
         self.report: str = facts["report"]
         self.warnings: list[str] = facts["warnings"]
         self.alphabet: str = facts["alphabet"]
         self.letters: list[int] = facts["letters"]  # of each side
 
-    def pairs(self, chosen: NDArray[np.bool_] | None = None) -> Iterator[Pair]:
+    def pairs(self, chosen: Iterable[object] | None = None) -> Iterator[Pair]:
         with (self._folder / PAIRS).open("rb") as file:
             for line in file if chosen is None else compress(file, chosen):
                 source, target, origin, number = line.decode().split("\t")
@@ -66,17 +67,31 @@ def spool(
     """
 
     def make(folder: Path, plain: bool = False) -> dict[str, Any]:
-        report, pairs = Report(name), read_found(corpora, options)
-        pairs = map(Pair.without_codes, pairs) if plain else pairs
+        report, readers = Report(name), [read_corpus(found, options) for found in corpora]
+        counts: list[int] = []
+
+        def in_turn() -> Iterator[Pair]:
+            for reader in readers:
+                counts.append(0)
+                yield from map(Pair.without_codes, reader) if plain else reader
+
+        def counted(pairs: Iterable[Pair]) -> Iterator[Pair]:
+            for pair in pairs:
+                counts[-1] += 1
+                yield pair
+
         survey = Survey(options, valid.pairs() if valid else []) if surveyed else None
-        pairs = survey.watching(pairs) if survey else pairs
-        facts = _write(folder, clean(pairs, report, max_letters), survey)
+        pairs = survey.watching(in_turn()) if survey else in_turn()
+        facts = _write(folder, counted(clean(pairs, report, max_letters)), survey)
+        facts["counts"] = counts
         return facts | {"report": str(report), "warnings": [*survey.warnings()] if survey else []}
 
     digests = [(path, file_digest(path)) for found in corpora for files in found for path in files]
     inputs = name, digests, options, max_letters, valid and valid.key
     # The first edition's key had no number.
-    editions = [inputs, *((*inputs, surveyed, edition) for edition in range(2, EDITION + 1))]
+    editions: list[tuple[object, ...]] = [inputs]
+    editions += [(*inputs, surveyed, edition) for edition in range(2, EDITION)]
+    editions += [(*inputs, surveyed, EDITION, [len(found) for found in corpora])]
     for edition in editions:
         if (entry := existing(cache, "text", edition)) and entry.facts["digest"] == begun_with:
             return Spool(entry)

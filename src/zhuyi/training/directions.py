@@ -96,7 +96,7 @@ def with_directions(
 def corpora_by_target(
     corpora: Corpora, options: Sequence[CorpusOptions]
 ) -> list[list[list[Files]]]:
-    """Return the files for each of `options`, which differ in their target language.
+    """Return each corpus's files for each of `options`, which differ in their target language.
 
     Every corpus is used for at least one target, and every target has at least one corpus.
     """
@@ -116,11 +116,13 @@ def corpora_by_target(
             raise errors[0]
         if means_folder(os.fspath(name), options[0]):
             warn_of_unread(Path(name), readers)
+        for each in options:
+            found[each].append([])
         for files, candidates in readers.items():
             for each in _served_by(files, candidates):
-                found[each].append([files])
+                found[each][-1].append(files)
     for each, files_found in found.items():
-        require(files_found, f"No corpus has pairs from {each.source} to {each.target}.")
+        require(any(files_found), f"No corpus has pairs from {each.source} to {each.target}.")
     return list(found.values())
 
 

@@ -30,7 +30,7 @@ FORMAT = 1
 RECIPE = "recipe.toml"
 # The keys of RunIdentity.inputs, which are stored, and shown in messages.
 LANGUAGES, START = "the languages", "the model to start from"
-CORPUS, VALIDATION = "the corpus", "the validation corpus"
+CORPUS, VALIDATION, MIX = "the corpus", "the validation corpus", "the corpora's weights"
 LOG, CURVES, TENSORBOARD = "log.jsonl", "curves.svg", "tensorboard"
 # These may change when a run is resumed, as they do not affect the weights.
 FREE_KEYS = {"save_every_steps", "log_every_steps", "tensorboard"}
@@ -127,7 +127,7 @@ class RunFolder:
             return None
         before, recipe, _ = run
         changes = [
-            name for name, value in identity.inputs.items() if before.inputs.get(name) != value
+            name for name, value in identity.inputs.items() if before.inputs.get(name, "") != value
         ]
         recipe = Recipe.from_settings(recipe).settings()  # with any keys that are newer than it
         for key in sorted((before.settings.keys() | identity.settings.keys()) - FREE_KEYS):

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from zhuyi.base.files import write_whole
@@ -20,7 +21,7 @@ from zhuyi.store.folder import read_description
 from zhuyi.subwords.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
 from zhuyi.subwords.tokenizer import Tokenizer
 from zhuyi.training.directions import Languages, corpora_by_target, with_directions
-from zhuyi.training.folder import CORPUS, LANGUAGES, START, VALIDATION, RunFolder, RunIdentity
+from zhuyi.training.folder import CORPUS, LANGUAGES, MIX, START, VALIDATION, RunFolder, RunIdentity
 from zhuyi.training.outcome import MAX_JUDGED
 from zhuyi.training.parts import Part, hold_out
 from zhuyi.training.preprocessing import VERSION, augment, preprocess
@@ -49,6 +50,7 @@ class RunArguments:
     settings: Settings
     init: Path | None
     cache: Path
+    weights: list[float]  # of the corpora, or [] if all count alike
 
 
 @dataclass(frozen=True)
@@ -73,6 +75,7 @@ def prepare(
         CORPUS: " ".join(text.digest for text in texts),
         VALIDATION: " ".join(held.digest for held in helds if held),
         START: first_weights,
+        MIX: ",".join(f"{weight:g}" for weight in arguments.weights),
     }
     identity = RunIdentity(inputs, arguments.settings)
     start = read_description(init) if init else None
@@ -80,11 +83,11 @@ def prepare(
     if stopped := folder.resume(identity):
         recipe, description = stopped
     else:
-        size = _size(texts, languages)
+        size = _size(texts, languages, arguments.weights)
         recipe = resolve(arguments.settings, size, machine, start.config if start else None)
         alphabet = "".join(sorted({letter for text in texts for letter in text.alphabet}))
         description = start and adapted(start, languages, alphabet, recipe.model["dropout"])
-    train, valid, reports = _split(texts, helds, languages, recipe)
+    train, valid, reports = _split(texts, helds, arguments, recipe)
 
     learned, checked = train, valid
     if description is None or description.task.knows_stand_ins:  # a run goes on as it began
@@ -135,22 +138,30 @@ def _read(
     return texts, helds
 
 
-def _size(texts: list[Spool], languages: Languages) -> CorpusSize:
+def _size(texts: list[Spool], languages: Languages, weights: list[float]) -> CorpusSize:
     written = [1, 0] if languages.both_ways else [1]  # the sides that are some direction's target
-    tokens = sum(t.count + t.letters[side] / LETTERS_A_TOKEN for t in texts for side in written)
+    tokens = 0.0
+    for text in texts:
+        copies = fmean(weights, text.counts) if weights else 1
+        tokens += copies * sum(text.count + text.letters[i] / LETTERS_A_TOKEN for i in written)
     return CorpusSize(tokens, minimum_size([t.alphabet for t in texts]) + languages.tag_count)
 
 
 def _split(
-    texts: list[Spool], helds: list[Spool | None], languages: Languages, recipe: Recipe
+    texts: list[Spool], helds: list[Spool | None], arguments: RunArguments, recipe: Recipe
 ) -> tuple[Parts, Parts, list[str]]:
     """Return each direction's pairs for training and for validation, and reports on them."""
     train, valid, reports = Parts(), Parts(), []
+    languages, weights = arguments.languages, arguments.weights
     for direction, text, held in zip(languages.directions, texts, helds, strict=False):
         parts = (Part.whole(text), Part.whole(held)) if held else hold_out(text, recipe)
         train[direction], valid[direction] = parts
         held_out = Report("Validation, held out of those", read=int(parts[1].chosen.sum()))
         reports += [text.report, held.report if held else str(held_out)]
+        if weights:
+            train[direction] = parts[0].weighted(weights, recipe.seed)
+            shares = (f"{n:,} pairs × {w:g}" for n, w in zip(text.counts, weights, strict=True))
+            reports.append(f"A pass has {', '.join(shares)}.")
     for source, target in languages.directions[len(texts) :]:
         for each in train, valid:
             each[source, target] = replace(each[target, source], swapped=True)

@@ -14,6 +14,7 @@ import torch
 from zhuyi.base.checks import check_value
 from zhuyi.base.hardware import thread_count
 from zhuyi.corpus.pairs import Corpora, CorpusOptions
+from zhuyi.corpus.readers import corpus_names
 from zhuyi.corpus.tokens import TokenStore
 from zhuyi.engines.devices import best_device, find_device, torch_threads
 from zhuyi.errors import require
@@ -37,6 +38,7 @@ from zhuyi.training.outcome import (
     overall,
     summary,
 )
+from zhuyi.training.parts import checked_weights
 from zhuyi.training.preparation import Prepared, RunArguments, prepare
 from zhuyi.training.process import keeping_freed_memory
 from zhuyi.training.progress import Progress, duration
@@ -58,6 +60,7 @@ def train(
     target: str | Sequence[str],
     out: PathLike,
     both_ways: bool = False,
+    weights: str | Sequence[float] | None = None,
     valid: Corpora | None = None,
     minutes: float | None = None,
     steps: int | None = None,
@@ -84,12 +87,14 @@ def train(
     flags = {"minutes": minutes, "steps": steps, "epochs": epochs, "preset": preset, "seed": seed}
     flags = {key: value for key, value in flags.items() if value is not None}
     given = gather_settings(config, {**flags, **(settings or {})})
+    corpora = corpus_names(corpus)
+    mix = checked_weights(weights, len(corpora))
     if init is not None:
         open_model(init := fetch_model(init))
     folder = RunFolder(Path(out), Path(cache) if cache else None)
     options = [CorpusOptions(source, code, encoding, columns) for code in languages.targets]
     prepared_in = Path(cache or folder.cache)
-    arguments = RunArguments(corpus, valid, languages, options, given, init, prepared_in)
+    arguments = RunArguments(corpora, valid, languages, options, given, init, prepared_in, mix)
     place = _device(device)
     threads = max(1, thread_count(None) // local_place()[1]) if threads is None else threads
     threads = thread_count(threads)
