@@ -20,7 +20,6 @@ from transformers import AutoModelForSeq2SeqLM
 
 from zhuyi import Translator, _native
 from zhuyi.engines.loading import load_model
-from zhuyi.interop import marian
 from zhuyi.interop.exporting import export_model
 from zhuyi.search.requests import SearchOptions
 from zhuyi.store.folder import open_model
@@ -44,18 +43,17 @@ def logit_gap(work: Work, name: str) -> float:
 
 def greedy(work: Work, checkpoint: str | None, scratch: Path) -> None:
     translator = Translator(work.model, precision="float32", threads=engines.THREADS)
-    ours = list(translator.stream(work.sources, beam=1, split=False))
+    ours = list(translator.stream(work.sources, beam=1, exact=True, split=False))
     peers = {
         "CTranslate2": engines.ctranslate2(
             work.export(scratch, None), work.prefix, 1, 0, 2, 32, "float32"
         )
     }
-    if checkpoint is None and not marian.obstacles(work.description.config):
-        checkpoint = str(scratch / "marian")
-        export_model(work.model, "marian", Path(checkpoint))
-    if checkpoint:
-        print(f"Largest gap to Transformers' logits: {logit_gap(work.every(3), checkpoint):.1e}")
-        peers["Transformers"] = engines.transformers(checkpoint, work.prefix_text, 1, 0)
+    if checkpoint is None:
+        checkpoint = str(scratch / "transformers")
+        export_model(work.model, "transformers", Path(checkpoint))
+    print(f"Largest gap to Transformers' logits: {logit_gap(work.every(3), checkpoint):.1e}")
+    peers["Transformers"] = engines.transformers(checkpoint, work.prefix_text, 1, 0)
     for name, peer in peers.items():
         lines = enumerate(zip(ours, peer(work.sources), strict=True), 1)
         differing = [(number, mine, other) for number, (mine, other) in lines if mine.text != other]

@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
+from rotary import rotate_self_attention
 from torch import Tensor, nn
 
 from zhuyi.model import ModelConfig, MultiHeadAttention, Transformer
@@ -65,6 +66,11 @@ def learn_positions(model: Model) -> None:
     model.positions = Learned(model.config.d_model)
 
 
+def rotate_positions(model: Model) -> None:
+    model.positions = Formula(lambda pos, _: 0 * pos)
+    rotate_self_attention(model)
+
+
 def undo_scaling(model: Model) -> None:
     for attention in modules(model, MultiHeadAttention):
         attention.w_q.register_forward_hook(lambda _, __, q: q * math.sqrt(model.config.d_k))
@@ -109,6 +115,7 @@ VARIANTS = {
     "slow-sine": Variant("PE = sin(pos / 30)", formula(lambda pos, _: (pos / 30).sin())),
     "learned": Variant("Learned positions", learn_positions),
     "sines-first": Variant("Sines first, then cosines", settings=(("positions", "sines_first"),)),
+    "rotary": Variant("Rotary positions", rotate_positions),
     "no-scaling": Variant("No division by √d_k", undo_scaling),
     "one-head": Variant("One head", settings=(("heads", 1), ("d_k", 0), ("d_v", 0))),
     "no-mask": Variant("No causal mask", unmask),

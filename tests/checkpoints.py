@@ -46,7 +46,7 @@ def shuffled_ids(models, extra):
 def randomize(model, half=False):
     torch.manual_seed(0)
     for name, tensor in [*model.named_parameters(), *model.named_buffers()]:
-        if "embed_positions" not in name:
+        if "embed_positions" not in name and tensor.is_floating_point():
             tensor.normal_("norm.weight" in name, 0.2)
             tensor.copy_(tensor.half() if half else tensor)
     return model.eval()

@@ -16,6 +16,8 @@ _HOMES = {"Translator": "zhuyi.translator", "train": "zhuyi.training.run"}
 
 
 def __getattr__(name: str) -> Any:
+    if name == "model":
+        return import_module("zhuyi.model")
     if name not in _HOMES:
         raise AttributeError(f"module 'zhuyi' has no attribute {name!r}")
     if name == "train":

@@ -1,16 +1,13 @@
 """Each variant changes what it says, and only a variant changes anything."""
 
-import runpy
-from pathlib import Path
-
 import pytest
 import torch
 from support import TINY
 from torch.testing import assert_close
+from variants import VARIANTS
 
 from zhuyi.model import ModelConfig, Transformer
 
-VARIANTS = runpy.run_path(Path(__file__).parents[2] / "experiments/variants.py")["VARIANTS"]
 CONFIG = ModelConfig(20, **TINY, dropout=0)
 SOURCE, TARGET = torch.tensor([[4, 5, 6, 7]]), torch.tensor([[2, 8, 9]])
 

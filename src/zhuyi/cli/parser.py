@@ -203,7 +203,7 @@ def _import(parser: Parser) -> None:
 def _export(parser: Parser) -> None:
     add = parser.add_argument
     add("model", metavar="MODEL", help=MODEL)
-    add("--format", required=True, choices=["ctranslate2", "marian"])
+    add("--format", required=True, choices=["ctranslate2", "transformers", "marian"])
     add("--out", required=True, metavar="DIR", help="a new folder, or an earlier export's")
     _overwrite(parser)
 

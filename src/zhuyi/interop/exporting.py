@@ -1,12 +1,13 @@
 """zhuyi export: a model folder becomes another toolkit's."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
 from zhuyi.base.files import config_last, staging
 from zhuyi.base.outputs import Outputs
 from zhuyi.errors import require
-from zhuyi.interop import ctranslate2, marian
+from zhuyi.interop import transformers
 from zhuyi.interop.fetching import fetch_model
 from zhuyi.store.cards import quoted_card
 from zhuyi.store.description import Description
@@ -39,11 +40,15 @@ def export_model(
         "target.spm": tokenizer.files[tokenizer.config.target_model],
         CARD: (_usage(description, format) + quoted_card(model, "Exported from")).encode(),
     }
-    if format == "marian":
-        files |= marian.files(description, weights)
+    if format == "ctranslate2":
+        from zhuyi.interop import ctranslate2  # it needs PyTorch
+
+        write = partial(ctranslate2.write, quantization=quantization)
+    else:
+        architecture = transformers.choose_architecture(description, format == "marian")
+        write = partial(transformers.write, architecture=architecture)
     with staging(out) as folder:
-        if format == "ctranslate2":
-            ctranslate2.write(description, weights, folder, quantization)
+        write(description, weights, folder)
         for name, content in files.items():
             (folder / name).write_bytes(content)
         own = [name for name in EXPORTED if outputs.check(out / name)]
@@ -63,21 +68,24 @@ def _usage(description: Description, format: str) -> str:
         text += "Encode with `source.spm` and decode with `target.spm`. "
         text += "It adds the end token itself.\n"
     else:
-        text += "Load it with `MarianMTModel` and `MarianTokenizer`.\n"
+        text += "Load it with `AutoModelForSeq2SeqLM` and `AutoTokenizer`. "
+        text += "The tokenizer needs the sentencepiece package.\n"
     if task.knows_stand_ins:
         text += (
             "\nIt learned with stand-ins. Write `X1`, `X2` for code and placeholders, and `B1` and "
             "`E1` around the text of a link or of emphasis. Put them back afterwards.\n"
         )
     if task.tagged_output:
-        text += (
-            "\nPut the piece for the source's language before the source. Give the target's as "
-            "`target_prefix`, and drop it from the output.\n\n"
-        )
+        text += "\nPut the piece for the source's language before the source. Give the target's "
+        if format == "ctranslate2":
+            text += "as `target_prefix`, and drop it from the output.\n\n"
+        else:
+            text += "id to `generate` as `forced_bos_token_id`.\n\n"
     elif any(task.targets.values()):
-        text += "\nPut the pieces for the target language before the source:\n\n"
-    if any(task.targets.values()):
-        text += "".join(
-            f"- {code}: `{' '.join(map(piece, ids))}`\n" for code, ids in task.targets.items()
-        )
+        text += "\nPut what asks for the target language before the source:\n\n"
+    for code, ids in task.targets.items() if any(task.targets.values()) else ():
+        pieces = [*map(piece, ids)]
+        # CTranslate2 takes pieces, and Transformers text.
+        tag = " ".join(pieces) if format == "ctranslate2" else "".join(pieces).replace("▁", " ")
+        text += f"- {code}: `{tag.strip()}`\n"
     return text

@@ -52,9 +52,6 @@ def read(checkpoint: Checkpoint) -> tuple[Description, dict[str, Stored]]:
     )
     description = _describe(checkpoint, config)
     weights = {ours: checkpoint.take(theirs) for ours, theirs in bart.layer_names(config)}
-    for stack in "encoder", "decoder":
-        for kind in "weight", "bias":
-            weights[f"{stack}.norm.{kind}"] = checkpoint.take(f"model.{stack}.layer_norm.{kind}")
     copies = bart.SHARED, bart.SOURCE, bart.TARGET, bart.OUTPUT
     weights["target_embedding.weight"] = checkpoint.take(*copies)
     checkpoint.ignore(bart.SINUSOIDS)

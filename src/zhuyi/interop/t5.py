@@ -8,9 +8,10 @@ from typing import Any
 from zhuyi.config import ModelConfig
 from zhuyi.interop.checkpoint import Checkpoint
 from zhuyi.interop.pieces import sentencepiece_model
-from zhuyi.interop.plain import activation_named, source_limit
+from zhuyi.interop.plain import activation_named, plain_weights, source_limit
 from zhuyi.interop.tensors import Stored
 from zhuyi.store.description import SEVERAL, UNNAMED, Description, Task
+from zhuyi.store.weights import Floats, WeightFile
 from zhuyi.subwords.tokenizer import Tokenizer, TokenizerConfig, Vocabulary
 
 # What Transformers assumes for a key that config.json leaves out.
@@ -130,3 +131,41 @@ def _task(saved: dict[str, Any], vocabulary: Vocabulary) -> Task:
     codes.sort(key=lambda code: (code != "en", len(code), code))
     targets = {code: vocabulary.encode(f"<2{code}>") for code in codes}
     return Task(SEVERAL, targets, limit, sources={code: [] for code in codes})
+
+
+def obstacles(config: ModelConfig) -> dict[str, bool]:
+    """Return each limit of T5's layers, and whether the model is past it."""
+    return {
+        "it is pre-norm (--set norm_first=true)": not config.norm_first,
+        "it has RMSNorm (--set norm=rms)": config.norm != "rms",
+        "its layers have no biases (--set bias=false)": config.bias,
+    }
+
+
+def exported(config: ModelConfig, file: WeightFile) -> tuple[dict[str, Any], dict[str, Floats]]:
+    """Return a model's settings and tensors under T5's names. This undoes `read`'s factors."""
+    d_head, activation = max(config.d_k, config.d_v), config.activation.replace("_tanh", "_new")
+    tied = config.tie_output and config.scale_embeddings  # T5 has one switch for both
+    settings = {
+        "vocab_size": config.vocab_size,
+        "num_layers": config.encoder_layers,
+        "num_decoder_layers": config.decoder_layers,
+        "decoder_layers": config.decoder_layers,  # `generate` sizes its cache by this name
+        "d_model": config.d_model,
+        "d_ff": config.d_ff,
+        "num_heads": config.heads,
+        "d_kv": d_head,
+        "dropout_rate": config.dropout,
+        "feed_forward_proj": f"gated-{activation}" if config.gated else activation,
+        "dense_act_fn": activation,  # or "gated-gelu" would mean the approximation
+        "layer_norm_epsilon": config.norm_epsilon,
+        "relative_attention_num_buckets": config.relative_buckets,
+        "relative_attention_max_distance": config.relative_max_distance,
+        "tie_word_embeddings": tied,
+    }
+    weights = plain_weights(config, file, d_head)
+    tensors = {"shared.weight": weights["target_embedding.weight"] * config.embedding_scale}
+    for ours, theirs in tensor_names(config):
+        factor = d_head**-0.5 if ours.endswith("w_q") else 1
+        tensors[f"{theirs}.weight"] = weights[f"{ours}.weight"] * factor
+    return settings, tensors | ({} if tied else {"lm_head.weight": weights["output.weight"]})

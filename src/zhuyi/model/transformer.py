@@ -1,5 +1,7 @@
 """The whole model (§3, Figure 1): token ids in, scores for each next token out."""
 
+from typing import Any
+
 import torch
 from torch import Tensor, nn
 
@@ -11,6 +13,8 @@ from zhuyi.model.stacks import Decoder, Encoder
 
 class Transformer(nn.Module):
     """The encoder-decoder model of Figure 1. A mask is [batch, length], and false at padding."""
+
+    tokenizer: Any  # only on a model from `zhuyi.model.load`
 
     def __init__(self, config: ModelConfig) -> None:
         super().__init__()
