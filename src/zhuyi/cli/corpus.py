@@ -3,6 +3,7 @@
 import sys
 from argparse import Namespace
 from contextlib import nullcontext
+from functools import partial
 
 from zhuyi.base.outputs import STANDARD, Outputs
 from zhuyi.corpus.cleaning import Report, clean
@@ -25,10 +26,11 @@ def run_corpus(arguments: Namespace) -> None:
         check_pairs_name(name)
         outputs.protect(files_read([*arguments.corpus, *valid], reading))
         outputs.check(name)
-    survey = Survey(reading, clean(read_pairs(valid, reading), valid_report) if valid else [])
+    kept = partial(clean, any_ratio=not reading.is_translation)
+    survey = Survey(reading, kept(read_pairs(valid, reading), valid_report) if valid else [])
     pairs = read_pairs(arguments.corpus, reading)
     with nullcontext() if name is None else writing_pairs(outputs, name, reading) as write:
-        for pair in clean(survey.watching(pairs), report):
+        for pair in kept(survey.watching(pairs), report):
             survey.add(pair)
             if write:
                 write(pair)

@@ -62,10 +62,14 @@ def translations(pairs: Iterable[Pair], report: Report) -> Iterator[Pair]:
     report.require_pairs()
 
 
-def clean(pairs: Iterable[Pair], report: Report, max_letters: int = MAX_LETTERS) -> Iterator[Pair]:
+def clean(
+    pairs: Iterable[Pair], report: Report, max_letters: int = MAX_LETTERS, any_ratio: bool = False
+) -> Iterator[Pair]:
+    """Yield the pairs worth learning. `any_ratio` is for a task whose sides differ in length."""
     for pair in translations(pairs, report):
         source, target = normalize(pair.source), normalize(pair.target)
-        if reason := fault(source, target, max_letters):
+        reason = fault(source, target, max_letters)
+        if reason and not (any_ratio and reason == LOPSIDED):
             report.skip(pair, reason)
         else:
             yield Pair(source, target, pair.file, pair.line)

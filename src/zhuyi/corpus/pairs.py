@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from zhuyi.errors import ZhuyiError
+from zhuyi.languages import are_two_languages
 
 CorpusName = str | os.PathLike[str]
 Corpora = CorpusName | Iterable[CorpusName]
@@ -37,6 +38,11 @@ class CorpusOptions(NamedTuple):
     target: str
     encoding: str = "utf-8"
     columns: str | None = None  # two names or numbers, joined by a comma
+
+    @property
+    def is_translation(self) -> bool:
+        """Whether the sides are in two languages. If not, they need not look like translations."""
+        return are_two_languages(self.source, self.target)
 
 
 class MissingLanguageError(ZhuyiError):

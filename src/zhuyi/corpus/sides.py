@@ -10,7 +10,7 @@ from babel import Locale
 
 from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.shifts import Shift, ShiftFinder
-from zhuyi.languages import base_language, main_script, usual_script
+from zhuyi.languages import are_two_languages, base_language, main_script, usual_script
 
 SPREAD = 50  # pairs, from all over a block, that show its languages
 IDENTIFIED, SURE = 3000, 0.5  # characters that the identifier reads, and how sure it must be
@@ -38,7 +38,7 @@ class SwapJudge:
                 return f"'{source}' is in {usual[1]} script and '{target}' in {usual[0]}"
             return None
         others = [base_language(target), base_language(source)]
-        if others[0] != others[1] and [*map(self.language_of, texts)] == others:
+        if are_two_languages(source, target) and [*map(self.language_of, texts)] == others:
             names = [Locale("en").languages.get(code, code) for code in others]
             return f"'{source}' reads as {names[0]} and '{target}' as {names[1]}"
         return None
@@ -64,7 +64,7 @@ class SideChecks:
     def __init__(self, options: CorpusOptions, judge: SwapJudge, sides: str = "sides") -> None:
         self._judge, self._sides = judge, sides
         # From en-US to en-GB, most sentences rightly stay as they are.
-        self._one_language = base_language(options.source) == base_language(options.target)
+        self._one_language = not options.is_translation
         self._file: _File | None = None
         self._faults: dict[str, list[str]] = {"swapped": [], "copied": [], "shifted": []}
 

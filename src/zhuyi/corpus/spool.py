@@ -21,7 +21,7 @@ from zhuyi.corpus.survey import Survey
 
 PAIRS, SOURCES = "pairs.tsv", "sources.crc32"
 BLOCK = 10_000
-EDITION = 3  # raise it when reading, cleaning or the survey changes its results
+EDITION = 4  # raise it when reading, cleaning or the survey changes its results
 
 
 class Spool:
@@ -63,12 +63,13 @@ def spool(
 
     `begun_with` is the digest of the text that a stopped run began with. If an earlier edition read
     these same files as that text, it is used, so that a corrected reader does not strand the run.
-    Failing that, the text is read without inline codes, as editions before the third read it.
+    Failing that, it is read as the first editions did: without inline codes or lopsided pairs.
     """
 
     def make(folder: Path, plain: bool = False) -> dict[str, Any]:
         report, readers = Report(name), [read_corpus(found, options) for found in corpora]
         counts: list[int] = []
+        any_ratio = not (options.is_translation or plain)
 
         def in_turn() -> Iterator[Pair]:
             for reader in readers:
@@ -82,7 +83,7 @@ def spool(
 
         survey = Survey(options, valid.pairs() if valid else []) if surveyed else None
         pairs = survey.watching(in_turn()) if survey else in_turn()
-        facts = _write(folder, counted(clean(pairs, report, max_letters)), survey)
+        facts = _write(folder, counted(clean(pairs, report, max_letters, any_ratio)), survey)
         facts["counts"] = counts
         return facts | {"report": str(report), "warnings": [*survey.warnings()] if survey else []}
 

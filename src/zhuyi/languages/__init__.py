@@ -93,6 +93,13 @@ def is_language(code: str) -> bool:
     return _likely_script(base_language(code)) is not None
 
 
+def are_two_languages(source: str, target: str) -> bool:
+    """Return whether a task is translation, unlike `en` to `en`, or `src` to `tgt`."""
+    return base_language(source) != base_language(target) and all(
+        map(is_language, (source, target))
+    )
+
+
 def same_language(first: str, second: str) -> bool:
     """Return whether two codes agree in every part that both have.
 

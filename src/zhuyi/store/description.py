@@ -11,6 +11,7 @@ from zhuyi.languages import base_language, check_code, is_language, match_langua
 from zhuyi.languages.chinese import Conversion, conversion, reader
 from zhuyi.store.weights import weight_shapes
 from zhuyi.subwords.tokenizer import Tokenizer
+from zhuyi.text.rules import Rule
 
 MAX_LENGTH = 1024  # tokens on either side, for any model
 STAND_INS = "stand-ins"
@@ -40,6 +41,7 @@ class Task:
     tagged_output: bool = False  # a target's one id opens the output, and is not before the source
     # For each of `sources`, the targets that it learned, defaults first. If empty, it has all.
     directions: dict[str, list[str]] = field(default_factory=dict)
+    rules_off: list[str] = field(default_factory=list)  # those that its training pairs broke
 
     def __post_init__(self) -> None:
         check_types(self)
@@ -50,6 +52,7 @@ class Task:
         tagged = all(len(ids) == 1 for ids in self.targets.values())
         require(tagged or not self.tagged_output, "an output's tag must be one id.")
         require(set(self.taught) <= set(SKILLS), f"taught may name only {', '.join(SKILLS)}.")
+        require(set(self.rules_off) <= set(Rule), f"rules_off may name only {', '.join(Rule)}.")
 
     @property
     def knows_stand_ins(self) -> bool:

@@ -28,6 +28,7 @@ from zhuyi.training.preprocessing import VERSION, augment, preprocess
 from zhuyi.training.recipes.auto import CorpusSize, Machine
 from zhuyi.training.recipes.presets import resolve
 from zhuyi.training.recipes.recipe import Recipe, Settings
+from zhuyi.training.rules import learn_rules, with_rules_off
 from zhuyi.training.starting import adapted, starter_for
 
 SMALL = 200_000  # pairs; with fewer, a model from nothing is far behind one from a starter
@@ -89,23 +90,29 @@ def prepare(
         description = start and adapted(start, languages, alphabet, recipe.model["dropout"])
     train, valid, reports = _split(texts, helds, arguments, recipe)
 
-    learned, checked = train, valid
-    if description is None or description.task.knows_stand_ins:  # a run goes on as it began
-        learned, checked = _preprocessed(cache, train, True), _preprocessed(cache, valid, False)
+    new = Task(languages.source, {languages.targets[0]: []}, LEAST_LIMIT, SKILLS)
+    task = description.task if description else new
+    if not stopped:  # a run goes on as it began
+        task = with_rules_off(task, learn_rules(cache, train, description, recipe.vocab_size))
+    learned, checked, off = train, valid, task.rules_off
+    if task.knows_stand_ins or off:
+        learned = _preprocessed(cache, train, off, augmented=True)
+        checked = _preprocessed(cache, valid, off, augmented=False)
     if description is None:
         forward = [*learned.values()][: len(texts)]  # the reverse has the same sentences
         ceiling = recipe.vocab_size - languages.tag_count
         tokenizer = _vocabulary(cache, forward, ceiling, machine.threads)
-        task = Task(languages.source, {languages.targets[0]: []}, LEAST_LIMIT, SKILLS)
         task, tokenizer = with_directions(task, tokenizer, languages.directions)
         config = ModelConfig(len(tokenizer.target), **recipe.model)
         description = Description(config, tokenizer, task)
     stores = [_tokens(cache, parts, description, machine.threads) for parts in (learned, checked)]
     if not stopped:
         # A model fails on sentences much longer than any it saw, so those are better cut.
-        seen, task = int(TokenStore.open(stores[0]).source.lengths.max()) - 1, description.task
+        seen = int(TokenStore.open(stores[0]).source.lengths.max()) - 1
         limit = min(max(task.max_source_length, seen), MAX_LENGTH // 2)
         description = replace(description, task=replace(task, max_source_length=limit))
+    if off:
+        reports.append(f"Rules for ordinary text that do not fit, and are off: {', '.join(off)}.")
     say("\n".join(reports))
     starter = starter_for(*languages.directions[0])
     if starter and sum(text.count for text in texts) < SMALL and not (start or stopped):
@@ -168,16 +175,17 @@ def _split(
     return train, valid, reports
 
 
-def _preprocessed(cache: Path, parts: Parts, augmented: bool) -> Parts:
+def _preprocessed(cache: Path, parts: Parts, rules_off: list[str], augmented: bool) -> Parts:
     def pairs(part: Part, options: CorpusOptions) -> Iterator[Pair]:
-        sentences = preprocess(part.pairs(), options)
+        sentences = preprocess(part.pairs(), options, rules_off)
         if not augmented:
             return sentences
-        return augment(sentences, [*preprocess(part.sample(AUGMENTATION_SAMPLE), options)])
+        sample = preprocess(part.sample(AUGMENTATION_SAMPLE), options, rules_off)
+        return augment(sentences, [*sample], rules_off)
 
     done = Parts()
     for direction, part in parts.items():
-        inputs = VERSION, part.text.key, part.key, direction, augmented
+        inputs = VERSION, part.text.key, part.key, direction, augmented, *rules_off
         make = partial(pairs, part, CorpusOptions(*direction))
         done[direction] = Part.whole(spool_pairs(cache, "lessons", inputs, make))  # a stored name
     return done

@@ -1,7 +1,7 @@
 """One segment is searched for, checked, and searched for again until its translation will do."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -17,7 +17,8 @@ from zhuyi.text.masking.matching import match_codes
 from zhuyi.text.masking.spacing import in_script_of
 from zhuyi.text.masking.stand_ins import carried, mask, unmask
 from zhuyi.text.masking.words import for_model
-from zhuyi.text.sentences import has_words, normalize_source
+from zhuyi.text.rules import Rule
+from zhuyi.text.sentences import normalize_source
 from zhuyi.translation.checks import Answer, Checks, count_faults, run_checks
 from zhuyi.translation.facts import compared, facts_of, outside
 from zhuyi.translation.fallbacks import Attempt, Failure, Fallback, lost_from
@@ -25,6 +26,7 @@ from zhuyi.translation.integrity import has_syntax, is_intact, repeats_a_code, w
 from zhuyi.translation.labels import is_sure
 from zhuyi.translation.model_input import (
     constraints_for,
+    guards_markup,
     make_request,
     masked_input,
     raw_input,
@@ -32,6 +34,7 @@ from zhuyi.translation.model_input import (
 from zhuyi.translation.names import without_known_names
 from zhuyi.translation.planning import Segment
 from zhuyi.translation.punctuation import ended_like, with_chinese_punctuation
+from zhuyi.translation.reading import is_translatable
 from zhuyi.translation.results import Draft, Search, merged, warning
 from zhuyi.translation.rounds import Request, Requester
 from zhuyi.translation.spelling import spell
@@ -51,13 +54,18 @@ class SegmentTranslator:
     fallbacks: Sequence[Fallback]
     checks: Checks
 
+    @property
+    def _off(self) -> list[str]:
+        return self.description.task.rules_off
+
     def translate(self, segment: Segment) -> Requester[list[Draft]]:
         """Return the drafts with the fewest faults, best first."""
         untaught = not self.description.task.knows_stand_ins
         paired = OPEN in segment.input.sentence.text
         if untaught and paired and (drafts := (yield from self._with_pairs_placed(segment))):
             return drafts
-        return [_finished(segment, draft) for draft in (yield from self._attempts(segment))]
+        drafts = yield from self._attempts(segment)
+        return [_finished(segment, draft, self._off) for draft in drafts]
 
     def _attempts(self, segment: Segment) -> Requester[list[Draft]]:
         description = self.description
@@ -74,7 +82,7 @@ class SegmentTranslator:
             if not (following := next(filter(None, (f(failure) for f in self.fallbacks)), None)):
                 break
             attempt = following
-            if drafts and not has_words(attempt.input.sentence.text):  # a term alone, say
+            if drafts and not is_translatable(attempt.input.sentence.text, self._off):  # a term
                 return [Draft(attempt.input.sentence, {}, drafts[0].searches)]
             drafts = yield from self._search(segment, attempt)
             if drafts and (not best or count_faults(drafts[0]) < count_faults(best[0])):
@@ -90,7 +98,7 @@ class SegmentTranslator:
         request = make_request(self.description, segment.language, shown.ids)
         if attempt.constrained:
             options = replace(options, beam=max(options.beam, CONSTRAINED_BEAM), exact=True)
-            request = request._replace(constraints=constraints_for(shown))
+            request = request._replace(constraints=constraints_for(shown, self._off))
         elif biased and segment.biases:
             request = request._replace(biases=segment.biases)
         [found] = yield Request([request], options)
@@ -109,6 +117,9 @@ class SegmentTranslator:
         shown, tokens = attempt.input, search.hypothesis.tokens
         syntax = shown.sentence.syntax
         text, warnings = spell(self.description.tokenizer, shown.text, shown.ids, tokens)
+        if not guards_markup(shown, self._off):
+            draft = Draft(unmask(text, {}), warnings, [search])
+            return self._checked(segment, attempt, draft)
         if shown.raw:
             text = mask(*match_codes(shown.names, for_model(find_codes(text, syntax))))
         elif has_syntax(text) and not has_syntax(shown.text):  # the model added markup of its own
@@ -163,7 +174,8 @@ class SegmentTranslator:
         tokenizer, language = self.description.tokenizer, segment.language
         sentence = attempt.input.sentence
         prose = MARKER.split(sentence.text)
-        sources = {i: normalize_source(text) for i, text in enumerate(prose) if has_words(text)}
+        asked = [i for i, text in enumerate(prose) if is_translatable(text, self._off)]
+        sources = {i: normalize_source(prose[i]) for i in asked}
         ids = {i: tokenizer.source.encode(text) for i, text in sources.items()}
         requests = [make_request(self.description, language, each) for each in ids.values()]
         drafts, found = [], (yield Request(requests, self.options))
@@ -181,12 +193,13 @@ class SegmentTranslator:
         return whole._replace(warnings=whole.warnings | warning("fragments"))
 
 
-def _finished(segment: Segment, draft: Draft) -> Draft:
+def _finished(segment: Segment, draft: Draft, rules_off: Collection[str]) -> Draft:
     """Return the draft with its source's last punctuation mark and its capitals."""
     source, text = segment.input.sentence.text, draft.text.text
-    if base_language(segment.language) in CHINESE:
+    if base_language(segment.language) in CHINESE and Rule.WIDE_MARKS not in rules_off:
         text = with_chinese_punctuation(text)
-    text = ended_like(source, text, segment.language, segment.cut) or text
+    if Rule.ENDINGS not in rules_off:
+        text = ended_like(source, text, segment.language, segment.cut) or text
     warnings = warning("cut") | draft.warnings if segment.cut else draft.warnings
     text = text.upper() if segment.capitals else text
     return Draft(CodedText(text, draft.text.codes), warnings, draft.searches)

@@ -1,33 +1,37 @@
 """A pair of texts becomes training examples, masked just as a text to translate is."""
 
+from collections.abc import Collection
+
 from zhuyi.corpus.cleaning import letters
 from zhuyi.text.coded import LAYOUT, CodedText
-from zhuyi.text.markup import find_codes
 from zhuyi.text.masking.matching import match_codes
-from zhuyi.text.masking.splitting import sentences_of
 from zhuyi.text.masking.stand_ins import MOST, Names, can_name, mask, name_codes
 from zhuyi.text.masking.words import for_model
 from zhuyi.text.sentences import normalize
+from zhuyi.translation.reading import coded, sentences
 
 # Two sentences are taken for each other's translation if their share of the paragraph's letters
 # is alike: within this factor, and so many letters.
 RATIO, SLACK = 1.6, 15
 
 
-def examples_of(source: str, target: str, first: str, second: str) -> list[tuple[str, str]]:
+def examples_of(
+    source: str, target: str, first: str, second: str, rules_off: Collection[str] = ()
+) -> list[tuple[str, str]]:
     """Return a pair, in the languages `first` and `second`, as sentences if its sides agree."""
-    whole = for_model(find_codes(source)), for_model(find_codes(target))
+    whole = for_model(coded(source, rules_off)), for_model(coded(target, rules_off))
     sources, targets = (
-        [sentence.body for sentence in sentences_of(side, language) if sentence.body.text]
+        [body for _, body, _ in sentences(side, language, rules_off) if body.text]
         for side, language in zip(whole, (first, second), strict=True)
     )
-    if sources and _agree(sources, targets):
+    if sources and sizes_agree(sources, targets):
         return [*map(masked_pair, sources, targets)]
     pair = masked_pair(*whole)
     return [pair if all(pair) else (source, target)]
 
 
-def _agree(sources: list[CodedText], targets: list[CodedText]) -> bool:
+def sizes_agree(sources: list[CodedText], targets: list[CodedText]) -> bool:
+    """Tell whether two sides have as many sentences, of like lengths."""
     if len(sources) != len(targets) or len(sources) == 1:
         return len(sources) == len(targets)
     sizes = [[letters(sentence.text) for sentence in side] for side in (sources, targets)]

@@ -3,18 +3,28 @@
 from collections.abc import Sequence
 
 from zhuyi.facts import Fact, compare, find_facts
+from zhuyi.facts.names import Name
 from zhuyi.store.description import Description
 from zhuyi.text.coded import CodedText, Kind
 from zhuyi.text.markup import find_codes
 from zhuyi.text.masking.spacing import with_spacing
 from zhuyi.text.masking.words import Replacement
+from zhuyi.text.rules import Rule
+from zhuyi.text.sentences import has_words
 from zhuyi.translation.resources.glossary import Term
 
 
 def facts_of(description: Description, sentence: CodedText, language: str) -> list[Fact]:
     """Return the facts of a sentence that is to go into `language`. All others come from here."""
-    knows = description.tokenizer.source.has_word
-    return find_facts(sentence.text, description.task.source, language, knows)
+    task, knows = description.task, description.tokenizer.source.has_word
+    if Rule.WORDLESS in task.rules_off and not has_words(sentence.text):
+        return []  # its digits are the model's whole task, and no facts within prose
+    facts = find_facts(sentence.text, task.source, language, knows)
+    return [f for f in facts if rule_for(f) not in task.rules_off] if task.rules_off else facts
+
+
+def rule_for(fact: Fact) -> Rule:
+    return Rule.NAMES if isinstance(fact, Name) else Rule.FACTS
 
 
 def outside(facts: Sequence[Fact], taken: Sequence[Term] | Sequence[Replacement]) -> list[Fact]:
@@ -43,6 +53,8 @@ def adapted(
 
     The memory has put the sentence's digits into it, in place of those of its source, `entry`.
     """
+    if {Rule.FACTS, Rule.WORDLESS} & {*description.task.rules_off}:
+        return None  # other digits may mean another translation altogether
     old = {fact.text for fact in facts_of(description, find_codes(entry), language)}
     facts = [fact for fact in facts_of(description, sentence, language) if fact.text not in old]
     names, coded = {code.text for code in sentence.codes}, find_codes(translation)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from math import log
 
 from zhuyi.facts.fact import Knows
-from zhuyi.languages import base_language, is_language
+from zhuyi.languages import are_two_languages
 from zhuyi.languages.scripts import foreign_runs
 
 PHRASE = 3  # so many words in lower case are the same in no two languages
@@ -19,7 +19,7 @@ def is_untranslated(source: str, output: str, languages: tuple[str, str], knows:
     """Tell whether `output` only copies a source that is more than names, such as `Windows API`."""
     if source.lower().rstrip(".:") != output.lower().rstrip(".:。："):
         return False
-    if len({*map(base_language, languages)}) == 1 or not all(map(is_language, languages)):
+    if not are_two_languages(*languages):
         return False
     words = _words(source)
     if not foreign_runs(source, languages[1]):  # `Status` is German too, as the model may know

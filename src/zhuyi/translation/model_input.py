@@ -1,5 +1,6 @@
 """A model input is one way of showing a sentence to the model, and becomes a search request."""
 
+from collections.abc import Collection
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -8,6 +9,7 @@ from zhuyi.store.description import MAX_LENGTH, Description
 from zhuyi.subwords.tokenizer import Tokenizer, Vocabulary
 from zhuyi.text.coded import CodedText
 from zhuyi.text.masking.stand_ins import STAND_INS, Names, mask, name_codes, precedence
+from zhuyi.text.rules import Rule
 from zhuyi.text.sentences import normalize_source
 from zhuyi.translation.checks import trigrams
 
@@ -55,6 +57,8 @@ def make_request(description: Description, language: str, ids: list[int]) -> Sea
 
 
 def _length_cap(description: Description, language: str, length: int) -> int:
+    if Rule.LENGTH_CAP in description.task.rules_off:
+        return MAX_LENGTH - 1
     if length > SHORT:
         ratio = _length_ratio(description.tokenizer, description.task.source, language)
         length = max(length, round(SPREAD * ratio * length))
@@ -73,11 +77,17 @@ def _length_ratio(tokenizer: Tokenizer, source: str, target: str) -> float:
     return len(tokenizer.target.encode(targets)) / len(tokenizer.source.encode(sources))
 
 
-def constraints_for(shown: ModelInput) -> Constraints:
+def constraints_for(shown: ModelInput, rules_off: Collection[str] = ()) -> Constraints:
     """Return what a search must keep to: each stand-in once, no markup, no loop, no early stop."""
     places, earlier = {name: i for i, name in enumerate(shown.names)}, precedence(shown.names)
     phrases = [Phrase(name, 1, 1, [places[e] for e in earlier[name]]) for name in shown.names]
-    unwanted = [*STAND_INS, *"`*%${}[]<>", "://"]
+    unwanted = [*STAND_INS, *"`*%${}[]<>", "://"] if guards_markup(shown, rules_off) else []
     phrases += [Phrase(text, 0, 0) for text in unwanted if text not in shown.text]
-    most = max(trigrams(shown.ids).values(), default=1)
-    return Constraints(phrases, min_length=len(shown.ids) // 2, max_repeats=most + 1)
+    least = 0 if Rule.TOO_SHORT in rules_off else len(shown.ids) // 2
+    most = None if Rule.REPEATS in rules_off else max(trigrams(shown.ids).values(), default=1) + 1
+    return Constraints(phrases, min_length=least, max_repeats=most)
+
+
+def guards_markup(shown: ModelInput, rules_off: Collection[str]) -> bool:
+    """Tell whether an output must have the input's codes, and no markup of the model's own."""
+    return bool(shown.names) or Rule.MARKUP not in rules_off

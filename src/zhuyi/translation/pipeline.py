@@ -9,13 +9,15 @@ from zhuyi.base.lines import checked_text
 from zhuyi.languages.chinese import respelled
 from zhuyi.search.requests import Searcher, SearchOptions
 from zhuyi.store.description import Description
-from zhuyi.text.coded import CodedText
+from zhuyi.text.coded import CodedText, format_codes
 from zhuyi.text.markup import find_codes, protect
+from zhuyi.text.rules import Rule
 from zhuyi.translation.assembly import assemble
 from zhuyi.translation.attempts import SegmentTranslator
 from zhuyi.translation.checks import CHECKS, Checks
 from zhuyi.translation.fallbacks import FALLBACKS, Fallback
 from zhuyi.translation.planning import Plan, choose_target, plan_line
+from zhuyi.translation.reading import coded
 from zhuyi.translation.resources import Resources
 from zhuyi.translation.results import Translation
 from zhuyi.translation.rounds import answer_all
@@ -60,6 +62,8 @@ class Pipeline:
         resources = self.resources(language)
         source = resources.glossary.freed(source) if resources.glossary else source
         source = protect(source, self.protected) if self.protected else source
+        if Rule.MARKUP in self.description.task.rules_off and not self._needs_codes(source, rest):
+            source = coded(rest, [Rule.MARKUP])
         plan = plan_line(self.description, resources, line, source, language, self.split)
         # The model reads Chinese in either script, but a glossary or a memory has only one.
         code = self.description.task.source
@@ -69,9 +73,14 @@ class Pipeline:
             return max(plan, second, key=_use_of_resources)
         return plan
 
+    def _needs_codes(self, source: CodedText, line: str) -> bool:
+        """Tell whether a text has codes that its document or the user wants kept, by any model."""
+        return bool(format_codes(source)) or any(each.search(line) for each in self.protected)
+
     def carry_out(self, plans: Iterable[Plan]) -> Iterator[Translation]:
         description, options, backend = self.description, self.options, self.searcher.backend
-        translator = SegmentTranslator(description, backend, options, self.fallbacks, self.checks)
+        checks = {n: c for n, c in self.checks.items() if n not in description.task.rules_off}
+        translator = SegmentTranslator(description, backend, options, self.fallbacks, checks)
         ahead, behind = tee(plans)
         segments = (segment for plan in ahead for segment in plan.segments)
         drafts = answer_all(map(translator.translate, segments), self.searcher, options)

@@ -11,14 +11,16 @@ from zhuyi.search.requests import MemoryBias
 from zhuyi.store.description import Description, Task
 from zhuyi.text.coded import MARKER, CodedText, format_codes
 from zhuyi.text.masking.spacing import GAP, in_script_of
-from zhuyi.text.masking.splitting import sentences_of
 from zhuyi.text.masking.stand_ins import can_name
 from zhuyi.text.masking.words import for_model
-from zhuyi.text.sentences import cut_to_fit, has_words, normalize_source
+from zhuyi.text.rules import Rule
+from zhuyi.text.sentences import cut_to_fit, normalize_source
 from zhuyi.translation.capitals import in_capitals, ordinary_case
 from zhuyi.translation.facts import adapted, facts_of, outside
 from zhuyi.translation.integrity import adds_arguments
 from zhuyi.translation.model_input import ModelInput, masked_input
+from zhuyi.translation.punctuation import DOTS
+from zhuyi.translation.reading import is_translatable, sentences
 from zhuyi.translation.resources import Resources
 from zhuyi.translation.resources.glossary import Term
 from zhuyi.translation.results import Match, Warnings, warning
@@ -74,10 +76,11 @@ def plan_line(
     split: bool,
 ) -> Plan:
     plan, (glossary, memory) = Plan(line, source, language, [], [], {}), resources
+    off = description.task.rules_off
 
     def add_exact_match(sentence: CodedText) -> bool:
         text = sentence.written()
-        if not (memory and has_words(text) and (found := memory.exact(sentence))):
+        if not (memory and is_translatable(text, off) and (found := memory.exact(sentence))):
             return False
         needed = source.protected() if format_codes(source) else []
         if any(found[0].count(code) != text.count(code) for code in set(needed)):
@@ -93,7 +96,8 @@ def plan_line(
         return bool(target)
 
     def add_foreign(sentence: CodedText) -> bool:
-        if other := other_language(sentence.text, description.task.source):
+        own = description.task.source
+        if other := Rule.FOREIGN not in off and other_language(sentence.text, own):
             is_dense = DENSE.search(sentence.text)  # if not, （ and ） are no part of its language
             text = sentence.text if is_dense else in_script_of(sentence.text, language)
             plan.parts.append(sentence._replace(text=text))
@@ -116,8 +120,8 @@ def plan_line(
 
     if add_exact_match(source):
         return plan._replace(remembered=True)
-    for lead, body, trail in sentences_of(for_model(source), description.task.source, split):
-        if plan.parts:
+    for lead, body, trail in sentences(for_model(source), description.task.source, off, split):
+        if plan.parts and Rule.SPACES not in off:
             plan.parts.append(CodedText(GAP))
         if lead.text:
             plan.parts.append(lead._replace(text=in_script_of(lead.text, language)))
@@ -134,10 +138,12 @@ def _parts_of(
 ) -> Iterator[CodedText | Segment]:
     """Yield a sentence as one segment, or as several if it is too long for the model."""
     vocabulary, limit = description.tokenizer.source, description.task.max_source_length
-    label = body.text.endswith(("...", "…")) and _LABEL_WITH_DOTS.fullmatch(body.text)
+    off = description.task.rules_off
+    has_dots = body.text.endswith(DOTS) and Rule.ENDINGS not in off
+    label = has_dots and _LABEL_WITH_DOTS.fullmatch(body.text)
     if label:  # the dots of a menu item mean that a dialog opens
         body = body._replace(text=label[1])
-    if capitals := in_capitals(body.text):
+    if capitals := in_capitals(body.text) and Rule.CAPITALS not in off:
         body = body._replace(text=ordinary_case(body.text, vocabulary))
 
     def size(text: str) -> int:
@@ -150,7 +156,7 @@ def _parts_of(
         for i, piece in enumerate(body.divided(cut_to_fit(body.text, size, limit))):
             if i:
                 yield CodedText(GAP)
-            if has_words(piece.text):
+            if is_translatable(piece.text, off):
                 yield Segment(masked_input(piece, vocabulary), language, capitals, cut=True)
             else:
                 yield piece

@@ -7,12 +7,13 @@ from zhuyi.text.masking.spacing import writes_spaces
 
 LABEL = 5  # words at most
 FULL_STOPS = ".。"
+DOTS = "...", "…"
 
 _NARROW, _WIDE = ",:;", "，：；"
 _TO_WIDE = str.maketrans(",:;?!.()", "，：；？！。（）")
 # Marks between Latin letters or digits belong to those: 1,250 and 3:30. So do a row of dots.
 _ASCII_MARK = re.compile(
-    rf"""[ ]*+(?:(?:(?<![!-~])|(?![,;:?!]++[ ]?[!-~]))(?:[,;]|(?<!:):(?![:/)(])|[?!]++)
+    r"""[ ]*+(?:(?:(?<![!-~])|(?![,;:?!]++[ ]?[!-~]))(?:[,;]|(?<!:):(?![:/)(])|[?!]++)
         |(?<![.\d])(?:(?<![!-~])\.(?![!-~])|(?<![.][A-Za-z])\.$)|(?<=\d)\.$)[ ]*+""",
     re.VERBOSE,
 )

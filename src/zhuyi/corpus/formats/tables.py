@@ -145,6 +145,8 @@ class Table:
             )
             if len({language_of(cell, options) for cell in first} - {None}) > 1:
                 raise MissingLanguageError(self.name, options, first, BY_NUMBER)
+        if not options.is_translation and (numbered(options) or max(map(len, wide)) == 2):
+            return  # any symbols may be the task, and there are no other columns to mean
         for i in self._columns:
             worded = sum(has_words(_cell(cells, i)) for cells in wide)
             require(

@@ -1,6 +1,6 @@
 """Preprocessing gives a corpus the form that the model sees in translating, and augments it."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 
 from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.training.preprocessing.augmentation import Augmenter
@@ -9,16 +9,20 @@ from zhuyi.translation.examples import examples_of
 VERSION = 1  # raise it when these results change, so that no cache serves the old ones
 
 
-def preprocess(pairs: Iterable[Pair], options: CorpusOptions) -> Iterator[Pair]:
+def preprocess(
+    pairs: Iterable[Pair], options: CorpusOptions, rules_off: Collection[str] = ()
+) -> Iterator[Pair]:
     """Yield the pairs as sentences with stand-ins, each with its pair's file and line."""
     for pair in pairs:
-        for source, target in examples_of(pair.source, pair.target, options.source, options.target):
+        for source, target in examples_of(pair.source, pair.target, *options[:2], rules_off):
             yield Pair(source, target, pair.file, pair.line)
 
 
-def augment(pairs: Iterable[Pair], sample: list[Pair]) -> Iterator[Pair]:
+def augment(
+    pairs: Iterable[Pair], sample: list[Pair], rules_off: Collection[str] = ()
+) -> Iterator[Pair]:
     """Yield the preprocessed `pairs`, some followed by changed copies that name no file."""
-    augmenter = Augmenter([pair[:2] for pair in sample])
+    augmenter = Augmenter([pair[:2] for pair in sample], rules_off)
     for pair in pairs:
         yield pair
         for source, target in augmenter.variants(pair.source, pair.target):

@@ -6,12 +6,13 @@ between the two stand-ins of a pair.
 
 import random
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import count
 
 from zhuyi.languages import HAN
 from zhuyi.text.markup.names import STAND_IN
 from zhuyi.text.masking.stand_ins import MOST, spaced
+from zhuyi.text.rules import Rule
 from zhuyi.training.preprocessing.lexicon import learn_lexicon, words_of
 
 # The share of the pairs that should have each of these. Augmentation adds what a corpus lacks.
@@ -29,7 +30,7 @@ _SYLLABLES = [c + v for c in "bdfghjklmnprstvwz" for v in "aeiou"] + [*"klmnrstx
 class Augmenter:
     """Makes changed copies of pairs, at rates that make up for what a `sample` lacks."""
 
-    def __init__(self, sample: Sequence[Text]) -> None:
+    def __init__(self, sample: Sequence[Text], rules_off: Collection[str] = ()) -> None:
         self._random = random.Random(0)
         self._lexicon = learn_lexicon(sample) if len(sample) >= MIN_PAIRS else {}
         shares = [
@@ -40,6 +41,11 @@ class Augmenter:
         # Real numbers are mostly the same few, so they are varied even where there are enough.
         self._vary_rate = min(0.5, NUMBERS / max(shares[2], 1e-9)) if self._lexicon else 0
         self._number_rate = NUMBERS - shares[2] * self._vary_rate
+        # A model is not taught to copy what its own pairs do not.
+        self._stand_in_rate *= Rule.MARKUP not in rules_off
+        self._name_rate *= Rule.NAMES not in rules_off
+        if Rule.FACTS in rules_off:
+            self._vary_rate = self._number_rate = 0
 
     def variants(self, source: str, target: str) -> Iterator[Text]:
         pair, chance = (source, target), self._random.random
