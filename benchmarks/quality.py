@@ -1,4 +1,7 @@
-"""BLEU on Multi30k after Sockeye and Zhuyi have trained for the same time. Linux only."""
+"""BLEU on Multi30k after Sockeye and Zhuyi have trained for the same time. Linux only.
+
+With --tasks, the share of exactly right outputs after a minute on tasks that are no translation.
+"""
 
 import os
 import subprocess
@@ -8,13 +11,14 @@ from argparse import ArgumentParser
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from harness import chart
+from harness import chart, tasks
 from training import THREADS, TUNED, Shape, sockeye, write_pieces
 
 from zhuyi import Translator
 from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.evaluation import corpus_scores
+from zhuyi.store.folder import read_description
 
 PIECES = 4534  # as many as `auto` gives this corpus
 # Sockeye's best settings on the validation text, for about two minutes and about ten.
@@ -63,14 +67,35 @@ def with_sockeye(
     return seconds, [vocabulary.decode([*map(vocabulary.id_of, line.split())]) for line in lines]
 
 
+def sequence_task(name: str, tatoeba: Path) -> str:
+    """Train for a minute with the default flags, and say how much of the test is exactly right."""
+    train, test = tasks.split(tasks.TASKS[name](tatoeba))
+    command = (
+        f"-m zhuyi train pairs.tsv --from src --to tgt --minutes 1 --threads {THREADS} --out m"
+    )
+    with TemporaryDirectory() as folder:
+        Path(folder, "pairs.tsv").write_text("".join(f"{s}\t{t}\n" for s, t in train), "utf-8")
+        seconds = timed([sys.executable, *command.split()], folder, {})
+        results = [*Translator(Path(folder, "m")).stream(source for source, _ in test)]
+        off = ", ".join(read_description(Path(folder, "m")).task.rules_off)
+    right = sum(result.text == target for result, (_, target) in zip(results, test, strict=True))
+    return f"{name}: {right / len(test):.1%} right after {seconds:.0f} s. Rules off: {off}"
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__, epilog="Other flags go to Sockeye's training.")
-    parser.add_argument("data", type=Path, help="the folder of Multi30k")
-    parser.add_argument("sockeye", metavar="PYTHON", help="of an environment that has Sockeye")
+    parser.add_argument("data", type=Path, help="the folder of Multi30k, or for --tasks of Tatoeba")
+    which = parser.add_mutually_exclusive_group(required=True).add_argument
+    which("sockeye", nargs="?", metavar="PYTHON", help="of an environment that has Sockeye")
+    which("--tasks", nargs="*", choices=tasks.TASKS, help="by default all; pinyin needs pypinyin")
     parser.add_argument("--runs", nargs="+", choices=RUNS, default=[*RUNS])
     parser.add_argument("--chart", type=Path, help="draw the results in this SVG file")
     arguments, flags = parser.parse_known_args()
     data = arguments.data.absolute()
+    if arguments.tasks is not None:
+        for name in arguments.tasks or tasks.TASKS:
+            print(sequence_task(name, data), flush=True)
+        return
     valid, test = (
         [*read_pairs(data / n, CorpusOptions("en", "de"))] for n in ("valid", "test2016")
     )

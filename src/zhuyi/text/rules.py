@@ -1,6 +1,6 @@
 """Translating follows rules that suit ordinary text. A model lists those that are off for it.
 
-`training/preprocessing/rules.py` tests each on the training pairs. Their names are stored.
+`training/rules/` tests each on the training pairs. Their names are stored.
 """
 
 from enum import StrEnum, auto

@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
-from statistics import fmean
 from typing import Any
 
 from zhuyi.base.files import write_whole
@@ -25,15 +24,15 @@ from zhuyi.training.folder import CORPUS, LANGUAGES, MIX, START, VALIDATION, Run
 from zhuyi.training.outcome import MAX_JUDGED
 from zhuyi.training.parts import Part, hold_out
 from zhuyi.training.preprocessing import VERSION, augment, preprocess
-from zhuyi.training.recipes.auto import CorpusSize, Machine
+from zhuyi.training.recipes.auto import Machine
 from zhuyi.training.recipes.presets import resolve
 from zhuyi.training.recipes.recipe import Recipe, Settings
 from zhuyi.training.rules import learn_rules, with_rules_off
+from zhuyi.training.sizing import corpus_size
 from zhuyi.training.starting import adapted, starter_for
 
 SMALL = 200_000  # pairs; with fewer, a model from nothing is far behind one from a starter
 LEAST_LIMIT = 64  # source tokens that a new model accepts, however short its corpus's sentences
-LETTERS_A_TOKEN = 4.5
 SAMPLE = 20_000_000  # letters that the vocabulary is learned from
 AUGMENTATION_SAMPLE = 5000  # pairs that show what a corpus lacks, and which words can be replaced
 
@@ -80,13 +79,13 @@ def prepare(
     }
     identity = RunIdentity(inputs, arguments.settings)
     start = read_description(init) if init else None
+    alphabet = "".join(sorted({letter for text in texts for letter in text.alphabet}))
     description: Description | None
     if stopped := folder.resume(identity):
         recipe, description = stopped
     else:
-        size = _size(texts, languages, arguments.weights)
+        size = corpus_size(texts, languages, arguments.weights, anew=not start)
         recipe = resolve(arguments.settings, size, machine, start.config if start else None)
-        alphabet = "".join(sorted({letter for text in texts for letter in text.alphabet}))
         description = start and adapted(start, languages, alphabet, recipe.model["dropout"])
     train, valid, reports = _split(texts, helds, arguments, recipe)
 
@@ -101,6 +100,8 @@ def prepare(
     if description is None:
         forward = [*learned.values()][: len(texts)]  # the reverse has the same sentences
         ceiling = recipe.vocab_size - languages.tag_count
+        added = {c for part in forward for c in part.text.alphabet} - {*alphabet}  # by augmentation
+        ceiling = max(ceiling, min(ceiling + len(added), minimum_size([alphabet, *added])))
         tokenizer = _vocabulary(cache, forward, ceiling, machine.threads)
         task, tokenizer = with_directions(task, tokenizer, languages.directions)
         config = ModelConfig(len(tokenizer.target), **recipe.model)
@@ -143,15 +144,6 @@ def _read(
             logging.getLogger("zhuyi").warning(warning)
         texts.append(text)
     return texts, helds
-
-
-def _size(texts: list[Spool], languages: Languages, weights: list[float]) -> CorpusSize:
-    written = [1, 0] if languages.both_ways else [1]  # the sides that are some direction's target
-    tokens = 0.0
-    for text in texts:
-        copies = fmean(weights, text.counts) if weights else 1
-        tokens += copies * sum(text.count + text.letters[i] / LETTERS_A_TOKEN for i in written)
-    return CorpusSize(tokens, minimum_size([t.alphabet for t in texts]) + languages.tag_count)
 
 
 def _split(

@@ -12,6 +12,7 @@ STEPS_SHARE = 0.7  # of a budget in minutes; the rest goes to the optimizer, sta
 class CorpusSize(NamedTuple):
     tokens: float  # of the target side, estimated before there is a vocabulary
     smallest_vocabulary: int
+    spelled: bool = False  # its tokens are single characters
 
 
 class Machine(Protocol):
@@ -52,7 +53,8 @@ def auto(given: Settings, corpus: CorpusSize, machine: Machine) -> Settings:
     """Return settings for the widest pre-norm model that the budget and corpus can train."""
     epochs = round(clamp(10 * (corpus.tokens / 400_000) ** -0.5, 1, 60))
     budget = {} if has_budget(given) else {"epochs": epochs}
-    pieces = corpus.smallest_vocabulary + round(min(6 * corpus.tokens**0.5, 32_000))
+    merged = 0 if corpus.spelled else round(min(6 * corpus.tokens**0.5, 32_000))
+    pieces = corpus.smallest_vocabulary + merged
     work_a_minute = 60 * STEPS_SHARE * machine.speed(given) if given.get("minutes") else 0
 
     def batch_for(tokens: float) -> int:

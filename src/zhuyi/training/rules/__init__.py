@@ -1,40 +1,23 @@
 """A rule of translating that the training pairs break is turned off for their model."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from hashlib import sha256
 from pathlib import Path
-from typing import NamedTuple
 
 from zhuyi.config import ModelConfig
 from zhuyi.corpus.cache import cached
 from zhuyi.corpus.pairs import Pair
-from zhuyi.evaluation import keeps_spans
-from zhuyi.facts import compare
-from zhuyi.languages import CHINESE, HAN, UNSPACED, are_two_languages, base_language
-from zhuyi.languages.scripts import other_language
+from zhuyi.languages import are_two_languages
 from zhuyi.store.description import MAX_LENGTH, Description, Direction, Task
 from zhuyi.subwords.learning import learn_tokenizer, minimum_size
-from zhuyi.text.coded import CodedText, Kind
-from zhuyi.text.markup import find_codes
-from zhuyi.text.markup.names import STAND_IN
-from zhuyi.text.masking.spacing import writes_spaces
-from zhuyi.text.masking.splitting import Sentence, sentences_of
 from zhuyi.text.masking.words import for_model
 from zhuyi.text.rules import Rule
-from zhuyi.text.sentences import has_words
 from zhuyi.training.parts import Part
 from zhuyi.training.preprocessing import VERSION
 from zhuyi.training.rules.verdicts import TESTS, Case, Verdict, keeps_markup
-from zhuyi.translation.capitals import in_capitals
-from zhuyi.translation.checks import CHECKS, Answer
-from zhuyi.translation.examples import sizes_agree
-from zhuyi.translation.facts import facts_of, rule_for
-from zhuyi.translation.integrity import has_syntax, is_intact
-from zhuyi.translation.model_input import make_request
-from zhuyi.translation.punctuation import DOTS, ended_like, with_chinese_punctuation
 from zhuyi.translation.reading import coded
 
 SAMPLE = 1000  # pairs of each direction
