@@ -46,7 +46,9 @@ def test_each_shape_has_our_logits_and_greedy_output(tmp_path, model_type, setti
 
 
 def test_a_starter_translates_a_padded_batch_as_it_does_in_zhuyi(tmp_path, capsys):
-    assert run_main(capsys, "export", "zh-en", "--format", "transformers", "--out", tmp_path)[0] == 0
+    assert (
+        run_main(capsys, "export", "zh-en", "--format", "transformers", "--out", tmp_path)[0] == 0
+    )
     model = AutoModelForSeq2SeqLM.from_pretrained(tmp_path)
     tokenizer = AutoTokenizer.from_pretrained(tmp_path)
     lines = ["我明天很忙。", "如果服务器没有响应，请重新启动它。", "你有猫吗？"]
