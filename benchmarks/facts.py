@@ -4,10 +4,12 @@ Each fact is drawn as a value, and spelled here for the source and, as a pattern
 None of Zhuyi's own reading of facts is used, and nor is Babel.
 """
 
+import csv
 import random
 import re
 from argparse import ArgumentParser
 from collections import Counter
+from pathlib import Path
 from typing import NamedTuple
 
 from zhuyi import Translator
@@ -16,51 +18,9 @@ MODELS = {"en-zh": "en-zh", "zh-en": "zh-en", "en-de": "en-de", "de-en": "de-en"
 MODELS |= {"google-t5/t5-small": "en-de"}
 FLAGS = {"numbers", "facts"}
 
-# English | German | Chinese. The repairs were developed on `valid`, and `test` is only reported.
-TEMPLATES = {
-    "valid": """
-The limit is {count} requests. | Das Limit beträgt {count} Anfragen. | 上限是{count}个请求。
-Take {measure} every morning. | Nehmen Sie jeden Morgen {measure}. | 每天早上服用{measure}。
-The ticket costs {money}. | Die Karte kostet {money}. | 这张票的价格是{money}。
-The meeting is on {date} at {time}. | Das Treffen ist am {date} um {time}. | 会议定在{date}{time}。
-We ship on {weekday}. | Wir liefern am {weekday}. | 我们{weekday}发货。
-Install it with {name}. | Installieren Sie es mit {name}. | 请使用 {name} 安装它。
-The tolerance is {signed}. | Die Toleranz beträgt {signed}. | 公差为{signed}。
-Sales rose by {percent} in {month}. | Der Umsatz stieg im {month} um {percent}. | {month}的销售额增长了{percent}。
-The city has {big} inhabitants. | Die Stadt hat {big} Einwohner. | 这座城市有{big}居民。
-Set the factor to {decimal}. | Setzen Sie den Faktor auf {decimal}. | 将系数设置为{decimal}。
-Order {id} weighs {measure} and costs {money}. | Bestellung {id} wiegt {measure} und kostet {money}. | 订单 {id} 重{measure}，价格为{money}。
-Please ask {name} before {time}. | Bitte fragen Sie {name} vor {time}. | 请在{time}之前询问 {name}。
-The sign says {foreign} in red. | Auf dem Schild steht {foreign} in Rot. | 牌子上用红色写着 {foreign}。
-Wait {duration}, and then try again. | Warten Sie {duration} und versuchen Sie es erneut. | 等待{duration}，然后重试。
-{name} stores up to {count} files. | {name} speichert bis zu {count} Dateien. | {name} 最多存储{count}个文件。
-Run `sync` on **{weekday}** to free {measure}. | Führen Sie `sync` am **{weekday}** aus, um {measure} freizugeben. | 在**{weekday}**运行 `sync` 可释放{measure}。
-""",
-    "test": """
-Our warehouse holds {count} boxes. | Unser Lager fasst {count} Kisten. | 我们的仓库存放着{count}个箱子。
-Do not exceed {measure} in any case. | Überschreiten Sie auf keinen Fall {measure}. | 任何情况下都不要超过{measure}。
-A refund of {money} was sent on {date}. | Eine Erstattung von {money} wurde am {date} gesendet. | {money}的退款已于{date}发出。
-The office closes at {time} on {weekday}. | Das Büro schließt am {weekday} um {time}. | 办公室{weekday}{time}关门。
-The report was written by {name}. | Der Bericht wurde von {name} geschrieben. | 这份报告是 {name} 写的。
-If the reading is {signed}, stop the machine. | Wenn der Messwert {signed} ist, stoppen Sie die Maschine. | 如果读数为{signed}，请停止机器。
-Only {percent} of the {count} users answered. | Nur {percent} der {count} Benutzer haben geantwortet. | {count}名用户中只有{percent}作了回答。
-The service handled {big} messages last year. | Der Dienst hat letztes Jahr {big} Nachrichten verarbeitet. | 该服务去年处理了{big}条消息。
-Multiply the result by {decimal} before you save it. | Multiplizieren Sie das Ergebnis vor dem Speichern mit {decimal}. | 保存之前，将结果乘以{decimal}。
-Replace part {id} after {duration}. | Ersetzen Sie das Teil {id} nach etwa {duration} Betrieb. | {duration}后更换部件 {id}。
-The contract ends in {month}. | Der Vertrag endet im {month}. | 合同将于{month}到期。
-The price fell from {money} to {money}. | Der Preis fiel von {money} auf {money}. | 价格从{money}降到了{money}。
-She wrote {foreign} on the first page. | Sie schrieb {foreign} auf die erste Seite. | 她在第一页写下了 {foreign}。
-{name} needs at least {measure} for this step. | {name} braucht für diesen Schritt mindestens {measure}. | {name} 在这一步至少需要{measure}。
-Support for {name} ends on {date}. | Die Unterstützung für {name} endet am {date}. | 对 {name} 的支持将于{date}结束。
-Backups start at {time} and take about {duration}. | Sicherungen beginnen um {time} und dauern etwa {duration}. | 备份在{time}开始，大约需要{duration}。
-See [the offer](offer.md), which is {money} until {weekday}. | Siehe [das Angebot](offer.md), das bis {weekday} {money} kostet. | 请参阅[报价](offer.md)，{weekday}之前的价格是{money}。
-Mix {measure} of the first with {measure} of the second. | Mischen Sie {measure} vom ersten mit {measure} vom zweiten. | 将{measure}的第一种与{measure}的第二种混合。
-On {date}, {name} paid {money} for {count} licenses. | Am {date} zahlte {name} {money} für {count} Lizenzen. | {date}，{name} 为{count}个许可证支付了{money}。
-Maximum: {measure} | Maximum: {measure} | 最大值：{measure}
-Why did the error rate reach {percent} on {weekday}? | Warum erreichte die Fehlerquote am {weekday} {percent}? | 为什么{weekday}的错误率达到了{percent}？
-Set `limit` to {count} if the value stays {signed}. | Setzen Sie `limit` auf {count}, wenn der Wert {signed} bleibt. | 如果该值保持{signed}，请将 `limit` 设为{count}。
-""",
-}
+# The repairs were developed on the templates of `valid`, and those of `test` are only reported.
+PARTS = ["valid", "test"]
+TEMPLATES = Path(__file__).with_name("facts-templates.tsv")
 LANGUAGES = ["en", "de", "zh"]
 MONTHS = {
     "en": "January February March April May June July August September October November December",
@@ -78,14 +38,16 @@ SMALL = {
     "zh": "零 一 [二两] 三 四 五 六 七 八 九 十 十一 十二",
 }
 # Each has its symbols, and then its names in each language. A source has the first of these.
-UNITS = """mg milligrams Milligramm 毫克, kg kilograms|kilos Kilogramm|Kilo 千克|公斤, g grams Gramm 克,
-    km kilometers|kilometres Kilometer 公里|千米, mm millimeters Millimeter 毫米, cm centimeters Zentimeter 厘米,
-    ml|mL milliliters Milliliter 毫升, GB gigabytes Gigabyte GB|吉字节, MB megabytes Megabyte MB|兆字节,
-    kW kilowatts Kilowatt 千瓦, V volts Volt 伏|伏特, µg micrograms Mikrogramm 微克"""
+UNITS = """mg milligrams Milligramm 毫克, kg kilograms|kilos Kilogramm|Kilo 千克|公斤,
+    g grams Gramm 克, km kilometers|kilometres Kilometer 公里|千米, mm millimeters Millimeter 毫米,
+    cm centimeters Zentimeter 厘米, ml|mL milliliters Milliliter 毫升,
+    GB gigabytes Gigabyte GB|吉字节, MB megabytes Megabyte MB|兆字节, kW kilowatts Kilowatt 千瓦,
+    V volts Volt 伏|伏特, µg micrograms Mikrogramm 微克"""
 DURATIONS = """s seconds Sekunden 秒, min minutes Minuten 分钟, h hours Stunden 小时|个小时,
     d days Tage 天, wk weeks Wochen 周|个星期|星期"""
 CURRENCIES = """$|USD dollars|US.dollars Dollar|US-Dollar 美元, €|EUR euros Euro 欧元,
-    £|GBP British.pounds|pounds britische.Pfund|Pfund 英镑, CHF Swiss.francs Schweizer.Franken|Franken 瑞士法郎"""
+    £|GBP British.pounds|pounds britische.Pfund|Pfund 英镑,
+    CHF Swiss.francs Schweizer.Franken|Franken 瑞士法郎"""
 SYLLABLES = "ka ri zo ven tal mir qua lo dex bru sha ny pel vo gar thi ru fen ja wik"
 FOREIGN = "Выход Привет שלום مرحبا Καλημέρα 안녕하세요 ありがとう नमस्ते สวัสดี"
 BEFORE, AFTER = r"(?<![\d.,:])", r"(?![.,:]?\d)"
@@ -284,12 +246,11 @@ class Facts:
 def generate(pair: str, part: str, count: int) -> list[tuple[str, list[tuple[str, Fact]]]]:
     """Return sentences, each with its facts and their kinds."""
     source, target = pair.split("-")
-    facts, sentences = Facts(source, target, seed=[*TEMPLATES].index(part)), []
-    rows = TEMPLATES[part].strip().splitlines()
+    facts, sentences = Facts(source, target, seed=PARTS.index(part)), []
+    with TEMPLATES.open(encoding="utf-8") as file:
+        rows = [row[source] for row in csv.DictReader(file, delimiter="\t") if row["part"] == part]
     for number in range(count):
-        pieces = re.split(
-            r"\{(\w+)\}", rows[number % len(rows)].split(" | ")[LANGUAGES.index(source)]
-        )
+        pieces = re.split(r"\{(\w+)\}", rows[number % len(rows)])
         drawn = [(kind, getattr(facts, kind)()) for kind in pieces[1::2]]
         pieces[1::2] = [fact.source for _, fact in drawn]
         sentences.append(("".join(pieces).replace(".m..", ".m."), drawn))
@@ -304,7 +265,7 @@ def wrong_kinds(output: str, facts: list[tuple[str, Fact]]) -> list[str]:
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("models", nargs="*", default=[*MODELS], help=", ".join(MODELS))
-    parser.add_argument("--part", choices=TEMPLATES, default="test")
+    parser.add_argument("--part", choices=PARTS, default="test")
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--show", action="store_true", help="print each wrong translation")
     arguments = parser.parse_args()

@@ -1,4 +1,4 @@
-"""Rotary positions (Su et al., 2021): queries and keys are turned by an angle, and nothing is added.
+"""Rotary positions (Su et al., 2021): queries and keys are turned, and nothing is added.
 
 Run alone, this prints the score of one query and one key at several places. claims.py trains it.
 """
@@ -10,7 +10,7 @@ from zhuyi.model import Transformer, sinusoidal_positions
 
 
 def rotated(x: Tensor) -> Tensor:
-    """Turn pair i of each row of [..., length, d_k] by pos / 10000^(2i / d_k), the paper's angle."""
+    """Turn pair i of each row of [..., length, d_k] by the angle pos / 10000^(2i / d_k)."""
     table = sinusoidal_positions(x.size(-2), x.size(-1)).to(x)
     sin, cos, even, odd = table[:, 0::2], table[:, 1::2], x[..., 0::2], x[..., 1::2]
     return torch.stack([even * cos - odd * sin, even * sin + odd * cos], dim=-1).flatten(-2)

@@ -39,8 +39,8 @@ class Numerals:
     def __init__(self, language: str) -> None:
         self._locale, words = locale_for(language), words_for(language)
         self._point, self._group = get_decimal_symbol(self._locale), get_group_symbol(self._locale)
-        self._scales = self._cldr_scales() | words.scales
-        ones = {word: value for value, word in enumerate(words.ones.split())} | words.other_ones
+        self._scales = {**self._cldr_scales(), **words.scales}
+        ones = {word: value for value, word in enumerate(words.ones.split())} | {**words.other_ones}
         tens = {word: 10 * value for value, word in enumerate(words.tens.split(), 2)}
         self._values = ones | tens
         one, ten, scale = (f"(?:{any_of(each)})" for each in (ones, tens, self._scales))

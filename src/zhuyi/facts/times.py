@@ -82,7 +82,8 @@ class Clock:
             f"(?:{START}(?P<offset>{any_of(words.before_hour)}) )?",
             rf"(?<![\d.,a-z])(?<!\d:)(?P<hour>\d\d?|{HAN_NUMBER}|{START}(?:{any_of(self._hours)}){END})",
             r"(?:(?P<mark>[:：.]| Uhr | ?h ?)(?P<minute>[0-5]\d)(?:[:：](?P<second>[0-5]\d))?",
-            f"| ?(?P<han>[点點时時](?![间間候])[钟鐘整]?)(?: ?(?P<han_minute>{_HAN_MINUTES})(?: ?分)?)?)?",
+            "| ?(?P<han>[点點时時](?![间間候])[钟鐘整]?)",
+            f"(?: ?(?P<han_minute>{_HAN_MINUTES})(?: ?分)?)?)?",
             rf"(?![:.,]?\d)(?:{BLANK}?(?P<latin>{latin}){END}(?P<again> (?:{latin}){END})?)?",
             f"(?:{BLANK}?(?P<clock>{words.clock}){END})?(?: (?P<after>{period}){END})?",
         ]

@@ -78,7 +78,7 @@ def symbol_unit(start: int, text: str) -> Unit:
 
 
 def unit_at(text: str, start: int, language: str, knows: Knows | None = None) -> Unit | None:
-    """Return the unit that begins at `start`. `knows` is given for a source, which is read strictly."""
+    """Return the unit that begins at `start`. With `knows`, a source is read strictly."""
     names, found = _names(language), _NAME.match(text, start)
     if symbol := _SYMBOLS.match(text, start):
         is_tight = text[start - 1].isdigit() and len(symbol[0]) == 1

@@ -30,7 +30,7 @@ def source_values(text: str, language: str, target: str, knows: Knows) -> list[F
 
 
 def _takes(fact: Fact, quantity: Quantity, text: str) -> bool:
-    """Tell whether a date or time has the number. In a range, days and years count by themselves."""
+    """Tell whether a date or time has the number. In a range, days and years count alone."""
     if isinstance(fact, Date) and fact.in_range and quantity.text.isdecimal():
         is_month = text[quantity.end : quantity.end + 2].lstrip().startswith("月")
         return is_month and fact.overlaps(quantity.start, quantity.end)

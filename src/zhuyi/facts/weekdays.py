@@ -49,7 +49,7 @@ def weekdays(text: str, language: str, strict: bool) -> Iterator[Weekday]:
 @lru_cache(256)
 def _names(language: str) -> tuple[re.Pattern[str], dict[str, int], set[str]]:
     locale, more = locale_for(language), words_for(language).weekdays
-    days = {name.lower(): day for name, day in (numbered(locale.days) | more).items()}
+    days = {name.lower(): day for name, day in {**numbered(locale.days), **more}.items()}
     long_names = {name.lower() for name in (*locale.days["format"]["wide"].values(), *more)}
     return re.compile(f"{START}(?:{any_of(days)})", re.IGNORECASE), days, long_names
 

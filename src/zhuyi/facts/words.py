@@ -3,16 +3,19 @@
 Any other language has only CLDR's, and so fewer forms are read in it.
 """
 
+from collections.abc import Mapping
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from zhuyi.languages import CHINESE, base_language
 
 NEVER = "(?!)"
 BLANK = "[ \xa0\u202f\u2009]"
-# A letter of a script with spaces. Leaving out Han by its own range takes ten times as long to compile.
+# A letter of a script with spaces. Ruling out Han by its own range is far slower to compile.
 LETTER = r"(?-i:[^\W\d_](?<=[\0-\u1fff]))"
 START, END = f"(?<!{LETTER})", f"(?!{LETTER})"  # of a word, which a Han character may touch
+
+_EMPTY: Mapping[str, Any] = {}
 
 
 class Words(NamedTuple):
@@ -22,22 +25,22 @@ class Words(NamedTuple):
     hint: str = r"\w"
     ones: str = ""  # from 0
     tens: str = ""  # from 20
-    other_ones: dict[str, int] = {}  # for reading a translation: "twice"
-    scales: dict[str, int] = {}  # as powers of ten
+    other_ones: Mapping[str, int] = _EMPTY  # for reading a translation: "twice"
+    scales: Mapping[str, int] = _EMPTY  # as powers of ten
     ordinal: str = "{}"
     joins_range: str = NEVER
     before_label: str = NEVER  # the number after it names something, and has no value: section 2.1
     after_label: str = NEVER
     about_versions: str = NEVER  # in such a sentence, 2.1 may be one
     after_idiom: str = NEVER  # a translation may have other digits for it: 1990s, 8折
-    units: dict[str, str] = {}  # more names, by symbol
+    units: Mapping[str, str] = _EMPTY  # more names, by symbol
     before_month: str = NEVER  # after it, May and August are no people
-    weekdays: dict[str, int] = {}  # more names; 0 is Monday
+    weekdays: Mapping[str, int] = _EMPTY  # more names; 0 is Monday
     morning: str = NEVER
     afternoon: str = NEVER
     night: str = NEVER
     clock: str = NEVER  # it follows an hour
-    before_hour: dict[str, int] = {}  # the minutes that these add to it
+    before_hour: Mapping[str, int] = _EMPTY  # the minutes that these add to it
     time: str = "{}"
     ordinary_word: str = ""  # it is found in words that are seldom names
     after_subject: str = NEVER  # a sentence's first word may be a name if this follows
@@ -49,17 +52,17 @@ class Words(NamedTuple):
 
 
 _ENGLISH = Words(
-    hint=r"""(?<![a-z])(?:[Tt](?:wo|hree|hir(?:t[ey])|en\b|we)|[Ff](?:our|ive|ift|orty)|[Ss](?:ix|even)
-        |[Ee](?:ight|leven)|[Nn]ine|[Oo]ne[ ](?:hun|thou|[mb]illi|o.cl)|[MTWFS][a-z]{2,5}day|Jan|Feb|Marc
-        |Apri|May\b(?<!^May)|Ju[nl]|Augu|Sept|Octo|Novem|Decem)""",
+    hint=r"""(?<![a-z])(?:[Tt](?:wo|hree|hir(?:t[ey])|en\b|we)|[Ff](?:our|ive|ift|orty)
+        |[Ss](?:ix|even)|[Ee](?:ight|leven)|[Nn]ine|[Oo]ne[ ](?:hun|thou|[mb]illi|o.cl)
+        |[MTWFS][a-z]{2,5}day|Jan|Feb|Marc|Apri|May\b(?<!^May)|Ju[nl]|Augu|Sept|Octo|Novem|Decem)""",
     ones="""zero one two three four five six seven eight nine ten eleven twelve thirteen fourteen
         fifteen sixteen seventeen eighteen nineteen""",
     tens="twenty thirty forty fifty sixty seventy eighty ninety",
     other_ones={"a": 1, "an": 1, "third": 3, "fifth": 5, "ninth": 9, "twelfth": 12, "dozen": 12},
     scales={"hundred": 2, "millions": 6, "billions": 9, "bn": 9},
     joins_range="to|or|and",
-    before_label=r"""version|release|section|chapter|clause|article|paragraph|figure|fig\.|table|step
-        |rule|appendix|exercise|ports?|build|id|no\.""",
+    before_label=r"""version|release|section|chapter|clause|article|paragraph|figure|fig\.|table
+        |step|rule|appendix|exercise|ports?|build|id|no\.""",
     about_versions=r"version|releas|upgrad|downgrad|deprecat|section|chapter|\b(?:in|since) \d+\.\d",
     after_idiom=r"(?<=0)['’]?s\b|/7\b",
     units={"lb": "lbs", "L": "litre litres", "m": "metre metres", "h": "hr hrs"}
@@ -73,8 +76,9 @@ _ENGLISH = Words(
     night="(?:at )?night",
     clock="o['’]clock",
     before_hour={"half past": 30, "quarter past": 15, "quarter to": -15},
-    ordinary_word=r"""...(?:ings?|ed|ly|[st]ions?|ments?|ness|it(?:y|ies)|[ai]ble|[ae]nces?|ives?|ous|ful
-        |less|iz(?:e|es|er)|ify|ates?|ical|ships?|isms?|ists?|ians?|ese|ish|ary|ory|body|days)$""",
+    ordinary_word=r"""...(?:ings?|ed|ly|[st]ions?|ments?|ness|it(?:y|ies)|[ai]ble|[ae]nces?
+        |ives?|ous|ful|less|iz(?:e|es|er)|ify|ates?|ical|ships?|isms?|ists?|ians?|ese|ish
+        |ary|ory|body|days)$""",
     after_subject=r"""['’]s\b|[ ](?:[A-Z]|(?!(?:th[iu]s|its|his|as|us)\b)[a-z]+(?:s|ed)\b
         |(?:can|will|may|must|should|would|could|had|did|said|wrote|made|took|gave|sent|paid|met)\b)""",
 )

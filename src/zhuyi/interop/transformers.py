@@ -85,7 +85,8 @@ def write(description: Description, file: WeightFile, folder: Path, architecture
     }
     # Unlike a suppressed token, a bad word can still be forced, as the tag that opens an output is.
     search = {"num_beams": 4, "max_length": 512, "bad_words_ids": [[i] for i in special.banned]}
-    search |= {"forced_bos_token_id": token for token in task.opening(task.target)}
+    if opening := task.opening(task.target):
+        search["forced_bos_token_id"] = opening[0]
     documents = _tokenizer(description) | {
         "config.json": {"model_type": model_type, "architectures": [name]} | shape | tokens,
         "generation_config.json": tokens | search,
@@ -111,5 +112,5 @@ def _tokenizer(description: Description) -> dict[str, dict[str, Any]]:
     if task.tagged_output:  # SentencePiece does not know these tags
         tags = [tokenizer.target.piece(token) for [token] in task.targets.values()]
         settings["additional_special_tokens"] = tags
-    files = {"tokenizer_config.json": settings, "vocab.json": source_ids}
+    files: dict[str, dict[str, Any]] = {"tokenizer_config.json": settings, "vocab.json": source_ids}
     return files | ({"target_vocab.json": target_ids} if separate else {})

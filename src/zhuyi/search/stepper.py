@@ -38,7 +38,8 @@ class Stepper(Protocol):
 class Backend(Protocol):
     """A loaded model. Its steppers are independent of each other, in any number of threads."""
 
-    name: str
+    @property
+    def name(self) -> str: ...
 
     def stepper(self) -> Stepper: ...
 

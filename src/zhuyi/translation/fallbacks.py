@@ -131,8 +131,8 @@ def lost_from(output: CodedText, segment: Segment, attempt: Attempt) -> list[Rep
         new = Replacement(fact.start, fact.end, text, Kind.NAME if is_name else Kind.FACT)
         # Neighbours share a stand-in, so that a model cannot part them: a full name, or a range.
         if 0 <= done <= fact.start and (gap := source[done : fact.start]) in ("", " ", "-", "–"):
-            first, gap = lost.pop(), gap or " "
-            new = first._replace(end=fact.end, text=first.text + gap + text)
+            last = lost.pop()
+            new = last._replace(end=fact.end, text=last.text + (gap or " ") + text)
         lost.append(new)
         done = fact.end
     return lost

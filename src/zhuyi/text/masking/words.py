@@ -38,8 +38,9 @@ class Replacement(NamedTuple):
 
 
 def for_model(source: CodedText) -> CodedText:
-    """Return the text with entities as letters, no accelerator or soft hyphen, and one code for each word.
+    """Return the text with entities as letters, and one code for each word.
 
+    It has no accelerator or soft hyphen.
     It also notes each code's neighbours, from which `spacing` restores the blanks around it.
     """
     if not source.codes:
