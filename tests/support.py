@@ -19,7 +19,6 @@ from zhuyi.store.folder import open_model, save_model
 from zhuyi.store.weights import weight_shapes
 from zhuyi.subwords.learning import learn_tokenizer
 from zhuyi.training.progress import read_log
-from zhuyi.translation.checks import CHECKS
 from zhuyi.translation.pipeline import Pipeline
 from zhuyi.translation.resources import GivenResources
 
@@ -113,18 +112,18 @@ class Scripted:
 
     `Scripted(str.upper).translate("Tea")` is "TEA", and `stream` gives the warnings too. Its
     vocabulary is the demo grammar's, so a letter outside that adds `unknown_source`.
-    The function may copy its text: only with `minds_copies` is that checked as `untranslated`.
+    The function may copy its text, take any language and change any word, as `rules_off` says.
     """
 
-    minds_copies = False
+    rules_off = "untranslated", "foreign", "names"
 
     def __init__(self, model, target="de", taught=("stand-ins",), source="en", protect=(), **words):
         resources = partial(GivenResources(**words).read, source)
         self.model, self.asked, self.searches = model, [], 0
         config = ModelConfig(len(tokenizer().target), **TINY)
-        description = Description(config, tokenizer(), Task(source, {target: []}, 500, [*taught]))
-        checks = {n: c for n, c in CHECKS.items() if self.minds_copies or n != "untranslated"}
-        given = {"protected": protect, "resources": resources, "checks": checks}
+        task = Task(source, {target: []}, 500, [*taught], rules_off=[*self.rules_off])
+        description = Description(config, tokenizer(), task)
+        given = {"protected": protect, "resources": resources}
         self.stream = Pipeline(description, self, target, SearchOptions(), **given).stream
 
     @property
@@ -147,6 +146,12 @@ class Scripted:
 
     def translate(self, line):
         return next(self.stream([line])).text
+
+
+class Strict(Scripted):
+    """A scripted translator with every rule on."""
+
+    rules_off = ()
 
 
 def log(folder, event):

@@ -1,6 +1,7 @@
 import itertools
 import multiprocessing
 import pickle
+import random
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
 
@@ -52,7 +53,7 @@ def test_sentences_are_translated_apart_and_joined_as_the_target_spaces_them(tra
 
 
 def test_split_can_be_turned_off(translator, admitted):
-    line = " ".join(SOURCES[:3])
+    line = " ".join([*SOURCES[:2], SOURCES[3]])
     translator.translate(line)
     assert len(admitted) == 3
     translator.translate(line, split=False)
@@ -63,7 +64,8 @@ def test_split_can_be_turned_off(translator, admitted):
 def test_a_very_long_sentence_is_cut_and_its_tail_and_the_next_line_are_translated(
     trained, translator, admitted, split
 ):
-    line = "one more stone, " * 600 + "and a lantern"
+    sizes = random.Random(0).choices(["one", "red", "big", "old", "new"], k=600)
+    line = "".join(f"{size} more stone, " for size in sizes) + "and a lantern"
     long, following = translator.stream([line, SOURCES[0]], split=split)
     assert max(map(len, admitted)) <= 65
     pieces = [read_description(trained).tokenizer.source.decode(source[:-1]) for source in admitted]
@@ -99,7 +101,7 @@ def test_unseen_characters_leave_no_marks_and_are_reported(translator):
     [result] = translator.stream(["𠮷野 bought crème brûlée 🪁"])
     assert result.text.endswith("🪁")
     assert result.text and not {"\ufffd", "⁇", "<"} & set(result.text)
-    assert "𠮷野" in result.warnings["unknown_source"]
+    assert "𠮷野" in result.text and "è" in result.warnings["unknown_source"]
 
 
 @pytest.mark.parametrize("precision", ["int8", "float32"])

@@ -172,8 +172,8 @@ def test_a_stopped_run_keeps_the_text_that_an_earlier_reader_gave_it(tmp_path, m
         return spool.spool(tmp_path / "cache", "Corpus", files, reading, 1000, **options)
 
     with monkeypatch.context() as earlier:
-        earlier.setattr(spool, "EDITION", 1)
-        earlier.setattr(spool, "read_found", lambda *_: numbered(PAIRS[:4]))
+        earlier.setattr(spool, "cached", lambda *a: cache.cached(a[0], a[1], a[2][:5], a[3]))
+        earlier.setattr(spool, "read_corpus", lambda *_: numbered(PAIRS[:4]))
         begun = read()
     first_release = "Corpus", [(path, cache.file_digest(path))], reading, 1000, None
     assert cache.existing(tmp_path / "cache", "text", first_release).folder.name == begun.key

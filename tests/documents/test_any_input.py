@@ -149,7 +149,15 @@ SYNTAX = {
     ),
     "notebook": (
         '{{"cells": [{{"cell_type": "markdown", "source": ["{}"]}}]}}',
-        ['", "', "\\n", "\\n# ", "$", "\\ud800", '"]}, {"cell_type": "markdown", "source": ["'],
+        [
+            '", "',
+            "Tea",
+            "\\n",
+            "\\n# ",
+            "$",
+            "\\ud800",
+            '"]}, {"cell_type": "markdown", "source": ["',
+        ],
     ),
     "xliff": (
         "<xliff><trans-unit><source>{}</source></trans-unit></xliff>",

@@ -163,7 +163,7 @@ def as_gettext_reads(content):
 @needs_gettext
 def test_escapes_and_the_charset_are_read_as_gettext_reads_them():
     output, asked = through("po", (FIXTURES / "faults/escapes.po").read_bytes())
-    assert asked == ["Good night.", "Good night.", "Name", "Age", "City"]
+    assert asked == ["Good night.", "Name", "Age", "City"]
     lookup = as_gettext_reads(output)
     assert lookup("Good night.\a") == "GOOD NIGHT.\a"
     assert lookup("\033[1mGood night.\033[0m") == "\033[1mGOOD NIGHT.\033[0m"

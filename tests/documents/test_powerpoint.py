@@ -105,6 +105,8 @@ def test_a_key_names_its_slide_and_shape_wherever_those_lie():
     before = keys()
     assert before["Pot"] == "slide256/shape3/p[1]"
     assert before["Smile"] == "slide256/notesSlide1/shape3/p[0]"
+    deck = Presentation(io.BytesIO(saved(deck)))  # one that was saved remembers its parts' names
+    slide = deck.slides[0]
     deck.slides.add_slide(slide.slide_layout)
     deck.slides._sldIdLst.append(deck.slides._sldIdLst[0])
     deck.part.rename_slide_parts([entry.rId for entry in deck.slides._sldIdLst])  # as Office does

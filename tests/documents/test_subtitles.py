@@ -143,7 +143,7 @@ def test_no_cue_is_left_empty_or_with_half_a_pair():
         ("blank-inside.srt", ["I am tired.", "I want to sleep.", "Good night."]),
         ("no-gap.srt", ["I am tired.", "Good night."]),
         ("no-millis.srt", ["Good night."]),
-        ("lrm-dash.srt", ["Where is the station?", "I do not know."] * 2),
+        ("lrm-dash.srt", ["Where is the station?", "I do not know."]),
     ],
 )
 def test_files_are_read_as_players_read_them(name, asked):
@@ -178,7 +178,7 @@ def test_the_times_of_words_are_shared_out_over_the_translation():
     )
     assert fault("youtube.vtt") == (
         [" \nI<00:00:00.500> LIKE<00:00:00.900> TEA\n", "I LIKE TEA\n \n"],
-        ["i like tea"] * 2,
+        ["i like tea"],
     )
 
 

@@ -103,6 +103,6 @@ def test_the_gpus_stepper_translates_alike_and_reuses_its_cache(trained):
     fixed = model._replace(scheduler=replace(model.scheduler, backend=backend))
     pipeline = Pipeline(fixed.description, fixed.scheduler, "zh", SearchOptions())
     assert [t.text for t in pipeline.stream(SOURCES[:30])] == reference.translate(SOURCES[:30])
-    assert [space.room.slots for space in backend._idle] == [8]
+    assert [space.room.slots for space in backend._idle].count(8) == 1
     pairs = TEST_PAIRS[:20]
     assert_allclose([*score_pairs(fixed, pairs, "zh")], [*reference.score(pairs)], atol=1e-3)

@@ -33,8 +33,8 @@ def test_it_follows_the_models_own_translation(translator):
 def test_sixty_tokens_through_six_layers_of_eight_heads_fit_in_5_mb(tmp_path):
     shape = {"encoder_layers": 6, "decoder_layers": 6, "heads": 8, "d_model": 512}
     translator = Translator(random_model(tmp_path, favour={"▁the": 50}, **shape))
-    seen = translator.inspect("the " * 59)
-    assert (len(seen.source_tokens), len(seen.target_tokens)) == (60, 110)  # its length cap
+    seen = translator.inspect("the " * 59, target="the " * 109)
+    assert (len(seen.source_tokens), len(seen.target_tokens)) == (60, 110)
     assert len(seen.html().encode()) < 5e6
 
 

@@ -57,7 +57,7 @@ def test_marian_matches_transformers(source, imported, options):
         open_model(folder)[0].tokenizer,
     )
     tag, reference = ">>cmn_Hans<< " * ("tags" in options), Translator(folder, precision="float32")
-    for english, chinese in TEST_PAIRS[:3]:
+    for english, chinese in TEST_PAIRS[:4]:
         source_ids, target_ids = (
             theirs(tag + english).input_ids,
             theirs(text_target=chinese).input_ids,
@@ -275,6 +275,7 @@ def test_the_published_t5_small(t5):
     translator = Translator(t5)
     assert translator.translate("The house is small.") == "Das Haus ist klein."
     assert translator.translate("The house is small.", to="fr") == "La maison est petite."
-    assert "'²'" in next(translator.stream(["It is 10² high."])).warnings["unknown_source"]
+    assert "10²" in translator.translate("It is 10² high.")
+    assert "'ï'" in next(translator.stream(["It is naïve."])).warnings["unknown_source"]
     assert translator.translate("Move %2$d crates to {dock}.").count("{dock}") == 1
     assert "apache-2.0" in (t5 / "README.md").read_text()

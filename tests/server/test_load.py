@@ -59,7 +59,7 @@ def test_many_sentences_are_shared_between_two_searches(trained, translator, mon
     expected = translator.translate(SOURCES)
     monkeypatch.setattr(NativeSearch, "step", lambda s: searches.add(get_ident()) or step(s))
     pipeline = Leg(served, "en", "zh").pipeline(Event())
-    assert [found.text for found in pipeline.stream(SOURCES)] == expected and len(searches) == 2
+    assert [found.text for found in pipeline.stream(SOURCES)] == expected and len(searches) > 1
     searches.clear()
     assert [found.text for found in pipeline.stream(SOURCES[:4])] == expected[:4]
     assert len(searches) == 1

@@ -43,7 +43,9 @@ def _may_have_values(language: str) -> re.Pattern[str]:
     return re.compile(rf"\d|{unit}|{words_for(language).hint}", re.VERBOSE)
 
 
-def compare(facts: Sequence[Fact], output: str, language: str) -> tuple[str, list[Fact]]:
+def compare(
+    facts: Sequence[Fact], output: str, language: str, correcting: bool = True
+) -> tuple[str, list[Fact]]:
     """Return a translation with its plain slips corrected, and the facts that it still lacks."""
     wanted = Counter(fact.text for fact in facts if isinstance(fact, Literal))
     lost: list[Fact] = [
@@ -51,7 +53,7 @@ def compare(facts: Sequence[Fact], output: str, language: str) -> tuple[str, lis
     ]
     if values := [fact for fact in facts if not isinstance(fact, Literal)]:
         missing, spare = _unmatched(values, output, language)
-        if corrections := _corrections(missing, spare, output, language):
+        if correcting and (corrections := _corrections(missing, spare, output, language)):
             for start, end, text in corrections:
                 output = output[:start] + text + output[end:]
             missing, spare = _unmatched(values, output, language)

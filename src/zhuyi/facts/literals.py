@@ -50,8 +50,12 @@ class Literal(Fact):
         return False
 
 
+class Foreign(Literal):
+    """Foreign words are in another script than their sentence's language."""
+
+
 def literals(text: str, language: str) -> Iterator[Literal]:
     """Yield the literals of a source. Some may overlap."""
     if _MAY_HAVE_SIGNS.search(text):
         yield from (Literal(*match.span(), match[0]) for match in _SIGNS.finditer(text))
-    yield from (Literal(start, end, text[start:end]) for start, end in foreign_runs(text, language))
+    yield from (Foreign(start, end, text[start:end]) for start, end in foreign_runs(text, language))

@@ -73,11 +73,13 @@ class Quantity(Fact):
         return numerals(language).written(number) if is_local else number.digits
 
     def correction(self, other: Fact, language: str) -> Correction | None:
-        """Correct a number that has the right digits, but other separators, scale or currency."""
+        """Correct a number that has the right digits, but other separators or another currency."""
         if not (isinstance(other, Quantity) and self.number and other.number):
             return None
         ours, theirs = (re.sub(r"\D", "", each.digits) for each in (self.number, other.number))
-        if ours != theirs or not ours:
+        has_scale = other.number.end - other.number.start > len(other.number.digits)
+        # The words around another scale often suit only that: 1.5 billions of records.
+        if ours != theirs or not ours or (has_scale and self.number.scale != other.number.scale):
             return None
         if self._agrees(other):
             text = self._written_number(self.number, language)

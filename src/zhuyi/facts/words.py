@@ -63,7 +63,7 @@ _ENGLISH = Words(
     joins_range="to|or|and",
     before_label=r"""version|release|section|chapter|clause|article|paragraph|figure|fig\.|table
         |step|rule|appendix|exercise|ports?|build|id|no\.""",
-    about_versions=r"version|releas|upgrad|downgrad|deprecat|section|chapter|\b(?:in|since) \d+\.\d",
+    about_versions=r"version|releas|(?:up|down)grad|deprec|section|chapter|\b(?:in|since) \d+\.\d",
     after_idiom=r"(?<=0)['’]?s\b|/7\b",
     units={"lb": "lbs", "L": "litre litres", "m": "metre metres", "h": "hr hrs"}
     | {"km": "kilometre kilometres", "cm": "centimetre centimetres", "kg": "kilo kilos"}
@@ -76,16 +76,18 @@ _ENGLISH = Words(
     night="(?:at )?night",
     clock="o['’]clock",
     before_hour={"half past": 30, "quarter past": 15, "quarter to": -15},
-    ordinary_word=r"""...(?:ings?|ed|ly|[st]ions?|ments?|ness|it(?:y|ies)|[ai]ble|[ae]nces?
-        |ives?|ous|ful|less|iz(?:e|es|er)|ify|ates?|ical|ships?|isms?|ists?|ians?|ese|ish
+    ordinary_word=r"""...(?:ings?|ed|ly|[st]ions?|ments?|ness|it(?:y|ies)|[ai]ble
+        |[ae]nces?|ives?|ous|ful|less|iz(?:e|es|er)|ify|ates?|ical|ships?|isms?|ists?|ians?|ese|ish
         |ary|ory|body|days)$""",
     after_subject=r"""['’]s\b|[ ](?:[A-Z]|(?!(?:th[iu]s|its|his|as|us)\b)[a-z]+(?:s|ed)\b
-        |(?:can|will|may|must|should|would|could|had|did|said|wrote|made|took|gave|sent|paid|met)\b)""",
+        (?![ ](?:are|were|have|do|can|will|may|must|should|of)\b)  # but Flaky jobs are
+        |(?:can|will|may|must|should|[wc]ould|had|did|said|wrote|made|took|gave|sent|paid|met)\b)""",
 )
 _GERMAN = Words(
     hint=r"""(?<![a-zäöü])(?:[Zz]w(?:ei(?![tf])|ö|an)|[Dd]rei|[Vv]ier|[Ff]ünf|[Ss](?:ech|ieb)|[Aa]cht
-        |[Nn]eun|[Zz]ehn|[Ee](?:lf|in(?:und|hun|taus|e[ ]Milli))|(?i:(?:mon|diens|donners|frei|sams|sonn)tag
-        |mittwoch)|Sonnabend|Januar|Februar|März|April|Mai\b|Ju[nl]i|August|Septem|Oktob|Novem|Dezem)""",
+        |[Nn]eun|[Zz]ehn|[Ee](?:lf|in(?:und|hun|taus|e[ ]Milli))
+        |(?i:(?:mon|diens|donners|frei|sams|sonn)tag|mittwoch)|Sonnabend
+        |Januar|Februar|März|April|Mai\b|Ju[nl]i|August|Septem|Oktob|Novem|Dezem)""",
     ones="""null eins zwei drei vier fünf sechs sieben acht neun zehn elf zwölf dreizehn vierzehn
         fünfzehn sechzehn siebzehn achtzehn neunzehn""",
     tens="zwanzig dreißig vierzig fünfzig sechzig siebzig achtzig neunzig",
@@ -97,6 +99,7 @@ _GERMAN = Words(
     before_label=r"ports?|nr\.",
     after_idiom=r"ern?\b",
     units={"USD": "dollar", "GBP": "pfund", "JPY": "yen", "CNY": "yuan", "CHF": "franken"}
+    | {"INR": "rupie"}
     | {"kg": "kilo", "min": "minütig", "h": "stündig std", "d": "tägig", "wk": "wöchig"}
     | {"mo": "monatig", "yr": "jährig", "%": "prozentig"},
     before_month="im|seit|bis|ab|anfang|mitte|ende|letzten|nächsten",

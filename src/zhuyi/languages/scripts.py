@@ -11,7 +11,8 @@ _FUNCTION_WORDS = {
     "en": """the of and to is are for with that this you it be not or by from as at on in a an if
         can will was we your have has i my he she they what how do no all when so""",
     "de": """der die das und ist sind nicht mit für auf den dem des ein eine einen zu von sie ich
-        wir es werden wird im in an was so oder wenn bei aus sich du er hat am um wie als zum zur""",
+        wir es werden wird im in an was so oder wenn bei aus sich du er hat am um wie als zum
+        zur""",
     "fr": """le la les des du et est sont une un pour dans pas que qui vous nous je il de sur avec
         ce au votre""",
     "es": "el la los las es una un para por con que del de en se su está y lo como al",

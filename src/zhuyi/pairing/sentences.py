@@ -80,19 +80,20 @@ def pair_sentences(
 
 def _split(text: CodedText, language: str) -> list[_Sentence]:
     """Return the sentences. A piece without words, such as `(1.`, stays with a neighbour."""
-    groups, done, has_body = list[list[_Sentence]](), 0, False
+    groups, done, has_ended = list[list[_Sentence]](), 0, False
     for piece in sentences_of(text, language):
         if (whole := joined(piece)).text == LAYOUT:
             continue
         start = text.text.index(whole.text, done)
         before, done = text.text[done:start], start + len(whole.text)
-        if not groups or LAYOUT in before or (has_body and piece.body.text):
+        if not groups or LAYOUT in before or (has_ended and piece.body.text):
             groups.append([])
-            has_body = False
+            has_ended = False
         groups[-1].append(_Sentence(before, whole, piece.body))
-        has_body = has_body or bool(piece.body.text)
+        # A pair of codes that reaches into the next sentence cuts this one after a word.
+        has_ended = not piece.body.text[-1].isalnum() if piece.body.text else has_ended
     return [
-        _Sentence(group[0].before, _joined(group), bodies[0])
+        _Sentence(group[0].before, _joined(group), _joined(group) if bodies[1:] else bodies[0])
         for group in groups
         if (bodies := [piece.body for piece in group if piece.body.text])
     ]

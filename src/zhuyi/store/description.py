@@ -47,6 +47,8 @@ class Task:
         check_types(self)
         check_range(self, 8, MAX_LENGTH // 2, "max_source_length")
         require(isinstance(self.targets, dict) and self.targets, "targets names no language.")
+        fit = all(isinstance(each, list) and each for each in self.directions.values())
+        require(fit and {*self.directions} <= {*self.sources}, "directions does not fit sources.")
         prefixes = [*self.targets.values(), *self.sources.values()]
         require(all(len(ids) <= 64 for ids in prefixes), "a prefix is too long.")
         tagged = all(len(ids) == 1 for ids in self.targets.values())

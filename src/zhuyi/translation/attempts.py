@@ -76,7 +76,7 @@ class SegmentTranslator:
             segment = yield from without_known_names(description, self.options, segment, best[0])
             best = drafts = self._drafts(segment, attempt, [d.searches[0] for d in drafts])
         while not best or count_faults(best[0]):
-            lost = lost_from(drafts[0].text, segment, attempt) if drafts else []
+            lost = lost_from(drafts[0].text if drafts else None, segment, attempt)
             warnings = drafts[0].warnings if drafts else {}
             failure = Failure(description, segment, attempt, lost, warnings)
             if not (following := next(filter(None, (f(failure) for f in self.fallbacks)), None)):

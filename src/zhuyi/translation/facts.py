@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from zhuyi.facts import Fact, compare, find_facts
+from zhuyi.facts.literals import Foreign
 from zhuyi.facts.names import Name
 from zhuyi.store.description import Description
 from zhuyi.text.coded import CodedText, Kind
@@ -24,7 +25,7 @@ def facts_of(description: Description, sentence: CodedText, language: str) -> li
 
 
 def rule_for(fact: Fact) -> Rule:
-    return Rule.NAMES if isinstance(fact, Name) else Rule.FACTS
+    return {Name: Rule.NAMES, Foreign: Rule.FOREIGN}.get(type(fact), Rule.FACTS)
 
 
 def outside(facts: Sequence[Fact], taken: Sequence[Term] | Sequence[Replacement]) -> list[Fact]:

@@ -10,7 +10,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from zhuyi.facts import compare
-from zhuyi.facts.literals import Literal
+from zhuyi.facts.literals import Foreign, Literal
 from zhuyi.store.description import Description
 from zhuyi.text.coded import REPLACED, CodedText, Kind
 from zhuyi.text.markup.names import STAND_IN
@@ -117,14 +117,19 @@ FALLBACKS: Sequence[Fallback] = (
 )
 
 
-def lost_from(output: CodedText, segment: Segment, attempt: Attempt) -> list[Replacement]:
-    """Return what a translation must have for each term and fact that `output` lacks."""
+def lost_from(output: CodedText | None, segment: Segment, attempt: Attempt) -> list[Replacement]:
+    """Return what a translation must have for each term and fact that `output` lacks.
+
+    With no output, that is any word in another script, as those make a model lose its codes.
+    """
     source, lost = segment.input.sentence.text, []
-    for start, end, text, _ in missed_terms(segment.terms, output):
+    for start, end, text, _ in missed_terms(segment.terms, output) if output else ():
         first = start == 0 and source[0].isupper() and text.islower()
         lost.append(Replacement(start, end, text.capitalize() if first else text, Kind.TERM))
     facts, done = outside(segment.facts, attempt.protected), -1
-    for fact in compare(facts, output.text, segment.language)[1]:
+    if output:
+        facts = compare(facts, output.text, segment.language, correcting=False)[1]
+    for fact in facts if output else [fact for fact in facts if isinstance(fact, Foreign)]:
         text = fact.written(segment.language)
         is_name = isinstance(fact, Literal) and fact.is_word and text == fact.text
         text = text.upper() if is_name and segment.capitals else text

@@ -45,6 +45,12 @@ class Directed(KeyedRequest):
     def source(self) -> str:
         return self.source_lang.lower()
 
+    @property
+    def target(self) -> str:
+        """The target in the usual case, as a file is to name it: `en-GB` for DeepL's `EN-GB`."""
+        language, *tags = self.target_lang.lower().split("-")
+        return "-".join([language, *(tag.title() if tag[2:] else tag.upper() for tag in tags)])
+
     def refuse_unsupported(self) -> None:
         require(self.glossary_id is None, "There is no such glossary. Give one to zhuyi serve.")
         require(

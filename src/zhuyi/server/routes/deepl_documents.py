@@ -98,13 +98,13 @@ def _checked_upload(service: Service, params: UploadRequest) -> Upload:
         f"A file keeps its format. Leave out output_format, or save the translation as .{own}.",
     )
     if params.source != AUTO:
-        service.models.route(params.source, params.target_lang)
+        service.models.route(params.source, params.target)
     return upload
 
 
 async def _translate(service: Service, upload: Upload, params: UploadRequest) -> Outcome:
     try:
-        done = await translate_upload(service, None, upload, params.source, params.target_lang)
+        done = await translate_upload(service, None, upload, params.source, params.target)
     except ZhuyiError as error:
         service.downloads.add(upload.name[-120:], b"")  # so that failures, too, are limited
         return Outcome({"status": "error", "error_message": str(error)})
