@@ -269,20 +269,21 @@ def main() -> None:
     parser.add_argument("--count", type=int, default=1000)
     parser.add_argument("--show", action="store_true", help="print each wrong translation")
     arguments = parser.parse_args()
-    print("| Model | Every fact right | Wrong | Of those, flagged | In fragments | Wrong facts |")
+    print("| Model | Every fact right | Wrong | Flagged as facts | At all | Fragments | Kinds |")
     for model in arguments.models:
         sentences = generate(MODELS[model], arguments.part, arguments.count)
         results = Translator(model, threads=1).stream(text for text, _ in sentences)
-        kinds, wrong, flagged, fragments = Counter[str](), 0, 0, 0
+        kinds, wrong, flagged, warned, fragments = Counter[str](), 0, 0, 0, 0
         for (text, facts), result in zip(sentences, results, strict=True):
             fragments += "fragments" in result.warnings
             if faults := wrong_kinds(result.text, facts):
                 kinds.update(faults)
                 wrong, flagged = wrong + 1, flagged + bool(FLAGS & result.warnings.keys())
+                warned += bool(result.warnings)
                 if arguments.show:
                     print(f"  {text} -> {result.text} {faults} {[*result.warnings]}")
         right = f"{1 - wrong / len(sentences):.1%}"
-        print(f"| {model} | {right} | {wrong} | {flagged} | {fragments} | {dict(kinds)} |")
+        print(f"| {model} | {right} | {wrong} | {flagged} | {warned} | {fragments} | {dict(kinds)} |")
 
 
 if __name__ == "__main__":

@@ -29,14 +29,14 @@ class Date(Fact):
     year: int | None
     month: int | None  # None if the day and the month cannot be told apart: 03/04/2025
     day: int | None
-    is_misspelt: bool = False  # 4 März, in a translation
+    is_misspelt: bool = False  # 4 März or 4. March, in a translation
     in_range: bool = False  # it may share its parts with a neighbour: March 4 and 5, 2025
 
     def is_kept_by(self, other: Fact) -> bool:
         is_iso_copy = self.text == other.text == self._iso
-        if is_iso_copy or self.month is None or not isinstance(other, Date):
+        if is_iso_copy or self.month is None:
             return self.text == other.text
-        if other.is_misspelt:
+        if not isinstance(other, Date) or other.is_misspelt:
             return False
         if self.in_range:
             return self.month == other.month
@@ -109,7 +109,7 @@ class Calendar:
             year, day = han_value(match["year"]), han_value(match["day"] or match["late_day"])
             date = _date(match, year, self.months[match["month"]], day)
             if date and (not strict or self._is_date(text, date)):
-                date.is_misspelt = bool(day and self._dots_days and "." not in match[0][:3])
+                date.is_misspelt = bool(day) and self._dots_days != ("." in match[0][:3])
                 yield date
 
     def _numeric(self, match: re.Match[str], strict: bool) -> Date:

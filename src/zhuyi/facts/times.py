@@ -126,7 +126,8 @@ class Clock:
             half = next(half for half, pattern in self._halves.items() if pattern.fullmatch(period))
             return (hour if period == "中午" and hour > 10 else _in_half(hour, half),)
         if strict:
-            is_exact = hour > 12 or match["hour"].startswith("0")
+            by_the_clock = match["clock"] and match["minute"] and not self._writes_am_pm  # 9:30 Uhr
+            is_exact = hour > 12 or match["hour"].startswith("0") or by_the_clock
             return (hour,) if is_exact else (hour, (hour + 12) % 24)
         if self._writes_am_pm and (match["mark"] == "." or (hour > 12 and match["mark"] != ":")):
             return ()  # 17.20 and 21 o'clock are half German

@@ -31,7 +31,7 @@ from zhuyi.translation.model_input import (
     masked_input,
     raw_input,
 )
-from zhuyi.translation.names import without_known_names
+from zhuyi.translation.names import with_changed_names, without_known_names
 from zhuyi.translation.planning import Segment
 from zhuyi.translation.punctuation import ended_like, with_chinese_punctuation
 from zhuyi.translation.reading import is_translatable
@@ -65,6 +65,7 @@ class SegmentTranslator:
         if untaught and paired and (drafts := (yield from self._with_pairs_placed(segment))):
             return drafts
         drafts = yield from self._attempts(segment)
+        drafts = [with_changed_names(segment, draft) for draft in drafts]
         return [_finished(segment, draft, self._off) for draft in drafts]
 
     def _attempts(self, segment: Segment) -> Requester[list[Draft]]:

@@ -10,7 +10,7 @@ from zhuyi.store.description import Description
 from zhuyi.subwords.tokenizer import Vocabulary
 from zhuyi.translation.model_input import make_request
 from zhuyi.translation.planning import Segment
-from zhuyi.translation.results import Draft
+from zhuyi.translation.results import Draft, warning
 from zhuyi.translation.rounds import Request, Requester
 
 # These probabilities were chosen on the starters' validation text.
@@ -43,6 +43,16 @@ def without_known_names(
     return segment._replace(facts=[fact for fact in segment.facts if fact.text not in known])
 
 
+def with_changed_names(segment: Segment, draft: Draft) -> Draft:
+    """Warn of each likely name that was taken to be translated, since that is only a guess."""
+    names = [fact for fact in segment.facts if isinstance(fact, Name) and fact.is_likely]
+    changed = compare(names, draft.text.written(), segment.language)[1] if names else []
+    if not changed or "facts" in draft.warnings:
+        return draft
+    listed = ", ".join(dict.fromkeys(name.text for name in changed))
+    return draft._replace(warnings=draft.warnings | warning("facts", listed))
+
+
 def _is_translated(
     name: Name, draft: Draft, whole: Hypothesis, half: Hypothesis, vocabulary: Vocabulary
 ) -> bool:
@@ -55,7 +65,10 @@ def _is_translated(
         return False
     stem = text[: max(2, round(STEM * len(text)))]
     is_in_draft = stem in output.lower()
-    if exp(min(draft.log_probs)) >= NO_GUESS and (is_in_draft or not name.is_garbled_in(output)):
+    is_garbled = name.is_garbled_in(output)
+    if is_garbled and name.is_likely:  # Nyx for Nyrux, however sure the model is
+        return False
+    if exp(min(draft.log_probs)) >= NO_GUESS and (is_in_draft or not is_garbled):
         return True
     if not is_in_draft or exp(sum(whole.log_probs) / len(whole.log_probs)) < SURE:
         return False

@@ -13,7 +13,7 @@ _DELIMITED = Kind.CODE, Kind.EMPHASIS, Kind.ROLE
 # And these are easier to read, or to click, with a blank between them and Han characters.
 _SET_OFF = *_DELIMITED, Kind.NAME, Kind.ADDRESS
 _MAY_PRECEDE, _MAY_FOLLOW = "-:/'\"<([{", "-.,:;!?\\/'\")]}>"
-_WIDE_BRACKETS = str.maketrans("（）【】「」『』", "()[]“”‘’")
+_NARROW = str.maketrans("（）【】「」『』。，、：；？！", "()[]“”‘’.,,:;?!")
 _WIDE_STOPS = dict(zip(".,:;?!", "。，：；？！", strict=True))
 
 
@@ -24,7 +24,7 @@ def writes_spaces(language: str) -> bool:
 def in_script_of(punctuation: str, language: str) -> str:
     """Return punctuation that is copied from the source as `language` writes it."""
     if writes_spaces(language):
-        return punctuation.translate(_WIDE_BRACKETS)
+        return re.sub(r"(?<=[。，、：；？！])(?=\w)", " ", punctuation).translate(_NARROW)
     return _WIDE_STOPS.get(punctuation.rstrip(), punctuation)
 
 
