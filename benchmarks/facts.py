@@ -283,7 +283,9 @@ def main() -> None:
                 if arguments.show:
                     print(f"  {text} -> {result.text} {faults} {[*result.warnings]}")
         right = f"{1 - wrong / len(sentences):.1%}"
-        print(f"| {model} | {right} | {wrong} | {flagged} | {warned} | {fragments} | {dict(kinds)} |")
+        print(
+            f"| {model} | {right} | {wrong} | {flagged} | {warned} | {fragments} | {dict(kinds)} |"
+        )
 
 
 if __name__ == "__main__":

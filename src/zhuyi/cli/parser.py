@@ -9,8 +9,8 @@ from zhuyi.documents import formats
 
 CORPUS = (
     "a prefix (data/train for data/train.en and data/train.de), two files joined by a comma, a "
-    "file of pairs (TSV, CSV, xlsx, JSON Lines, TMX, TBX, XLIFF or PO), or a folder; any may be "
-    "gzipped"
+    "file of pairs (TSV, CSV, xlsx, JSON Lines, TMX, TBX, XLIFF or PO), a folder, or a project's "
+    "zhuyi.toml; a file of text may be gzipped"
 )
 MODEL = "a folder, a starter such as en-zh, or a hub name such as Helsinki-NLP/opus-mt-en-zh"
 
@@ -51,6 +51,7 @@ def build_parser() -> Parser:
         ("score", "scoring", "the log-probability of each pair, one a line", _score),
         ("corpus", "corpus", "show what training would read, and what it would skip", _corpus),
         ("align", "aligning", "make sentence pairs from documents and their translations", _align),
+        ("sync", "syncing", "bring a project's translations in step with their sources", _sync),
         ("inspect", "inspecting", "see what a model attends to in a sentence", _inspect),
         ("serve", "serving", "serve models with LibreTranslate's API and DeepL's", _serve),
         ("import", "interop", "convert a published model into a model folder", _import),
@@ -108,6 +109,19 @@ def _align(parser: Parser) -> None:
     _encoding(parser)
     _engine(parser)
     parser.set_defaults(encoding=None)  # a document may declare its own
+
+
+def _sync(parser: Parser) -> None:
+    add = parser.add_argument
+    add("project", nargs="?", default="zhuyi.toml", metavar="PROJECT", help="default: zhuyi.toml")
+    add("--to", action="append", default=[], metavar="LANG", help="only this one; may be repeated")
+    add("--check", action="store_true", help="write nothing, and fail if anything is out of step")
+    add("--report", metavar="FILE.jsonl", help="list what to review, the most doubtful first")
+    add("--fill", action="store_true", help="draft what a translated page leaves out, too")
+    add("--redraft", action="store_true", help="translate the untouched drafts again")
+    add("--approve", action="append", default=[], metavar="PATH", help="mark drafts as reviewed")
+    _fail_on(parser)
+    _engine(parser)
 
 
 def _train(parser: Parser) -> None:

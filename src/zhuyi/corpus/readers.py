@@ -9,7 +9,7 @@ from pathlib import Path
 
 from zhuyi.base.files import extension
 from zhuyi.base.lines import read_lines
-from zhuyi.corpus.formats import bilingual, memories, records, tables, workbooks
+from zhuyi.corpus.formats import bilingual, memories, projects, records, tables, workbooks
 from zhuyi.corpus.pairs import Corpora, CorpusName, CorpusOptions, MissingLanguageError, Pair
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.languages import same_language
@@ -59,7 +59,7 @@ def files_read(names: list[str], options: CorpusOptions) -> list[Path]:
 def corpus_files(corpus: CorpusName, options: CorpusOptions, warn: bool = True) -> list[Files]:
     name = os.fspath(corpus)
     if Path(name).is_file():
-        return [(Path(name),)]
+        return [(projects.lock_of(Path(name)) if name.endswith(".toml") else Path(name),)]
     sides = [_in_language(name, options.source), _in_language(name, options.target)]
     if means_folder(name, options):
         return _folder(Path(name), options, warn)
@@ -152,6 +152,8 @@ def _read(files: Files, options: CorpusOptions) -> Iterator[Pair]:
     kind = extension(files[0])
     if kind in SAVE_AS:
         raise ZhuyiError(f"Zhuyi cannot read {files[0]}. Save it as {SAVE_AS[kind]}.")
+    if kind == "lock":  # no reader for folders, which hold other programs' locks
+        return projects.read_approved(files[0], options)
     return READERS.get(kind, tables.read_tsv)(files[0], options)
 
 

@@ -91,6 +91,7 @@ class Archive:
             raise self.error(f"is damaged in {part.filename}") from None
         editor = Editor(source.removeprefix("\ufeff"), f"{self.name}, {part.filename}")
         editor.outline.key = self.keys.get(part.filename.lower(), part.filename)
+        editor.origin = part.filename
         declare_utf_8(editor)
         return editor
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import Enum
 from typing import NamedTuple
 
-from zhuyi.documents.splicing import Block
+from zhuyi.documents.splicing import Block, Splicer
 from zhuyi.errors import ZhuyiError
 from zhuyi.languages import is_right_to_left, reads_right_to_left
 from zhuyi.text.coded import CodedText
@@ -42,6 +42,7 @@ class TextUnit:
     languages: tuple[str | None, str | None] = None, None  # of both, if the file names them
     translation: CodedText | None = None  # what `Document.write` puts in
     notes: Sequence[str] = ()  # for whoever reviews that, if the format has a place for them
+    ranges: Sequence[tuple[Splicer, int, int]] = ()  # that its translation replaces, if it has any
 
     @property
     def source(self) -> CodedText:
@@ -75,6 +76,7 @@ class Document(NamedTuple):
     units: list[TextUnit]
     write: Callable[[], str | bytes]
     omissions: Callable[[], list[Omission]] = list  # writing may add to them
+    splicers: Sequence[Splicer] = ()  # of the file, of an archive's parts, or of a notebook's cells
 
     @property
     def untranslated(self) -> list[TextUnit]:
@@ -96,7 +98,7 @@ def joined_parts(parts: Sequence[Document], write: Callable[[], bytes]) -> Docum
             before += len(part.units)
         return found
 
-    return Document(units, write, omissions)
+    return Document(units, write, omissions, [each for part in parts for each in part.splicers])
 
 
 def changes_direction(units: Sequence[TextUnit], target: str) -> bool:

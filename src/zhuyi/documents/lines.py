@@ -14,8 +14,9 @@ def read_lines(source: str, name: str, target: str, first_line: int = 1) -> Docu
         block = splicer.outline.add("line", start, start + len(line))
         units.append(unit := TextUnit(block.key, number, line, block))
         splicer.splice(block.start, block.end, partial(_written, unit))
+        unit.ranges = [(splicer, block.start, block.end)]
         start = block.end + len(ending)
-    return Document(units, splicer.write)
+    return Document(units, splicer.write, splicers=[splicer])
 
 
 def read_line(line: str, number: int) -> Document:

@@ -56,7 +56,8 @@ def read_notebook(source: str, name: str, target: str) -> Document:
         return [omission for page in pages for omission in page.omissions()]
 
     units = [unit for page in pages for unit in page.units]
-    return anchors.keep_in(Document(units, notebook.write, omissions))
+    splicers = [notebook, *(cell for page in pages for cell in page.splicers)]
+    return anchors.keep_in(Document(units, notebook.write, omissions, splicers))
 
 
 def _check(notebook: Editor) -> None:
@@ -112,16 +113,19 @@ def _read_cell(
         child.parent = block
     for unit in editor.units:
         unit.key = unit.key if unit.block else f"{block.key}/{unit.key}"
-    start, end = cell.strings[0][0], cell.strings[-1][1]
+    editor.origin = start, end = cell.strings[0][0], cell.strings[-1][1]
     notebook.splice(start, end, partial(_written, notebook, cell, editor))
     return editor.document()
 
 
 def _written(notebook: Editor, cell: _Cell, editor: Editor) -> str | None:
-    """Return a cell's new source as JSON, laid out as the old one is."""
     if (text := editor.write()) == editor.source:
         return None
-    before = notebook.source[cell.start : cell.strings[0][0]]
+    return cell_source(text, notebook.source[cell.start : cell.strings[0][0]])
+
+
+def cell_source(text: str, before: str) -> str:
+    """Return a cell's Markdown as JSON, laid out as the notebook's text `before` it calls for."""
     lead = before.rstrip()
     lines = _LINES.findall(text) or [""] if lead.endswith("[") else [text]
     return f",{before[len(lead) :]}".join(json.dumps(line, ensure_ascii=False) for line in lines)

@@ -26,6 +26,7 @@ class Splicer:
 
     def __init__(self, source: str, name: str) -> None:
         self.source, self.name = source, name
+        self.origin: str | tuple[int, int] = ""  # its path in an archive, or its range in a file
         self.outline = Block(self, None, "", "", 0, len(source))
         self.separator: Callable[[Block], str] = blanks_before  # what goes between two blocks
         self._splices: list[_Splice] = []
@@ -45,6 +46,10 @@ class Splicer:
     def splice(self, start: int, end: int, text: str | Callable[[], str | None]) -> None:
         """Put text in place of a range. A function is called when the file is written."""
         self._splices.append(_Splice(start, end, (lambda: text) if isinstance(text, str) else text))
+
+    def rewrite(self, text: str) -> None:
+        """Put text in place of all of the source, whatever other splices there are."""
+        self._splices = [_Splice(0, len(self.source), lambda: text)]
 
     def written(self, start: int, end: int) -> str:
         """Return a range of the source, with the splices inside it."""

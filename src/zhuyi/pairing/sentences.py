@@ -51,7 +51,7 @@ def pair_sentences(
     lexicon: Lexicon = Lexicon(),  # noqa: B008
 ) -> SentencePairing:
     """Return which sentences go together, in the form in which a memory is asked for them."""
-    sources, targets = _split(source, languages[0]), _split(target, languages[1])
+    sources, targets = split_unit(source, languages[0]), split_unit(target, languages[1])
     clues = [[clues_of(sentence.whole) for sentence in side] for side in (sources, targets)]
     evidence = Evidence(clues[0], clues[1], lexicon)
 
@@ -78,7 +78,7 @@ def pair_sentences(
     return SentencePairing(pairs, *alone)
 
 
-def _split(text: CodedText, language: str) -> list[_Sentence]:
+def split_unit(text: CodedText, language: str) -> list[_Sentence]:
     """Return the sentences. A piece without words, such as `(1.`, stays with a neighbour."""
     groups, done, has_ended = list[list[_Sentence]](), 0, False
     for piece in sentences_of(text, language):

@@ -52,6 +52,7 @@ class Editor(Splicer):
         """
         unit, translation = self.add_unplaced(start, pieces, where, syntax, flowing)
         self.splice(start, end, lambda: write(new) if (new := translation()) else None)
+        unit.ranges = [(self, start, end)]
         return unit
 
     def add_unplaced(
@@ -100,7 +101,7 @@ class Editor(Splicer):
         self._omissions.setdefault((offset, reason), Omission(unit, reason, len(self.units)))
 
     def document(self) -> Document:
-        return Document(self.units, self.write, lambda: [*self._omissions.values()])
+        return Document(self.units, self.write, lambda: [*self._omissions.values()], [self])
 
 
 def character_offsets(content: bytes) -> Sequence[int]:

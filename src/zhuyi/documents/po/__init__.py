@@ -21,6 +21,7 @@ from zhuyi.documents.po.parsing import (
     plural_forms,
     without_byte_escapes,
 )
+from zhuyi.documents.po.remarks import NOTE
 from zhuyi.documents.splicing import Block
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.languages import base_language, ordinary_code, same_language
@@ -32,7 +33,6 @@ __all__ = ["declared_charset", "read_catalog"]
 
 # Ids that ask the translator for something else than their translation.
 NO_TEXT = {"translator-credits", "translator_credits"}
-NOTE = "# zhuyi: "
 
 
 def read_catalog(source: str, name: str, target: str | None) -> Document:
@@ -66,7 +66,8 @@ def read_catalog(source: str, name: str, target: str | None) -> Document:
         unit.languages = languages
     header = _field("msgstr", "".join(f"{k}: {value}\n" for k, value in catalog.metadata.items()))
     if catalog.header is None:
-        return Document(editor.units, lambda: "\n".join(['msgid ""', *header, "", editor.write()]))
+        lead = "\n".join(['msgid ""', *header, "", ""])
+        return editor.document()._replace(write=lambda: lead + editor.write())
     if catalog.metadata != old_header:
         start, end = starts[catalog.header.translation], starts[catalog.header.end] - 1
         editor.splice(start, end, "\n".join(header))

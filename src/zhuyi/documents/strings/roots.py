@@ -56,7 +56,8 @@ def _names_a_language(key: str, path: str) -> bool:
     parts = re.split(r"[./\\]", path)[-3:-1]
     named = {base_language(part) for part in parts if _is_locale(part) and len(part) != 3}
     is_word = len(key) == 3 and key != "fil" and key not in parts
-    return key == "en" or len(key) > 3 or not (is_word or named - {base_language(key)})
+    is_own = not named or base_language(key) in named
+    return key == "en" or len(key) > 3 or (not is_word and is_own)
 
 
 def _is_locale(word: str) -> bool:

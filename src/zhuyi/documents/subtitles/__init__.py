@@ -94,7 +94,9 @@ class _Subtitles:
             )
             for number, sentence in enumerate(self._sentences)
         ]
-        return Document(units, partial(self._write, units))
+        for unit, sentence in zip(units, self._sentences, strict=True):
+            unit.ranges = [(self._splicer, *self._utterances[f.utterance][:2]) for f in sentence]
+        return Document(units, partial(self._write, units), splicers=[self._splicer])
 
     def _write(self, units: list[TextUnit]) -> str:
         texts, changed = [list[str]() for _ in self._utterances], set[int]()
