@@ -244,3 +244,13 @@ def test_redrafting_spares_what_was_edited_or_approved(site):
     assert states(site.sync("--redraft")) == ["draft"]
     assert (site["de/a.md"], site["de/b.md"]) == ("Rote Tasse.\n\nblue hat.\n", "GREEN POT.\n")
     assert site.table.split()[-6:] == ["de", "2", "1", "0", "0", "0"]
+
+
+def test_a_link_keeps_its_definition_while_the_translation_uses_it(site):
+    site["en/a.md"] = "See [the docs][a].\n\nAsk [us][b] about 3 cups.\n\n[a]: x\n[b]: y\n"
+    site["de/a.md"] = "Siehe [die Doku](x).\n\nFrag [uns][b] nach 3 Tassen.\n\n[b]: y\n"
+    site.sync()
+    site["de/a.md"] = "Oder [hier][b].\n\n" + site["de/a.md"]
+    site["en/a.md"] = "See [the docs][a].\n\n- Read [more][a].\n\n[a]: x\n"
+    site.sync()
+    assert {"- READ [MORE][a].", "[a]: x", "[b]: y"} < {*site["de/a.md"].splitlines()}

@@ -1,5 +1,6 @@
 """The planner decides what becomes of each part, from the lock and the two files as they are."""
 
+import re
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -31,6 +32,9 @@ BOTH = "the source and its translation were both edited, so the translation was 
 TAKEN = "new text in the target was taken for the translation of new text in the source"
 OWN_CODE = "its source has changed, and the target has a version of its own"
 UNPLACED = "its source has changed, but it is not clear which text is its translation"
+
+# A link's label, or what a page of MDX imports.
+_DEFINITION = re.compile(r"\s*(?:(\[[^]]+\]):|import\s([\w\s{},]+?)\sfrom\s)")
 
 
 class Action(Enum):
@@ -104,6 +108,7 @@ def plan(
     if not options.keyed:
         _leave_out_with_neighbours(steps)
         _keep_shared_lines(others, targets)
+        _keep_what_is_referred_to([*steps, *others])
     return steps + [step for step in others if step not in taken]
 
 
@@ -235,3 +240,33 @@ def _keep_shared_lines(others: Sequence[Step], targets: Sequence[Part]) -> None:
             for step in group:
                 assert step.target
                 step.action, step.entry, step.old = Action.KEEP, note_for(step.target), None
+
+
+def _keep_what_is_referred_to(steps: Sequence[Step]) -> None:
+    """Have the page define each link and component that its text will use, if the source can."""
+    shown = (
+        s.source if s.action is Action.WRITE else s.target
+        for s in steps
+        if s.action is not Action.REMOVE
+    )
+    texts, defined = list[str](), set[str]()
+    for part in filter(None, shown):
+        names = _names_defined_by(part)
+        defined.update(names)
+        texts += [] if names else [part.raw.casefold()]
+    page = "\n".join(texts)
+    for step in steps:
+        is_missing = step.entry.state == MISSING and not step.target
+        part = step.source if is_missing else step.target if step.action is Action.REMOVE else None
+        if not (part and any(n not in defined and n in page for n in _names_defined_by(part))):
+            continue
+        if is_missing:
+            step.action, step.entry = Action.WRITE, entry_for(part, DRAFT)
+        else:
+            step.action, step.entry, step.old = Action.KEEP, note_for(part), None
+
+
+def _names_defined_by(part: Part) -> list[str]:
+    if part.has_words or not (found := _DEFINITION.match(part.raw.casefold())):
+        return []
+    return [found[1]] if found[1] else [f"<{name}" for name in re.findall(r"\w+", found[2])]

@@ -4,6 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
+from rapidfuzz.distance import Indel
+
 from zhuyi.pairing.sentences import pair_sentences, split_unit
 from zhuyi.store.lock import DRAFT, Entry
 from zhuyi.sync.changes import Changes, changed_values, is_typo_fix, with_values
@@ -13,6 +15,7 @@ from zhuyi.text.coded import CLOSE, OPEN, CodedText, joined
 from zhuyi.text.markup import find_codes
 
 SURE = 0.7  # the least chance of a pair of sentences
+ENOUGH = 0.4  # of the source's change: a smaller edit of the translation has not followed it
 
 
 class Stretch(NamedTuple):
@@ -69,6 +72,9 @@ def revise(
     changes = changed_values(old.source, source.text, languages)
     if changes is not None and with_values(old.target, old.source, changes) is not None:
         return unchanged(source, target, old.source, changes)
+    change = Indel.normalized_distance
+    if edited_from and change(edited_from, old.target) < ENOUGH * change(old.source, source.text):
+        edited_from = None
     if not (source.is_simple and target.is_simple):
         return None if edited_from is not None else Revision([])
     new, stretches, start = sentences(source.units[0].source, languages[0]), list[Stretch](), 0

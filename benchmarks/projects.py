@@ -1,6 +1,7 @@
-"""How right, how fast and how useful the pairs of `zhuyi align` are."""
+"""How right, fast and useful the pairs of `zhuyi align` are, and how fast and safe `sync` is."""
 
 import os
+import random
 import re
 import shutil
 import subprocess
@@ -9,8 +10,10 @@ import tarfile
 import time
 from argparse import ArgumentParser
 from collections.abc import Iterator
+from difflib import unified_diff
 from functools import partial
 from pathlib import Path
+from statistics import median
 from tempfile import TemporaryDirectory
 
 from harness.work import machine
@@ -159,15 +162,82 @@ def gain(data: Path, scratch: Path, budget: list[str]) -> None:
             print(f"{what:20}", *(f"{score:6.1f}" for score in scores), flush=True)
 
 
+def _project(folder: Path) -> Path:
+    rule = '[[files]]\nsource = "en"\ntarget = "{lang}"\n'
+    (folder / "zhuyi.toml").write_text(f'source = "en"\n[models]\nzh = "en-zh"\n{rule}')
+    return folder
+
+
+def sync(data: Path, scratch: Path) -> None:
+    """Time the site and ten copies of it: the first run, a check, and one changed paragraph."""
+    site = unpacked(data, "fastapi", scratch)
+    first, _, _ = zhuyi("sync", _project(site))
+    print(f"Adopting the site and drafting the pages that it lacks: {first:.1f} s")
+    names = translated_pages(site)
+    for copies in 1, 10:
+        for copy in range(copies):
+            folder = _project(copy_pages(site, names, scratch / str(copies), str(copy)))
+        adopting, _, peak = zhuyi("sync", folder)
+        checks, runs = [zhuyi("sync", folder, "--check")[0] for _ in range(5)], []
+        source, target = (folder / side / "0/tutorial/first-steps.md" for side in ("en", "zh"))
+        before = target.read_text("utf-8").splitlines()
+        for word in "smallest", "shortest", "most basic", "first", "easiest":
+            text = re.sub(
+                "The .* FastAPI file",
+                f"The {word} FastAPI file",
+                source.read_text("utf-8"),
+                count=1,
+            )
+            source.write_text(text, "utf-8")
+            runs.append(zhuyi("sync", folder)[0])
+        diff = [*unified_diff(before, target.read_text("utf-8").splitlines(), n=0)][3:]
+        print(
+            f"{copies * len(names):,} pages: adopting {adopting:.1f} s in {peak:.0f} MB, --check "
+            f"{median(checks):.2f} s, a changed paragraph {median(runs):.2f} s, with the diff {diff}"
+        )
+
+
+def kills(data: Path, scratch: Path, count: int = 100) -> None:
+    """Kill runs with SIGKILL: half at any moment, and half while they put their files in place."""
+    site, dice = unpacked(data, "fastapi", scratch), random.Random(0)
+    names = translated_pages(site)[:12]
+    zhuyi("sync", start := _project(copy_pages(site, names, scratch / "start")))
+    for name in names:
+        paragraphs = (path := start / "en" / name).read_text("utf-8").split("\n\n")
+        paragraphs[1:2] = ["The server starts now."] * dice.randint(0, 1)
+        path.write_text("\n\n".join(paragraphs), "utf-8")
+    (start / "en" / names[0]).rename(start / "en" / "renamed.md")
+
+    def files(folder: Path) -> dict[Path, bytes]:
+        return {p.relative_to(folder): p.read_bytes() for p in folder.rglob("*") if p.is_file()}
+
+    seconds, _, _ = zhuyi("sync", whole := shutil.copytree(start, scratch / "whole"))
+    same = in_journal = 0
+    for number in range(count):
+        folder = shutil.copytree(start, scratch / f"killed-{number}")
+        command, journal = [sys.executable, "-m", "zhuyi", "sync", folder], folder / ".zhuyi-sync"
+        with subprocess.Popen(
+            command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
+        ) as child:
+            while number % 2 and child.poll() is None and not journal.exists():
+                time.sleep(0.0002)
+            time.sleep(dice.uniform(0, 0.02 if number % 2 else seconds))
+            child.kill()
+        in_journal += journal.exists()
+        zhuyi("sync", folder)
+        same += files(folder) == files(whole)
+    print(f"{same} of {count} end as an unbroken run. {in_journal} were killed with a journal.")
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
-    parser.add_argument("what", choices=["accuracy", "speed", "scale", "gain"])
+    parser.add_argument("what", choices=["accuracy", "speed", "scale", "gain", "sync", "kills"])
     parser.add_argument("data", type=Path, help="holds projects/")
     parser.add_argument("--epochs", help="for gain: so many passes on one thread, not five minutes")
     arguments = parser.parse_args()
     fixed = ["--epochs", arguments.epochs, "--threads", "1"]
     budget = fixed if arguments.epochs else ["--minutes", "5"]
-    runs = {"accuracy": accuracy, "speed": speed, "scale": scale}
+    runs = {"accuracy": accuracy, "speed": speed, "scale": scale, "sync": sync, "kills": kills}
     print(machine(), flush=True)
     with TemporaryDirectory() as scratch:
         runs.get(arguments.what, partial(gain, budget=budget))(arguments.data, Path(scratch))
