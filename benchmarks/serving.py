@@ -1,4 +1,7 @@
-"""zhuyi serve on loopback: throughput beside a file's, and overload. Clients share its cores."""
+"""zhuyi serve on loopback: throughput beside a file's, and overload. Clients share its cores.
+
+With --scripts, BLEU of Chinese in each script, through DeepL's and LibreTranslate's own clients.
+"""
 
 import asyncio
 import json
@@ -147,12 +150,41 @@ async def inspecting(client: Client, pid: int, lines: list[str]) -> None:
     )
 
 
+def scripts(model: str, lines: list[str], count: int = 200) -> None:
+    """Score evenly taken lines of English, a tab and Simplified Chinese."""
+    import deepl
+    from libretranslatepy import LibreTranslateAPI
+    from opencc import OpenCC
+    from sacrebleu import corpus_bleu
+
+    rows = [lines[i * len(lines) // count].split("\t") for i in range(count)]
+    ways = {"Simplified": str, "Taiwan": OpenCC("s2twp").convert}
+    ways["Hong Kong"] = OpenCC("s2hk").convert
+    with serving(model) as (_, port):
+        url = f"http://127.0.0.1:{port}"
+        theirs, libre = deepl.Translator("any", server_url=url), LibreTranslateAPI(url)
+        for script, convert in ways.items():
+            texts = [convert(row[1]) for row in rows]
+            for source in "zh", None:
+                results = theirs.translate_text(texts, source_lang=source, target_lang="EN-US")
+                outputs = {
+                    "DeepL": [result.text for result in results],
+                    "LibreTranslate": [libre.translate(t, source or "auto", "en") for t in texts],
+                }
+                for client, output in outputs.items():
+                    bleu = corpus_bleu(output, [[row[0] for row in rows]]).score
+                    print(f"{script:10}  {client:14}  {source or 'auto':4}  {bleu:.1f}")
+
+
 async def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("model")
     parser.add_argument("text", type=Path, help="sentences, one a line")
     parser.add_argument("--rounds", type=int, default=2)
+    parser.add_argument("--scripts", action="store_true", help="TEXT has pairs; MODEL is zh-en")
     arguments = parser.parse_args()
+    if arguments.scripts:
+        return scripts(arguments.model, arguments.text.read_text("utf-8").splitlines())
     lines, translator = arguments.text.read_text("utf-8").splitlines(), Translator(arguments.model)
     with serving(arguments.model) as (pid, port):
         client = Client(port, translator)
