@@ -120,7 +120,7 @@ class Facts:
         name, theirs = (names[LANGUAGES.index(each)] for each in (self.source, self.target))
         unit = (symbol if symbols and self.dice.random() < 0.5 else name).split("|")[0]
         signs = symbol.replace("$", r"(?:US)?\$")
-        words = "|".join(f"(?i:{word.removesuffix('s')})(?:s|e?n)?" for word in theirs.split("|"))
+        words = "|".join(f"(?i:{word.removesuffix('s')})(?:s|e|e?n)?" for word in theirs.split("|"))
         pattern = f"{number.pattern}[ -]?(?:{signs}|{words})(?![A-Za-z])"
         if table == CURRENCIES:
             pattern = f"(?:{pattern}|(?:{signs}) ?{number.pattern}(?! ?[美欧英日元]))|" + pattern
@@ -258,7 +258,7 @@ def generate(pair: str, part: str, count: int) -> list[tuple[str, list[tuple[str
 
 
 def wrong_kinds(output: str, facts: list[tuple[str, Fact]]) -> list[str]:
-    output = re.sub(r"\s", " ", output)
+    output = re.sub(r"\s", " ", output).replace("\u03bc", "\xb5")  # the Greek mu for micro
     return [kind for kind, fact in facts if not re.search(fact.pattern, output)]
 
 

@@ -193,7 +193,7 @@ def sync(data: Path, scratch: Path) -> None:
         diff = [*unified_diff(before, target.read_text("utf-8").splitlines(), n=0)][3:]
         print(
             f"{copies * len(names):,} pages: adopting {adopting:.1f} s in {peak:.0f} MB, --check "
-            f"{median(checks):.2f} s, a changed paragraph {median(runs):.2f} s, with the diff {diff}"
+            f"{median(checks):.2f} s, a changed paragraph {median(runs):.2f} s. Diff: {diff}"
         )
 
 

@@ -85,7 +85,10 @@ def _stands_like_a_name(name: Name, before: str, after: str, words: Words) -> bo
         return False
     if words.before_noun:  # every noun has a capital, but most have an article or adjective too
         is_verb = _opens_sentence(before) and not _pattern(words.after_subject).match(after)
-        return not (is_verb or _pattern(words.before_noun).search(before) or after[:1] == "-")
+        is_noun = _pattern(words.before_noun).search(before) and not re.search(
+            words.past_verb, before
+        )
+        return not (is_verb or is_noun or after[:1] == "-")
     # A capital says nothing in a title, such as Control Panel, nor on a word that is no subject.
     last, following = _LAST_WORD.search(before), _NEXT_WORD.match(after)
     if following and knows(following[1].lower()):

@@ -128,7 +128,10 @@ class Clock:
         if strict:
             by_the_clock = match["clock"] and match["minute"] and not self._writes_am_pm  # 9:30 Uhr
             is_exact = hour > 12 or match["hour"].startswith("0") or by_the_clock
-            return (hour,) if is_exact else (hour, (hour + 12) % 24)
+            has_half = any(pattern.search(match.string) for pattern in self._halves.values())
+            # 6 Uhr is not 6 p.m. unless the sentence says so, but nor is it surely 6 a.m.
+            is_early = match["clock"] and not (self._writes_am_pm or has_half)
+            return (hour,) if is_exact else (hour, hour if is_early else (hour + 12) % 24)
         if self._writes_am_pm and (match["mark"] == "." or (hour > 12 and match["mark"] != ":")):
             return ()  # 17.20 and 21 o'clock are half German
         halves = [half for half, pattern in self._halves.items() if pattern.search(match.string)]

@@ -44,6 +44,7 @@ class Words(NamedTuple):
     time: str = "{}"
     ordinary_word: str = ""  # it is found in words that are seldom names
     after_subject: str = NEVER  # a sentence's first word may be a name if this follows
+    past_verb: str = NEVER  # it ends like an adjective, but its subject may follow it
     before_noun: str = ""  # if every noun has a capital, one after this is seldom a name
 
     @property
@@ -113,6 +114,7 @@ _GERMAN = Words(
     ordinary_word=r"""[äöüßÄÖÜ]|sch|^(?:Ge|Be|Ver|Ab|Aus|Ein|Ent|Zu|Vor|Un)...
         |..(?:ung|[hk]eit|ion|nis|ieren|lich|ig|ent|tum|ling)(?:e[nrms]?|s)?$|e$""",
     after_subject=r"[ ](?!nicht|mit|seit|erst|jetzt|oft)[a-zäöü]+te?\b|[ ](?:wird|kann|muss|war)\b",
+    past_verb=r"(?<!\S)(?!(?i:d(?:as|ie|er)|[mdsk]?eine|ihre|\w+te) )\S+ [a-zäöü]{3,}te $",
     before_noun=r"""(?i:\b(?:d(?:as|ie|e[mnrs])|[mdsk]?ein|[ai]m|zu[mr]|vom|beim|ins|ihr|unser|viel|\d+
         |(?!Sie|ohne|gegen|unter|über|oder)\w+(?:e|e[mrs]))|\b(?!gegen|neben|wegen)[a-zäöü]+en)\W{1,3}$""",
 )

@@ -33,7 +33,11 @@ from zhuyi.translation.model_input import (
 )
 from zhuyi.translation.names import with_changed_names, without_known_names
 from zhuyi.translation.planning import Segment
-from zhuyi.translation.punctuation import ended_like, with_chinese_punctuation
+from zhuyi.translation.punctuation import (
+    ended_like,
+    with_blanks_after_marks,
+    with_chinese_punctuation,
+)
 from zhuyi.translation.reading import is_translatable
 from zhuyi.translation.results import Draft, Search, merged, warning
 from zhuyi.translation.rounds import Request, Requester
@@ -199,6 +203,8 @@ def _finished(segment: Segment, draft: Draft, rules_off: Collection[str]) -> Dra
     source, text = segment.input.sentence.text, draft.text.text
     if base_language(segment.language) in CHINESE and Rule.WIDE_MARKS not in rules_off:
         text = with_chinese_punctuation(text)
+    elif Rule.SPACES not in rules_off:
+        text = with_blanks_after_marks(source, text)
     if Rule.ENDINGS not in rules_off:
         text = ended_like(source, text, segment.language, segment.cut) or text
     warnings = warning("cut") | draft.warnings if segment.cut else draft.warnings

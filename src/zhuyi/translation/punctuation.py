@@ -17,6 +17,7 @@ _ASCII_MARK = re.compile(
         |(?<![.\d])(?:(?<![!-~])\.(?![!-~])|(?<![.][A-Za-z])\.$)|(?<=\d)\.$)[ ]*+""",
     re.VERBOSE,
 )
+_BEFORE_NUMBER = re.compile(r"(?<=[A-Za-z]{2}[:,])(?=\d)")
 _ENCLOSED = re.compile(r' *\(([^()]*+)\) *| *"([^"]*+)" *')
 
 
@@ -32,6 +33,12 @@ def with_chinese_punctuation(text: str) -> str:
 
     text = _ENCLOSED.sub(enclosed, text)
     return _ASCII_MARK.sub(lambda mark: mark[0].strip().translate(_TO_WIDE), text)
+
+
+def with_blanks_after_marks(source: str, output: str) -> str:
+    """Return the output with the blank that Chinese lacks between a colon or comma and a number."""
+    is_due = not source.isascii() and HAN.search(source) and not _BEFORE_NUMBER.search(source)
+    return _BEFORE_NUMBER.sub(" ", output) if is_due else output
 
 
 def ended_like(source: str, output: str, language: str, fragment: bool = False) -> str:

@@ -74,7 +74,7 @@ def _merged(step: Step, revised: str | None) -> Text:
 
 
 def _in_own_style(order: Sequence[Step], texts: Sequence[Text]) -> Iterator[Text]:
-    """Give each new item of a list the target's bullet, as another would begin a list of its own."""
+    """Give each new item of a list the target's bullet, as another would begin a new list."""
     items = [
         (s, s.source.top) for s in order if s.source and s.source.top and "Item" in s.source.key
     ]
