@@ -258,7 +258,7 @@ def generate(pair: str, part: str, count: int) -> list[tuple[str, list[tuple[str
 
 
 def wrong_kinds(output: str, facts: list[tuple[str, Fact]]) -> list[str]:
-    output = re.sub(r"\s", " ", output).replace("\u03bc", "\xb5")  # the Greek mu for micro
+    output = re.sub(r"\s", " ", output).replace("\u03bcg", "\xb5g")  # Greek mu is micro too
     return [kind for kind, fact in facts if not re.search(fact.pattern, output)]
 
 

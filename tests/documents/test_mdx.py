@@ -80,3 +80,8 @@ def test_the_outline_follows_lists_at_any_indent():
     ]
     document.units[2].block.parent.insert("- Four")
     assert document.write() == source.replace("Three", "Three\n     - Four")
+
+
+def test_markdown_that_only_looks_like_mdx_is_read_as_markdown():
+    page = 'import a from "b";\n\nOpen { it.\n\n<pre lang="python">x</pre>\n'
+    assert through("markdown", page)[0] == page.replace("Open { it", "OPEN \\{ IT")

@@ -122,3 +122,7 @@ def test_the_length_cap_follows_the_ratio_of_the_pair():
 
     assert cap("zh-en", 20) == cap("en-zh", 20) == 71
     assert cap("zh-en", 200) > 1.5 * 200
+
+
+def test_a_name_is_copied_whether_its_accents_are_composed_or_not():
+    assert "Brzęczyk" in starter("en-zh").translate("Please contact Brze\u0328czyk.")

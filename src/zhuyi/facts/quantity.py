@@ -28,6 +28,7 @@ class Quantity(Fact):
     sign: str = ""
     spelling: Spelling = Spelling.LOCAL
     may_be_money: bool = True  # if not, a model must not add a currency
+    is_in_time: bool = False  # as the 6 of 6 p.m., in a translation
 
     def is_kept_by(self, other: Fact) -> bool:
         return isinstance(other, Quantity) and self.has_value_of(other) and self._agrees(other)

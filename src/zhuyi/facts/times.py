@@ -29,12 +29,15 @@ class Time(Fact):
     second: int | None = None
     is_bare: bool = False  # it is only digits, which any language reads. It may be a ratio, too
     is_mere_number: bool = False  # the three of "at three this afternoon"
+    is_vague: bool = False  # 7点, in a translation, does not say which half of the day
 
     def is_kept_by(self, other: Fact) -> bool:
         if isinstance(other, Time):
             is_same = (self.minute, self.second or 0) == (other.minute, other.second or 0)
+            is_same &= not (other.is_vague and len(self.hours) == 1)
             return is_same and not {*self.hours}.isdisjoint(other.hours)
-        number = other.number if isinstance(other, Quantity) and not other.unit else None
+        is_bare = isinstance(other, Quantity) and not (other.unit or other.is_in_time)
+        number = other.number if isinstance(other, Quantity) and is_bare else None
         return bool(number and not self.minute and self.hours[1:] and number.value == self.hours[0])
 
     def written(self, language: str) -> str:
@@ -101,7 +104,10 @@ class Clock:
             hours, span = self._hours_of(match, hour % 24, strict), match.span()
             if self._is_time(match, strict):
                 is_bare = not re.search(r"[^\d:]", match[0])
-                yield Time(*span, match[0], hours, minute, han_value(match["second"]), is_bare)
+                time = Time(*span, match[0], hours, minute, han_value(match["second"]), is_bare)
+                time.is_vague = bool(match["han"]) and not match["before"] and hours == (hour,)
+                time.is_vague &= hour < 12
+                yield time
             elif not strict and (minutes or hours[1:]):
                 yield Time(*span, match[0], hours[not minutes :], minute, is_mere_number=True)
 

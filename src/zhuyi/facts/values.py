@@ -46,4 +46,8 @@ def translated_values(output: str, language: str, wanted: Sequence[Fact]) -> lis
         found += weekdays(output, language, strict=False)
     if Time in kinds:
         found += times(output, language, strict=False)
-    return [*found, *translated_quantities(output, language)]
+    times_of_day = [fact for fact in found if isinstance(fact, Time) and not fact.is_mere_number]
+    quantities = [*translated_quantities(output, language)]
+    for quantity in quantities:
+        quantity.is_in_time = any(t.overlaps(quantity.start, quantity.end) for t in times_of_day)
+    return [*found, *quantities]

@@ -176,7 +176,8 @@ class Page:
         editor.splice(end := option.start + len("<option"), end, attribute)
 
     def _attributes(self, element: Element) -> None:
-        for name in "lang", "xml:lang":
+        # On a block of code, GitHub takes `lang` for the programming language.
+        for name in () if element.name in ("pre", "code") else ("lang", "xml:lang"):
             if not same_language(element.attributes.get(name) or self._target, self._target):
                 set_attribute(self._editor, element, name, self._target.replace("_", "-"))
         names = translated_attributes(element)

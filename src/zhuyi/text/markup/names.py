@@ -30,7 +30,8 @@ _COMPOUND = re.compile(r"(?:-(?:[A-Z][a-z]{2,}|based|specific|style|like|related
 _PRODUCT = re.compile(r"(?:\b[A-Z][A-Za-z]+|version|release|版本) ?$")
 _CURRENCY = re.compile(r"\b(?:USD|EUR|GBP|JPY|CNY|RMB|CHF|CAD|AUD|HKD|INR) ?$")
 _UNIT = re.compile(
-    r" ?(?:[%€$£°µμ]|(?:[a-z]{1,2}|[KMGT](?:i?B|Hz)|\w*illion\w*|percent|per|[a-z]\w*[^i]s)\b)"
+    r" ?(?:[%€$£°µμ]|(?:[a-z]{1,2}|[kKMGTm]?(?:i?B|Hz|Wh?|V|Pa|Ah)"
+    r"|\w*illion\w*|percent|per|[a-z]\w*[^i]s)\b)"
 )
 _NO_UNIT = re.compile(r" (?:is|in|on|to|or|as|at|of|by|we|it|was|has)\b")
 

@@ -2,6 +2,7 @@
 
 import html
 import re
+import unicodedata
 from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
@@ -40,8 +41,8 @@ class Replacement(NamedTuple):
 def for_model(source: CodedText) -> CodedText:
     """Return the text with entities as letters, and one code for each word.
 
-    It has no accelerator or soft hyphen.
-    It also notes each code's neighbours, from which `spacing` restores the blanks around it.
+    Accelerators and soft hyphens are left out. Each code's neighbours are noted, from which
+    `spacing` restores the blanks around it.
     """
     if not source.codes:
         return source if source.text.isascii() else source._replace(text=_unbroken(source.text))
@@ -65,8 +66,8 @@ def _letter(disguise: str) -> str:
 
 
 def _unbroken(text: str) -> str:
-    """Return the text without the invisible hints that say where a word may be broken."""
-    return _BREAK_HINT.sub("", text)
+    """Return the text with accents composed, and no hints that say where a word may be broken."""
+    return unicodedata.normalize("NFC", _BREAK_HINT.sub("", text))
 
 
 def with_replacements(sentence: CodedText, replacements: Iterable[Replacement]) -> CodedText:
