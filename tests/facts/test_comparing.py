@@ -66,7 +66,7 @@ def test_a_right_translation_is_left_alone(pair, source, output):
         ("de-en", "am 19. November", "on 19. November", "on November 19"),
         ("de-en", "um 10:00 Uhr", "at 10:00 p.m.", "at 10:00 AM."),
         ("de-en", "um 6 Uhr", "at 6 p.m.", "at 6:00."),
-        ("en-zh", "at 7 a.m.", "在7点", "在07:00"),
+        ("en-zh", "at 7 a.m.", "在7点", "在7:00"),
         ("en-de", "on March 4", "am 4. Mai", "am 4. März"),
         ("en-de", "at 5 p.m.", "um 5 Uhr", "um 17:00 Uhr"),
         ("en-zh", "at 09:00:00", "在 09:00:30", "在 09:00:00"),
