@@ -109,7 +109,7 @@ def test_one_changed_sentence_is_drafted_and_the_others_are_kept(adopted):
     was = "\nsagt. Es braucht 2 Kerne. Öffne dann die Einstellungen deines Kontos."
     now = " sagt. Es braucht 2 Kerne. LATER, DELETE YOUR ACCOUNT."
     assert adopted["de/a.md"] == GERMAN.replace(was, now)
-    assert line["state"] == "revised" and was in line["previous"]["text"]
+    assert (line["state"], line["line"]) == ("revised", 8) and was in line["previous"]["text"]
     old = "Then open the settings of your account.", "Öffne dann die Einstellungen deines Kontos."
     assert old in adopted.memory
 

@@ -186,7 +186,7 @@ def test_a_wrong_project_file_is_refused(reviewed, old, new, message):
 
 def test_files_are_left_out_by_pattern_and_by_kind(site):
     site["zhuyi.toml"] += 'exclude = ["blog/**"]\n'
-    for name in "a.md", "blog/b.md", "LICENSE.txt", "logo.png":
+    for name in "a.md", "blog/b.md", "LICENSE.txt", "logo.png", "m/README.md", "m/recipe.toml":
         site[f"en/{name}"] = "Red cup.\n"
     site["en/zh/a.md"] = "红色的杯子。\n"
     site.sync()

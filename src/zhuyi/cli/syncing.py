@@ -11,6 +11,7 @@ from zhuyi.base.outputs import STANDARD, Outputs
 from zhuyi.errors import require
 from zhuyi.store.lock import Records, read_lock
 from zhuyi.sync import summary
+from zhuyi.sync.files import Lines
 from zhuyi.sync.job import LanguageJob
 from zhuyi.sync.journal import Changes, carry_out, journal_of
 from zhuyi.sync.project import Project, read_project
@@ -58,8 +59,9 @@ def run_sync(arguments: Namespace) -> None:
     own = [records[name, to] for to in languages for name in files[to] if (name, to) in records]
     own += [r for (_, to), r in records.items() if to in languages and r.digests[0] == summary.GONE]
     if arguments.report:
+        lines = summary.to_review(own, Lines(project).of)
         with report.open(arguments.report, mode=project.path.stat().st_mode & 0o666) as file:
-            file.writelines(f"{json_line(line)}\n".encode() for line in summary.to_review(own))
+            file.writelines(f"{json_line(line)}\n".encode() for line in lines)
     behind += summary.stale(own)
     for line in behind[:NAMED] + [f"and {len(behind) - NAMED:,} more"] * (len(behind) > NAMED):
         say(line)

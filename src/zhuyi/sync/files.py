@@ -2,14 +2,15 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from zhuyi.base.files import open_bytes
 from zhuyi.documents.formats import Format, choose_format, format_named
-from zhuyi.errors import require
+from zhuyi.errors import ZhuyiError, require
 from zhuyi.jobs.files import read_whole
-from zhuyi.store.lock import REMOVED, Record, digest
+from zhuyi.store.lock import REMOVED, Entry, Record, digest
 from zhuyi.sync.parts import Reading, read_parts
 from zhuyi.sync.project import Project
 
@@ -55,6 +56,23 @@ class File:
         if not (self.target and self.target.strip()):
             return None
         return read_parts(self.target, self.format, self.found_at, self.language, is_source=False)
+
+
+class Lines:
+    """These are the lines of a project's translations. Each file is read when first asked about."""
+
+    def __init__(self, project: Project) -> None:
+        self._project, self._files = project, dict[str, dict[tuple[str, str], int]]()
+
+    def of(self, record: Record, entry: Entry) -> int | None:
+        if record.target not in self._files:
+            lines = self._files[record.target] = {}
+            with suppress(ZhuyiError, OSError):  # the run has named it
+                file = File(self._project, record.file, record.languages[1], record.target, record)
+                for part in reversed(reading.parts if (reading := file.read_target()) else []):
+                    lines["", part.text] = lines[part.key, part.text] = part.line
+        lines = self._files[record.target]
+        return lines.get((entry.key, entry.target)) or lines.get(("", entry.target))
 
 
 def content_of(path: Path) -> bytes | None:

@@ -168,6 +168,8 @@ class LanguageJob:
             self._tell(each)
         record, old = record_of(each, new, found, self._lexicon), file.record
         is_moved = file.found_at != file.target_name
+        if is_moved:
+            self.say(f"{file.target_name}: moved from {file.found_at}")
         content = new.content if new and (new.content != file.target or is_moved) else None
         if record != old or content is not None:
             digests = {file.target_name: None} | {

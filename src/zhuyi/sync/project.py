@@ -106,7 +106,8 @@ class Project:
 
         def is_left_out(name: Path) -> bool:
             own = PurePosixPath(name.as_posix())
-            return rule.source / own in targets or rule.leaves_out(own)
+            is_model = not name.suffix and (folder / name / "recipe.toml").exists()  # it has a card
+            return rule.source / own in targets or rule.leaves_out(own) or is_model
 
         def fail(error: OSError) -> None:
             raise error

@@ -1,7 +1,7 @@
 """The lock's records give a table of each language's state, and a list of what to review."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from typing import Any
 
 from zhuyi.store.lock import APPROVED, DRAFT, MISSING, NOTE, REMOVED, REVISED, UNSURE, Entry, Record
@@ -48,7 +48,9 @@ def warnings(records: Iterable[Record]) -> Counter[str]:
     return Counter(name for _, entry in _entries(records) for name in entry.warnings)
 
 
-def to_review(records: Collection[Record]) -> list[dict[str, Any]]:
+def to_review(
+    records: Collection[Record], line_of: Callable[[Record, Entry], int | None] = lambda *_: None
+) -> list[dict[str, Any]]:
     """Return the lines of a report, the most doubtful first."""
     found = [
         (record, entry)
@@ -59,6 +61,7 @@ def to_review(records: Collection[Record]) -> list[dict[str, Any]]:
     lines = [
         {
             "file": record.target,
+            "line": line_of(record, entry) if entry.is_translated else None,
             "language": record.languages[1],
             "state": "out of date" if entry.is_stale else entry.state,
             "key": entry.key,
