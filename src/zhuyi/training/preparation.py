@@ -5,6 +5,7 @@ import logging
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from zhuyi.corpus.cleaning import Report
 from zhuyi.corpus.pairs import Corpora, CorpusOptions, Pair
 from zhuyi.corpus.spool import Spool, spool, spool_pairs
 from zhuyi.corpus.tokens import TokenStore, write_tokens
+from zhuyi.errors import require
 from zhuyi.store.description import MAX_LENGTH, SKILLS, Description, Direction, Task
 from zhuyi.store.folder import read_description
 from zhuyi.subwords.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
@@ -27,6 +29,7 @@ from zhuyi.training.preprocessing import VERSION, augment, preprocess
 from zhuyi.training.recipes.auto import Machine
 from zhuyi.training.recipes.presets import resolve
 from zhuyi.training.recipes.recipe import Recipe, Settings
+from zhuyi.training.replay import REPLAY_SHARE, read_replay, share_of
 from zhuyi.training.rules import learn_rules, with_rules_off
 from zhuyi.training.sizing import corpus_size
 from zhuyi.training.starting import adapted, starter_for
@@ -80,14 +83,23 @@ def prepare(
     identity = RunIdentity(inputs, arguments.settings)
     start = read_description(init) if init else None
     alphabet = "".join(sorted({letter for text in texts for letter in text.alphabet}))
+    replay = {direction: read_replay(init, direction) for direction in languages.directions}
     description: Description | None
     if stopped := folder.resume(identity):
         recipe, description = stopped
     else:
         size = corpus_size(texts, languages, arguments.weights, anew=not start)
-        recipe = resolve(arguments.settings, size, machine, start.config if start else None)
+        given = {"replay_share": REPLAY_SHARE * any(replay.values())} | arguments.settings
+        recipe = resolve(given, size, machine, start.config if start else None)
+        require(
+            any(replay.values()) or not recipe.replay_share,
+            "replay_share needs --init with a starter for these languages, or a model from one.",
+        )
         description = start and adapted(start, languages, alphabet, recipe.model["dropout"])
     train, valid, reports = _split(texts, helds, arguments, recipe)
+    replay = {each: share_of(replay[each], train[each], recipe.replay_share) for each in train}
+    if count := sum(map(len, replay.values())):
+        reports.append(f"A pass also replays {count:,} of the starter's pairs, to keep its range.")
 
     new = Task(languages.source, {languages.targets[0]: []}, LEAST_LIMIT, SKILLS)
     task = description.task if description else new
@@ -95,8 +107,8 @@ def prepare(
         task = with_rules_off(task, learn_rules(cache, train, description, recipe.vocab_size))
     learned, checked, off = train, valid, task.rules_off
     if task.knows_stand_ins or off:
-        learned = _preprocessed(cache, train, off, augmented=True)
-        checked = _preprocessed(cache, valid, off, augmented=False)
+        learned = _preprocessed(cache, train, off, replay, augmented=True)
+        checked = _preprocessed(cache, valid, off, {}, augmented=False)
     if description is None:
         forward = [*learned.values()][: len(texts)]  # the reverse has the same sentences
         ceiling = recipe.vocab_size - languages.tag_count
@@ -167,9 +179,15 @@ def _split(
     return train, valid, reports
 
 
-def _preprocessed(cache: Path, parts: Parts, rules_off: list[str], augmented: bool) -> Parts:
-    def pairs(part: Part, options: CorpusOptions) -> Iterator[Pair]:
-        sentences = preprocess(part.pairs(), options, rules_off)
+def _preprocessed(
+    cache: Path,
+    parts: Parts,
+    rules_off: list[str],
+    replay: dict[Direction, list[Pair]],
+    augmented: bool,
+) -> Parts:
+    def pairs(part: Part, replayed: list[Pair], options: CorpusOptions) -> Iterator[Pair]:
+        sentences = preprocess(chain(part.pairs(), replayed), options, rules_off)
         if not augmented:
             return sentences
         sample = preprocess(part.sample(AUGMENTATION_SAMPLE), options, rules_off)
@@ -177,8 +195,9 @@ def _preprocessed(cache: Path, parts: Parts, rules_off: list[str], augmented: bo
 
     done = Parts()
     for direction, part in parts.items():
-        inputs = VERSION, part.text.key, part.key, direction, augmented, *rules_off
-        make = partial(pairs, part, CorpusOptions(*direction))
+        replayed = replay.get(direction, [])
+        inputs = VERSION, part.text.key, part.key, direction, augmented, *rules_off, *replayed
+        make = partial(pairs, part, replayed, CorpusOptions(*direction))
         done[direction] = Part.whole(spool_pairs(cache, "lessons", inputs, make))  # a stored name
     return done
 

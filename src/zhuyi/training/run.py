@@ -12,6 +12,7 @@ from typing import Any
 import torch
 
 from zhuyi.base.checks import check_value
+from zhuyi.base.files import write_whole
 from zhuyi.base.hardware import thread_count
 from zhuyi.corpus.pairs import Corpora, CorpusOptions
 from zhuyi.corpus.readers import corpus_names
@@ -44,6 +45,7 @@ from zhuyi.training.process import keeping_freed_memory
 from zhuyi.training.progress import Progress, duration
 from zhuyi.training.recipes.auto import has_budget
 from zhuyi.training.recipes.recipe import Recipe, gather_settings
+from zhuyi.training.replay import REPLAY
 from zhuyi.training.speed import ThisMachine
 from zhuyi.training.starting import FirstWeights
 from zhuyi.training.team import Team, joined, local_place
@@ -192,6 +194,8 @@ def _train(
         shutil.rmtree(cache := folder.cache, ignore_errors=True)
         if cache.exists():
             progress.say(f"Could not delete {cache}, which holds your corpus. Do so yourself.")
+        if first and recipe.replay_share:  # for the next fine-tuning
+            write_whole(folder.out / REPLAY, (first.folder / REPLAY).read_bytes())
         save_model(folder.out, description, weights, card)
         scores = vars(overall(outcome.scores))
         progress.record("finish", kept=outcome.steps, skipped=loop.state.skipped, **scores)
@@ -201,7 +205,7 @@ def _train(
 
 
 def _in_short(recipe: Recipe) -> str:
-    shown = ["dropout", "token_dropout", "weight_decay", "keep_share"]
+    shown = ["dropout", "token_dropout", "weight_decay", "keep_share", "replay_share"]
     values = [f", {key} {value:g}" for key in shown if (value := recipe.settings()[key])]
     return (
         f"{recipe.preset}, for {recipe.budget}, with {recipe.optimizer} at a rate of "

@@ -1,6 +1,7 @@
 """Preprocessing gives a corpus the form that the model sees in translating, and augments it."""
 
 from collections.abc import Collection, Iterable, Iterator
+from itertools import groupby
 
 from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.training.preprocessing.augmentation import Augmenter
@@ -13,9 +14,10 @@ def preprocess(
     pairs: Iterable[Pair], options: CorpusOptions, rules_off: Collection[str] = ()
 ) -> Iterator[Pair]:
     """Yield the pairs as sentences with stand-ins, each with its pair's file and line."""
-    for pair in pairs:
-        for source, target in examples_of(pair.source, pair.target, *options[:2], rules_off):
-            yield Pair(source, target, pair.file, pair.line)
+    for pair, copies in groupby(pairs):  # a weighted corpus repeats its pairs
+        examples = examples_of(pair.source, pair.target, *options[:2], rules_off)
+        for _ in copies:
+            yield from (Pair(source, target, pair.file, pair.line) for source, target in examples)
 
 
 def augment(

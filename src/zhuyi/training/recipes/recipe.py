@@ -58,6 +58,7 @@ class Recipe:
     token_dropout: float = 0.0
 
     keep_share: float = 0.0  # how far fine-tuned weights go back toward the starting ones
+    replay_share: float = 0.0  # of a pass, for the pairs that come with the starting model
     average_checkpoints: int = 1
     validate_every_steps: int = 1000
     save_every_steps: int = 500
@@ -75,7 +76,7 @@ class Recipe:
         check_range(self, 1, 10**9, "batch_tokens", "warmup_steps")
         check_range(self, 0, 10**9, "micro_batch_tokens", "embedding_rate")
         check_range(self, 0.001, 10, "init_scale")
-        check_range(self, 0, 0.99, "token_dropout")
+        check_range(self, 0, 0.99, "token_dropout", "replay_share")
         check_range(self, 0, 1, "sampled_share", "keep_share")
         check_range(self, 1, 10**9, "validate_every_steps", "save_every_steps", "log_every_steps")
         check_range(self, 0, 0.9999, "adam_beta1", "adam_beta2", "muon_momentum")

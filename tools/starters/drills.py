@@ -1,0 +1,104 @@
+"""Made-up pairs teach what manuals seldom show alone: labels, dates, units and names."""
+
+import datetime
+import random
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator
+
+from babel import Locale
+from babel.dates import format_date, format_time, format_timedelta
+from babel.units import format_unit
+from sources import Text
+
+SENTENCES = 6000
+# English, German and Chinese. They share no wording with the benchmark for facts.
+FRAMES = """
+Last changed: {date}|Zuletzt geändert: {date}|上次更改时间：{date}
+Support for it ends on {date}.|Die Unterstützung dafür endet am {date}.|对它的支持将于{date}结束。
+Your trial began on {date}.|Ihre Testphase hat am {date} begonnen.|你的试用已于{date}开始。
+Edited on {date} by {name}|Am {date} von {name} bearbeitet|由 {name} 于{date}编辑
+The job runs again at {time}.|Der Auftrag läuft um {time} erneut.|该作业将在{time}再次运行。
+Remind me on {day} at {time}.|Erinnere mich am {day} um {time}.|请在{day}{time}提醒我。
+The office is closed on {day}.|Das Büro ist am {day} geschlossen.|办公室{day}不开门。
+The next release is due in {month}.|Die nächste Version erscheint im {month}.|下个版本将于{month}发布。
+Updated {ago}|Aktualisiert {ago}|{ago}已更新
+Length: {length}|Länge: {length}|长度：{length}
+The cable is {length} long.|Das Kabel ist {length} lang.|这根电缆长{length}。
+The distance must be {length}.|Der Abstand muss {length} betragen.|距离必须为{length}。
+Its weight is about {mass}.|Sein Gewicht beträgt etwa {mass}.|它的重量约为{mass}。
+Add {volume} of water.|Geben Sie {volume} Wasser hinzu.|加入{volume}水。
+The download has a size of {size}.|Der Download ist {size} groß.|下载内容的大小为{size}。
+The test took {duration}.|Der Test dauerte {duration}.|测试耗时{duration}。
+Hold the button for {duration}.|Halten Sie die Taste {duration} lang gedrückt.|按住该按钮{duration}。
+Translate the page into {language}.|Übersetzen Sie die Seite auf {language}.|将页面翻译成{language}。
+Region: {country}|Region: {country}|地区：{country}
+Currency: {currency}|Währung: {currency}|货币：{currency}
+{name} has joined the team.|{name} ist dem Team beigetreten.|{name} 已加入团队。
+Get started with {name}|Erste Schritte mit {name}|{name} 入门
+{name} is now part of {other}.|{name} gehört jetzt zu {other}.|{name} 现在是 {other} 的一部分。
+Switch from {name} to {other}|Von {name} zu {other} wechseln|从 {name} 切换到 {other}
+Thanks to {name} {other} for this fix.|Danke an {name} {other} für diese Korrektur.|感谢 {name} {other} 提供此修复。
+"""
+UNITS = {
+    "length": ["millimeter", "centimeter", "meter", "kilometer", "inch", "foot", "mile"],
+    "mass": ["milligram", "gram", "kilogram", "ounce", "pound"],
+    "volume": ["milliliter", "liter", "gallon"],
+    "size": ["byte", "kilobyte", "megabyte", "gigabyte", "terabyte"],
+    "duration": ["millisecond", "second", "minute", "hour", "day", "week", "month", "year"],
+}
+CURRENCIES = "USD", "EUR", "CNY", "GBP", "JPY", "CHF", "HKD", "CAD", "AUD", "INR"
+LANGUAGES = "ar", "de", "en", "es", "fr", "hi", "it", "ja", "ko", "nl", "pl", "pt", "ru", "tr", "zh"
+_SYLLABLES = [c + v for c in "bcdfghjklmnpqrstvwxyz" for v in "aeiouy"] + [*"dgklmnrstx", "ff"]
+_BOLD = re.compile(r"\*\*([^*`<>\[\]]{1,30})\*\*")
+
+
+def labels(pairs: Iterable[Text]) -> Iterator[Text]:
+    """Yield the names of buttons and menus, which manuals print in bold, with their usual sense."""
+    found = defaultdict[str, Counter[str]](Counter)
+    for pair in pairs:
+        english, other = (_BOLD.findall(side) for side in pair)
+        if len(english) == len(other) == 1 and re.fullmatch(r"[A-Z]\w+( \w+){0,2}", english[0]):
+            found[english[0]][other[0].strip("“”„\" ")] += 1
+    for label, translations in found.items():
+        [(translation, count)] = translations.most_common(1)
+        if translation != label and (count > 1 or " " not in label):
+            yield label, translation
+
+
+def facts(language: str) -> Iterator[Text]:
+    """Yield CLDR's words for dates, units and places, alone and in short sentences."""
+    dice, locales = random.Random(0), (Locale("en"), Locale(language))
+    rows = [line.split("|") for line in FRAMES.strip().splitlines()]
+    for _ in range(SENTENCES):
+        row = dice.choice(rows)
+        fillers = {kind: _filler(kind, dice) for kind in re.findall(r"{(\w+)}", row[0])}
+        sides = [{kind: fill(locale) for kind, fill in fillers.items()} for locale in locales]
+        yield row[0].format(**sides[0]), row[2 if language == "zh" else 1].format(**sides[1])
+        for kind in sorted(fillers.keys() - {"name", "other"}):
+            if dice.random() < 0.2:
+                yield sides[0][kind], sides[1][kind]
+
+
+def _filler(kind: str, dice: random.Random) -> Callable[[Locale], str]:
+    """Draw one value of a kind, and return a function that writes it in a locale."""
+    day = datetime.datetime(1995, 1, 1) + datetime.timedelta(minutes=5 * dice.randrange(4_500_000))
+    number = dice.choice([1, dice.randint(2, 30), dice.randint(2, 999), dice.randint(1, 99) / 10])
+    if kind in UNITS:
+        unit = dice.choice(UNITS[kind])
+        return lambda locale: format_unit(number, unit, locale=locale)
+    ago = -datetime.timedelta(minutes=2 ** dice.uniform(0, 22))
+    name = "".join(dice.choices(_SYLLABLES, k=dice.randint(2, 4))).title()
+    currency, language = dice.choice(CURRENCIES), dice.choice(LANGUAGES)
+    country = dice.choice([code for code in Locale("en").territories if code.isalpha()])
+    writers: dict[str, Callable[[Locale], str]] = {
+        "date": lambda locale: format_date(day, "long", locale),
+        "time": lambda locale: format_time(day, "HH:mm", locale=locale),
+        "day": lambda locale: format_date(day, "EEEE", locale),
+        "month": lambda locale: format_date(day, "LLLL", locale),
+        "ago": lambda locale: format_timedelta(ago, add_direction=True, locale=locale),
+        "language": lambda locale: locale.languages[language],
+        "country": lambda locale: locale.territories[country],
+        "currency": lambda locale: locale.currencies[currency],
+    }
+    return writers.get(kind, lambda _: name)
