@@ -27,6 +27,7 @@ from zhuyi.translation.results import Translation
 # For each format: what stands around it, and a stretch of ordinary content.
 ORDINARY = {
     "markdown": ("{}", "## Set up\n\nRead *the* [guide](a.md)\nand run `make`.\n\n"),
+    "table": ("| Step | Command |\n|---|---|\n{}", "| Read *the* guide | Run `make` |\n"),
     "mdx": ("{}", '## Set up\n\n<Tab label="Go">\n    Read <B>the</B> {guide}.\n</Tab>\n\n'),
     "notebook": (
         '{{"cells": [{}{{}}]}}',
@@ -92,23 +93,24 @@ def plain_sentences(page: str) -> Iterator[str]:
             yield text
 
 
-def with_model(model: str, pages: list[Path], copies: int, rounds: int, scratch: Path) -> None:
+def with_model(model: str, pages: list[Path], rounds: int, scratch: Path) -> None:
     translator, texts = Translator(model), [path.read_text(encoding="utf-8") for path in pages]
-    lines = [line for text in texts for line in plain_sentences(text)] * copies
+    lines = [line for text in texts for line in plain_sentences(text)]
     (scratch / "plain.txt").write_text("\n".join(lines), encoding="utf-8")
     (scratch / "docs").mkdir()
-    for number, path in enumerate(pages * copies):
+    for number, path in enumerate(pages):
         shutil.copy(path, scratch / "docs" / f"{number}.md")
-    for times in 1, 10:
-        (scratch / f"{times}.md").write_text("\n\n".join(texts[:1] * times), encoding="utf-8")
+    for step in 1, 10:  # copies of one page would be translated once
+        (scratch / f"{10 // step}.md").write_text("\n\n".join(texts[::step]), encoding="utf-8")
     names = "plain.txt", "docs", "1.md", "10.md"
     jobs = [partial(translator.translate_file, scratch / n, scratch / f"out-{n}") for n in names]
     jobs[2]()  # imports
     plain, folder, once, tenfold = timed([*jobs], rounds)
     words = sum(len(line.split()) for line in lines)
-    print(f"{model}: {len(pages) * copies} files, {words:,} words")
+    print(f"{model}: {len(pages)} files, {words:,} words")
     print(f"  plain {plain:.2f} s, folder {folder:.2f} s: {plain / folder:.0%} of the speed")
-    print(f"  one page {once:.2f} s, ten times the page {tenfold:.2f} s: {tenfold / once:.1f}x")
+    size = (scratch / "10.md").stat().st_size / (scratch / "1.md").stat().st_size
+    print(f"  as one page {tenfold:.2f} s: {tenfold / once:.1f}x the time for {size:.1f}x the text")
 
 
 def longer(texts: Iterable[str | CodedText]) -> Iterator[Translation]:
@@ -132,7 +134,8 @@ def file_of(format: str, content: str) -> bytes:
 def without_model(size: int, rounds: int) -> None:
     def job(format: str, unit: str, size: int) -> Callable[[], object]:
         copies = (unit.replace("№", str(i + 1)) for i in range(size // len(unit)))  # cells differ
-        content, kind = file_of(format, "".join(copies)), format_named(format)
+        content = file_of(format, "".join(copies))
+        kind = format_named("markdown" if format == "table" else format)
         return lambda: [*translate_documents([open_document(content, kind, "de")], longer)]
 
     def refusal(format: str) -> str:
@@ -155,7 +158,6 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("pages", type=Path, help="a folder of Markdown files")
     parser.add_argument("models", nargs="*")
-    parser.add_argument("--copies", type=int, default=4, help="of each page")
     parser.add_argument("--size", type=int, default=100_000, help="bytes, for the readers alone")
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
@@ -163,8 +165,8 @@ def main() -> None:
     print(machine())
     for model in arguments.models:
         with TemporaryDirectory() as scratch:
-            pages = sorted(arguments.pages.glob("*.md"), key=lambda path: path.name.lower())
-            with_model(model, pages, arguments.copies, arguments.rounds, Path(scratch))
+            pages = sorted(arguments.pages.rglob("*.md"))
+            with_model(model, pages, arguments.rounds, Path(scratch))
     without_model(arguments.size, arguments.rounds)
 
 

@@ -30,14 +30,12 @@ BLOCK = 1000  # lines between saves
 
 def ours(work: Work, precision: str, threads: int) -> Search:
     description = work.description
-    load = cache(
-        lambda: load_model(work.model, precision=precision, threads=threads, screened=False)
-    )
+    load = cache(lambda: load_model(work.model, precision=precision, threads=threads))
 
     def search(lines: list[str]) -> list[list[int]]:
         sources = map(description.tokenizer.source.encode, lines)
         requests = [make_request(description, description.task.target, ids) for ids in sources]
-        found = load().scheduler.search(requests, SearchOptions(beam=1))
+        found = load().scheduler.search(requests, SearchOptions(beam=1, exact=True))
         return [best.tokens for best, *_ in found]
 
     return search

@@ -26,7 +26,7 @@ def zhuyi_search(model: Path, length: int) -> Engine:
     from zhuyi.search.requests import SearchOptions
     from zhuyi.translation.model_input import make_request
 
-    description, _, scheduler = load_model(model, threads=THREADS, screened=False)
+    description, _, scheduler = load_model(model, threads=THREADS)
     tokenizer, language = description.tokenizer, description.task.target
 
     def translate(lines: list[str]) -> list[str]:

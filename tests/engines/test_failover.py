@@ -18,9 +18,9 @@ def gpu(monkeypatch):
     def failing_after(steps):
         load, advance, taken = backends._load, TorchStepper._advance, count()
 
-        def on_pytorch(description, weights, precision, threads, screened, device):
+        def on_pytorch(description, weights, precision, threads, device):
             precision = "float32" if device == "cuda" else precision
-            return load(description, weights, precision, threads, screened, "cpu")
+            return load(description, weights, precision, threads, "cpu")
 
         def flaky(*arguments):
             if next(taken) >= steps:

@@ -77,7 +77,7 @@ def test_a_model_that_no_rank_suits_is_not_screened(tmp_path, monkeypatch):
 
 
 def test_it_is_fitted_once_and_again_if_its_file_is_damaged(folder, cache, monkeypatch):
-    assert search(load_model(folder, screened=False).scheduler) and not cache.exists()
+    assert search(load_model(folder).scheduler, exact=True) and not cache.exists()
     first = search(load_model(folder).scheduler)
     [file] = (cache / "screens").iterdir()
     whole = file.read_bytes()
@@ -95,10 +95,10 @@ def test_it_is_fitted_once_and_again_if_its_file_is_damaged(folder, cache, monke
 
 
 def test_the_same_weights_for_another_task_get_another_screen(folder, cache):
-    load_model(folder)
+    search(load_model(folder).scheduler)
     description = read_description(folder)
     save_description(folder, replace(description, task=Task("en", {"zh": [9]}, 64)))
-    load_model(folder)
+    search(load_model(folder).scheduler)
     assert len([*(cache / "screens").iterdir()]) == 2
 
 

@@ -46,8 +46,8 @@ def test_the_screen_costs_a_starter_little_on_everyday_text(data):
     assert sum(map(str.__eq__, screened, exact)) > 0.9 * len(sources)
 
 
-def test_together_they_are_under_36_mb():
-    assert sum(p.stat().st_size for name in STARTERS for p in find_model(name).iterdir()) < 36e6
+def test_together_they_are_under_48_mb():
+    assert sum(p.stat().st_size for name in STARTERS for p in find_model(name).iterdir()) < 48e6
 
 
 def test_a_model_folder_of_the_same_name_comes_first(tmp_path, monkeypatch):

@@ -3,18 +3,22 @@
 The same command resumes a stopped run.
 """
 
+import lzma
 import shutil
 from argparse import ArgumentParser
 from pathlib import Path
 
+from cards import card
 from corpora import mix, written
 from first import released, reshaped
+from replay import replay_pairs
 from sources import Data
 
 from zhuyi import train
 from zhuyi.store.folder import CARD, CONFIG, STARTERS_FOLDER, open_model, save_model
 from zhuyi.store.weights import in_int8
 from zhuyi.training.folder import RECIPE
+from zhuyi.training.replay import REPLAY
 
 EPOCHS = {"en-zh": 1.25, "zh-en": 1.0, "en-de": 0.9, "de-en": 0.8}
 SETTINGS = {
@@ -50,6 +54,21 @@ def trained(name: str, data: Data, out: Path, threads: int | None) -> Path:
     return folder
 
 
+def ship(name: str, data: Data, out: Path, threads: int | None) -> None:
+    """Put a starter in the package, with its pairs for replay and its card."""
+    source, target = name.split("-")
+    run, shipped = trained(name, data, out, threads), STARTERS_FOLDER / name
+    if not (replay := out / f"{name}.replay.tsv").exists():
+        pairs = replay_pairs(data, run, released(f"{target}-{source}", out), threads)
+        written(replay, [(source, target), *pairs])
+    (shipped / REPLAY).write_bytes(lzma.compress(replay.read_bytes()))
+    description, stored = open_model(run)
+    save_model(shipped, description, in_int8({key: stored.read(key) for key in stored.shapes}), "")
+    shutil.copy(run / RECIPE, shipped)
+    (shipped / CARD).write_text(text := card(name, data, run, shipped), encoding="utf-8")
+    print(text)
+
+
 def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, help="holds docs/, projects/, tatoeba/ and the others")
@@ -60,7 +79,7 @@ def main() -> None:
     for name in arguments.names:
         language = name.replace("en", "").strip("-")
         (scratch := arguments.out / f"data-{language}").mkdir(parents=True, exist_ok=True)
-        trained(name, Data(arguments.data, scratch, language), arguments.out, arguments.threads)
+        ship(name, Data(arguments.data, scratch, language), arguments.out, arguments.threads)
 
 
 if __name__ == "__main__":

@@ -39,6 +39,7 @@ CORPORA = {
         lambda data: data.manual("wider-machine"), {"zh": 2, "de": 1}, by_machine=True
     ),
 }
+BACK_TRANSLATED = {"zh": 2.0}  # its weight, by the source language of a starter that learns from it
 UNBOLD = 0.4  # In manuals a button's name is nearly always bold, and elsewhere it is not.
 UNSPACED = 0.4  # of Chinese sources, which have no blanks around Latin words
 
@@ -63,11 +64,16 @@ def mix(data: Data, source: str, out: Path) -> dict[Path, float]:
         for name, (read, _, manual, by_machine) in chosen.items():
             written(clean[name], cleaner.clean(read(data), manual, by_machine))
         print(f"Dropped: {dict(cleaner.dropped)}")
+    weights = {name: corpus.weights[data.language] for name, corpus in chosen.items()}
+    if source in BACK_TRANSLATED:
+        weights["back"], clean["back"] = BACK_TRANSLATED[source], data.scratch / "back.tsv"
+        if not clean["back"].exists():
+            written(clean["back"], Cleaner(data).clean(data.back_translated(), True, False))
     out.mkdir(exist_ok=True)
     for name, path in clean.items():
         if not (out / f"{name}.tsv").exists():
             written(out / f"{name}.tsv", _styled(data.pairs(path), source, data.language))
-    return {out / f"{name}.tsv": corpus.weights[data.language] for name, corpus in chosen.items()}
+    return {out / f"{name}.tsv": weight for name, weight in weights.items()}
 
 
 def _styled(pairs: Iterable[Text], source: str, language: str) -> Iterator[Text]:

@@ -59,7 +59,7 @@ def labels(pairs: Iterable[Text]) -> Iterator[Text]:
     for pair in pairs:
         english, other = (_BOLD.findall(side) for side in pair)
         if len(english) == len(other) == 1 and re.fullmatch(r"[A-Z]\w+( \w+){0,2}", english[0]):
-            found[english[0]][other[0].strip("“”„\" ")] += 1
+            found[english[0]][other[0].strip('“”„" ')] += 1
     for label, translations in found.items():
         [(translation, count)] = translations.most_common(1)
         if translation != label and (count > 1 or " " not in label):

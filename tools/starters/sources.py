@@ -8,10 +8,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+from first import released
 from lxml import etree
 
+from zhuyi import Translator
 from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
+from zhuyi.documents.markdown import read_markdown
 
 Text = tuple[str, str]  # English, and the other language
 
@@ -52,6 +55,11 @@ class Data:
     scratch: Path
     language: str
 
+    @property
+    def helper(self) -> Path:
+        """The model that checks aligned pairs and back-translates. It is never a new one."""
+        return released(f"en-{self.language}", self.scratch.parent)
+
     def pairs(self, path: str | Path) -> list[Text]:
         read = read_pairs(self.folder / path, CorpusOptions("en", self.language))
         return [(pair.source, pair.target) for pair in read if not pair.skip]
@@ -78,7 +86,8 @@ class Data:
             root, languages = self.project(name), ("--from", "en", "--to", self.language)
             out = self.scratch / f"{name}-{other.replace('/', '-')}.tsv"
             if not out.exists():
-                zhuyi("align", root / english, root / other, *languages, "--threads=1", "-o", out)
+                options = *languages, "--model", self.helper, "-o", out
+                zhuyi("align", root / english, root / other, *options)
             yield from self.pairs(out)
 
     def django(self) -> Iterator[Text]:
@@ -88,6 +97,20 @@ class Data:
                 linked = (_REST_LINK.sub(r"[\1](\2)", side) for side in pair)
                 english, other = (_REST_CODE.sub(r"`\1\2`", side) for side in linked)
                 yield english, other
+
+    def back_translated(self) -> Iterator[Text]:
+        """Yield the English that nobody has translated, with a model's translation of it."""
+        paragraphs = list[str]()
+        for name, english, other in SITES[self.language]:
+            site = self.project(name)
+            for path in sorted((site / english).rglob("*.md")):
+                if not (site / other / path.relative_to(site / english)).exists():
+                    page = read_markdown(path.read_text("utf-8"), path.name, self.language)
+                    paragraphs += (unit.source.written() for unit in page.units)
+        chosen = [text for text in dict.fromkeys(paragraphs) if 5 <= text.count(" ") < 80]
+        for result in Translator(self.helper, threads=1).stream(chosen, beam=1):
+            if result.warnings.keys() <= {"low_confidence"}:
+                yield result.source, result.text
 
     def news(self) -> list[Text]:
         """Return news to test on. For Chinese, that is the Wikinews articles of TICO-19."""

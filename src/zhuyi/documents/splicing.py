@@ -5,6 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cached_property, partial
+from operator import itemgetter
 from typing import NamedTuple
 
 MAX_INDENT = 200  # characters
@@ -54,7 +55,7 @@ class Splicer:
     def written(self, start: int, end: int) -> str:
         """Return a range of the source, with the splices inside it."""
         parts, splices = [], self._splices
-        for i in range(bisect_left(splices, start, key=lambda splice: splice.start), len(splices)):
+        for i in range(bisect_left(splices, start, key=itemgetter(0)), len(splices)):
             splice, text = splices[i], self._texts[i]
             if splice.start > end:
                 break

@@ -23,13 +23,12 @@ def load_scheduler(
     precision: str | None,
     device: str | None,
     threads: int,
-    screened: bool = True,
 ) -> Scheduler:
     require(
         precision is None or precision in PRECISIONS,
         f"precision must be one of {', '.join(PRECISIONS)}, not {precision!r}.",
     )
-    load = partial(_load, description, weights, precision, threads, screened)
+    load = partial(_load, description, weights, precision, threads)
     if device or not _worth_a_gpu(weights, precision):
         return load(device or "cpu")
 
@@ -44,7 +43,6 @@ def _load(
     weights: WeightFile,
     precision: str | None,
     threads: int,
-    screened: bool,
     device: str,
 ) -> Scheduler:
     on_cpu = device.partition(":")[0] == "cpu"
@@ -56,7 +54,7 @@ def _load(
             from zhuyi.engines.native import NativeBackend
             from zhuyi.engines.native_search import NativeScheduler
 
-            return NativeScheduler(NativeBackend(description, weights, threads, screened), special)
+            return NativeScheduler(NativeBackend(description, weights, threads), special)
         precision = "float32"
 
     require_pytorch(f"Translating in {precision or 'float32'} on {device}")

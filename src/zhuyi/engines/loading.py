@@ -29,15 +29,14 @@ def load_model(
     device: str | None = None,
     threads: int | None = None,
     batch_size: int | None = None,
-    screened: bool = True,
 ) -> LoadedModel:
-    """Load a model, with `Translator`'s arguments. `screened=False` skips fitting a screen."""
+    """Load a model, with `Translator`'s arguments."""
     if batch_size is not None:
         batch_size = check_value("batch_size", batch_size, int)
         require(batch_size >= 1, f"batch_size must be at least 1, not {batch_size}.")
     keep_pytorch_forkable()  # whatever the engine: inspecting always uses PyTorch
     description, weights = open_model(fetch_model(model))
     scheduler = load_scheduler(
-        description, weights, precision, device and str(device), thread_count(threads), screened
+        description, weights, precision, device and str(device), thread_count(threads)
     )
     return LoadedModel(description, weights, replace(scheduler, batch_size=batch_size))

@@ -19,9 +19,7 @@ BANNED = -1e30  # as an output bias; see native/engine/output_layer.cpp
 
 
 class NativeBackend:
-    def __init__(
-        self, description: Description, weights: WeightFile, threads: int, screened: bool = True
-    ) -> None:
+    def __init__(self, description: Description, weights: WeightFile, threads: int) -> None:
         supported = _native.supported_kernels()
         kernels = os.environ.get("ZHUYI_KERNELS") or supported[0]
         require(kernels in supported, f"ZHUYI_KERNELS must be one of {', '.join(supported)} here.")
@@ -32,14 +30,17 @@ class NativeBackend:
         self.engine = _native.Engine(model, kernels, threads)
         shares = [threads // 2, threads - threads // 2] if threads > 1 else [1]
         self.lanes = [_native.Engine(model, kernels, share) for share in shares]
-        screened = screened and worth_screening(description)
-        self.screen = self._screen(model, weights) if screened else None
+        self._model, self._fingerprint = model, weights.fingerprint
 
     def stepper(self) -> Stepper:
         return _native.Stepper(self.engine)
 
-    def _screen(self, model: _native.Model, weights: WeightFile) -> _native.Screen | None:
-        description = self._description
+    @cached_property
+    def screen(self) -> _native.Screen | None:
+        """The screen is opened for the first search that prunes. Scoring never needs it."""
+        description, model = self._description, self._model
+        if not worth_screening(description):
+            return None
 
         def fit() -> bytes:
             from zhuyi.engines.screening import fit_screen
@@ -47,7 +48,7 @@ class NativeBackend:
             return fit_screen(self.engine, model, description)
 
         tokenizer, task = description.tokenizer, description.task
-        inputs = weights.fingerprint, self.name, description.config, tokenizer.config, task.targets
+        inputs = self._fingerprint, self.name, description.config, tokenizer.config, task.targets
         return remembered(inputs, fit, lambda content: open_screen(content, model, description))
 
     @cached_property

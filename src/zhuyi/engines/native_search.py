@@ -2,7 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from dataclasses import dataclass
+from functools import partial
 
 from zhuyi import _native
 from zhuyi.engines.native import NativeBackend
@@ -38,6 +40,29 @@ class NativeSearch:
 
     def step(self) -> Done:
         return _hypotheses(self.native.step())
+
+
+class _SecondLane:
+    """A thread that serves a queue in stints. A stint also ends when the queue runs empty."""
+
+    def __init__(self, queue: _native.Queue, search: _native.BeamSearch) -> None:
+        self._queue, self._thread = queue, ThreadPoolExecutor(1)
+        self._begin = partial(self._thread.submit, queue.serve, search, STINT, False)
+        self._stint = self._begin()
+
+    @property
+    def was_interrupted(self) -> bool:
+        return self._stint.done() and self._stint.result()
+
+    def go_on(self, wait: bool = False) -> None:
+        """Begin another stint if the last has ended, or with `wait` as soon as it does."""
+        if wait or self._stint.done():
+            self._stint.result()  # it raises what the search did
+            self._stint = self._begin()
+
+    def close(self) -> None:
+        self._queue.close()
+        self._thread.shutdown()
 
 
 @dataclass(frozen=True)
@@ -77,17 +102,15 @@ class NativeScheduler(Scheduler):
                 yield done.pop(number)
             return
 
-        other = self.begin(options, 1).native
-        with ThreadPoolExecutor(1) as thread:
-            try:
-                # It searches while this thread is still making the other requests.
-                stint = thread.submit(queue.serve, other, STINT, False)
-                for number in range(count + sum(map(put, parts))):
-                    while number not in done:
-                        if not queue.serve(mine, TURN, until_any_is_done=True) or stint.done():
-                            stint.result()
-                            stint = thread.submit(queue.serve, other, STINT, False)
-                        done.update(_hypotheses(queue.take()))
-                    yield done.pop(number)
-            finally:
-                queue.close()
+        with closing(_SecondLane(queue, self.begin(options, 1).native)) as other:
+            # It searches while this thread makes the other requests, and while results are used.
+            for part in parts:
+                count += put(part)
+                other.go_on()
+            for number in range(count):
+                while number not in done:
+                    other.go_on(wait=not queue.serve(mine, TURN, until_any_is_done=True))
+                    done.update(_hypotheses(queue.take()))
+                if other.was_interrupted:
+                    other.go_on()
+                yield done.pop(number)

@@ -90,6 +90,8 @@ def unit_at(text: str, start: int, language: str, knows: Knows | None = None) ->
         skipped = int(words[0] in "个個" and words[1:2] != "月")
         ends = [(end, words[skipped:end]) for end in range(len(words), skipped, -1)]
     else:  # the last word may be inflected, as in `Tagen`
+        if not any(map(_beginnings(language).__contains__, (words[:1], words[:2], words[:3]))):
+            return None
         cuts = [match.start() for match in re.finditer("[- ]|$", words)][::-1]
         ends = [(end, words[: end - cut]) for end in cuts for cut in range(2 if knows else 3)]
         ends = [
@@ -114,6 +116,12 @@ def _patterns(language: str, symbol: str) -> dict[str, str]:
     # Babel has no public way to list them.
     forms = locale_for(language)._data["unit_patterns"].get(_CLDR_UNITS[symbol], {})  # noqa: SLF001
     return {k: with_plain_blanks(v) for k, v in forms.get("long", {}).items() if "{0}" in v}
+
+
+@lru_cache(256)
+def _beginnings(language: str) -> set[str]:
+    """Return the first letters of the units' names, which rule out most words at once."""
+    return {name[:3] for name in _names(language)}
 
 
 @lru_cache(256)

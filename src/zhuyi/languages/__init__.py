@@ -56,6 +56,7 @@ def _cldr(table: Any) -> Mapping[str, str]:
     return get_global(table)
 
 
+@lru_cache(4096)
 def base_language(code: str) -> str:
     """Return a code's language alone: `zh` for zh-CN, ZH_hans or zho."""
     base = re.split("[-_]", code.lower())[0]

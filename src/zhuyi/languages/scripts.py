@@ -32,6 +32,7 @@ _SCRIPTS = {"en": "Latin", "de": "Latin"} | dict.fromkeys(CHINESE, "Han")
 _ALSO_USED = {"Japanese": {"Han"}, "Hangul": {"Han"}}
 _LATIN_LETTERS = "A-Za-zªµºÀ-ÖØ-öø-\u02ff\u1e00-\u1eff"
 _NOT_LATIN = re.compile(rf"[^\W\d_{_LATIN_LETTERS}]")
+_NOT_HAN = re.compile(r"[^\W\d_\u3400-\u9fff]")
 _LETTERS = re.compile(rf"[{_LATIN_LETTERS}\u0300-\u036f]+|[\u3400-\u9fff]+|[^\W\d_]")
 _IN_RUN = re.compile(r"[^\w\ufdd0-\ufdef()（）“”\"]{0,3}")
 
@@ -62,6 +63,8 @@ def foreign_runs(text: str, language: str) -> list[tuple[int, int]]:
     """Return the places of the words in another script. Those not in Latin are joined into runs."""
     own = _own_scripts(language)
     if not own or (own == {"Latin"} and (text.isascii() or not _NOT_LATIN.search(text))):
+        return []
+    if own == {"Han"} and not _NOT_HAN.search(text):
         return []
     runs, may_join = list[tuple[int, int]](), False
     for match in _LETTERS.finditer(text):
@@ -109,7 +112,7 @@ def _is_mostly(sentence: str, runs: list[tuple[int, int]], foreign: str) -> bool
 
 def _size(text: str) -> int:
     """Count the letters of a text. One of a dense script, such as Han, counts as three."""
-    return sum(map(str.isalpha, text)) + 2 * len(DENSE.findall(text))
+    return sum(map(str.isalpha, text)) + 2 * (0 if text.isascii() else len(DENSE.findall(text)))
 
 
 def _by_its_words(sentence: str, language: str) -> str | None:

@@ -98,9 +98,10 @@ class Vocabulary:
         return [name if self.id_of(name) == token else f"<unused_{token}>" for token, name in names]
 
     def decode(self, ids: Sequence[int]) -> str:
-        known = [token if token < self._size else self.unknown for token in ids]
-        text = self._from_model(self._model.decode(known))
-        return text.replace(" ⁇ ", UNKNOWN) if self.unknown in known else text
+        if max(ids := [*ids], default=0) >= self._size:
+            ids = [token if token < self._size else self.unknown for token in ids]
+        text = self._from_model(self._model.decode(ids))
+        return text.replace(" ⁇ ", UNKNOWN) if self.unknown in ids else text
 
     def unknown_spans(self, text: str, ids: Sequence[int]) -> list[str]:
         """Return the runs of `text` that the vocabulary lacks. `ids` is `encode(text)`."""
@@ -118,7 +119,8 @@ class Vocabulary:
 
     def flattened(self, text: str) -> list[str]:
         """Return the characters whose meaning normalisation changes: 10² reads as 102."""
-        return [c for c in _RAISED.findall(text) if c not in self._model.normalize(c)]
+        raised = [] if text.isascii() else _RAISED.findall(text)
+        return [c for c in raised if c not in self._model.normalize(c)]
 
     @cached_property
     def blanks(self) -> list[int]:

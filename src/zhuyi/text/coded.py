@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 # where a user's text has one, it becomes a code itself.
 WORD, OPEN, CLOSE, DECORATION, LAYOUT = MARKERS = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
 MARKER = re.compile(f"[{MARKERS}]")
+_AROUND_MARKER = re.compile(f"({MARKER.pattern})")
 SOFT_HYPHEN = "\xad"
 
 
@@ -111,9 +112,14 @@ class CodedText(NamedTuple):
 
     @classmethod
     def of(cls, pieces: Iterable[Piece], syntax: Syntax = PLAIN) -> "CodedText":
-        pieces = [*pieces]
-        text = "".join([piece if isinstance(piece, str) else piece.marker for piece in pieces])
-        return cls(text, [piece for piece in pieces if isinstance(piece, Code)], syntax)
+        text, codes = list[str](), list[Code]()
+        for piece in pieces:
+            if isinstance(piece, str):
+                text.append(piece)
+            else:
+                text.append(piece.marker)
+                codes.append(piece)
+        return cls("".join(text), codes, syntax)
 
     def pieces(self) -> list[Piece]:
         """Return the prose and the codes by turns. Prose, perhaps empty, comes first and last."""
@@ -124,8 +130,11 @@ class CodedText(NamedTuple):
 
     def filled(self, fillings: Iterable[str]) -> str:
         """Return the text with these strings in place of its markers."""
-        each = iter(fillings)
-        return MARKER.sub(lambda _: next(each), self.text) if self.codes else self.text
+        if not self.codes:
+            return self.text
+        parts = _AROUND_MARKER.split(self.text)
+        parts[1::2] = fillings
+        return "".join(parts)
 
     def written(self) -> str:
         """Return the text with its codes written out, as a user sees it."""
@@ -211,7 +220,9 @@ def expanded(codes: Iterable[Piece]) -> Iterator[Piece]:
 
 def format_codes(text: CodedText) -> list[Code]:
     """Return the codes that came from the text's document, which cannot be written without them."""
-    codes = (piece for piece in expanded(text.codes) if isinstance(piece, Code))
+    codes = text.codes
+    if any([code.parts for code in codes]):
+        codes = [piece for piece in expanded(codes) if isinstance(piece, Code)]
     return [code for code in codes if code.data is not None and code.kind not in SPELLED_IN]
 
 

@@ -21,7 +21,7 @@ _CUTS = [re.compile(p) for p in (r"[.!?]\s|[。！？]", r"[,;:]\s|[，；：、
 def normalize(text: str) -> str:
     """Return the text with its accents composed, and each run of blanks as one space."""
     if text.isprintable() and "  " not in text:  # the usual case, and much faster
-        return _composed(text).strip()
+        return (text if text.isascii() else _composed(text)).strip()
     return _SPACE.sub(" ", _composed(text)).strip()
 
 
@@ -34,7 +34,7 @@ def _composed(text: str) -> str:
 
 def normalize_source(text: str) -> str:
     """Normalise a source. Its no-break and thin spaces, unlike a translation's, become spaces."""
-    return normalize(text if text.isascii() else re.sub(r"\s", " ", text))
+    return normalize(text if text.isascii() or text.isprintable() else re.sub(r"\s", " ", text))
 
 
 def has_words(text: str) -> bool:

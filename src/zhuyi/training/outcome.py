@@ -39,12 +39,12 @@ class Judge:
         """Return the scores of greedy translations of the validation sources."""
         save_weights(self.folder, weights)
         description, _, scheduler = load_model(
-            self.folder, threads=self.threads, device=self.device, screened=False
+            self.folder, threads=self.threads, device=self.device
         )
         (self.folder / WEIGHTS).unlink()
         # A poor model would need a constrained search for most sentences, at ten times the cost.
         quick = [fallback for fallback in FALLBACKS if fallback is not constrain_search]
-        scores, greedy = {}, SearchOptions(beam=1)
+        scores, greedy = {}, SearchOptions(beam=1, exact=True)  # so no screen is fitted
         for direction, pairs in self.pairs.items():
             chosen, language = description.choose(*direction)
             pipeline = Pipeline(chosen, scheduler, language, greedy, fallbacks=quick)

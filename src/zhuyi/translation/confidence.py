@@ -22,7 +22,7 @@ WORST_TOKENS = 2  # one guessed word changes a meaning, and a mean alone would h
 MEAN_WEIGHT = 2.0
 GUESSED_WORD = STUTTER = 1.0
 
-_IN_PIECES = re.compile(r"[^\W\d_]+(?:\0[^\W\d_]+)+")
+_IN_PIECES = re.compile(r"[^\W\d_](?<![^\W\d_].)[^\W\d_]*+(?:\0[^\W\d_]++)++")
 
 
 def confidence(draft: Draft, source_vocabulary: Vocabulary) -> float:
@@ -45,10 +45,9 @@ def _guesses_a_word(vocabulary: Vocabulary, source: Sequence[int], output: str) 
     In a script without spaces nearly every sentence has one. That suits it, as there the model
     must also guess where words end.
     """
-    output = output.lower()
-    for pieces in _IN_PIECES.finditer("\0".join(map(vocabulary.piece, source))):
-        word = pieces[0].replace("\0", "").lower()
-        if word not in output and not vocabulary.has_word(word):
+    for pieces in _IN_PIECES.findall("\0".join(map(vocabulary.piece, source))):
+        word = pieces.replace("\0", "").lower()
+        if word not in output.lower() and not vocabulary.has_word(word):
             return True
     return False
 

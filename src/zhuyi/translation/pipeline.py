@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice, tee
+from itertools import chain, islice, tee
 
 from zhuyi.base.lines import checked_text
 from zhuyi.languages.chinese import respelled
@@ -51,9 +51,9 @@ class Pipeline:
     def stream(self, texts: Iterable[str | CodedText]) -> Iterator[Translation]:
         """Yield each text's translation, in order. A string is a line, whose codes are found."""
         waiting = iter(texts)
-        while block := list(islice(waiting, BLOCK)):
-            # Texts are planned as the searcher takes their requests, so that it can begin at once.
-            yield from self.carry_out(map(self.plan, block))
+        for first in waiting:
+            # Texts are read and planned as the searcher takes them, so that it can begin at once.
+            yield from self.carry_out(map(self.plan, chain([first], islice(waiting, BLOCK - 1))))
 
     def plan(self, given: str | CodedText) -> Plan:
         line = checked_text(given.written() if isinstance(given, CodedText) else given)

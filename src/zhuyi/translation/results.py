@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import reduce
+from operator import iadd
 from pathlib import Path
 from typing import NamedTuple
 
@@ -75,11 +77,11 @@ class Draft(NamedTuple):
 
     @property
     def tokens(self) -> list[int]:
-        return [token for search in self.searches for token in search.hypothesis.tokens]
+        return reduce(iadd, [search.hypothesis.tokens for search in self.searches], [])
 
     @property
     def log_probs(self) -> list[float]:
-        return [value for search in self.searches for value in search.hypothesis.log_probs]
+        return reduce(iadd, [search.hypothesis.log_probs for search in self.searches], [])
 
 
 def merged(drafts: Sequence[Draft]) -> Draft:

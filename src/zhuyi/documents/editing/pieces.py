@@ -7,6 +7,7 @@ from typing import Any
 from zhuyi.languages import UNSPACED
 from zhuyi.text.coded import (
     CLOSE,
+    LAYOUT,
     MARKER,
     OPEN,
     Code,
@@ -53,24 +54,41 @@ def as_text(pieces: list[Piece], escape: Callable[[str], str] = str) -> str:
 def as_source(pieces: Iterable[Piece], syntax: Syntax, flowing: bool) -> tuple[str, CodedText, str]:
     """Return a format's pieces as coded text, between the blanks that were at its ends."""
     texts, codes = alternating(pieces)
-    fit_pairs_to_words(texts, codes)
+    if codes:
+        fit_pairs_to_words(texts, codes)
     lead, texts[0] = texts[0][: len(texts[0]) - len(texts[0].lstrip())], texts[0].lstrip()
     trail, texts[-1] = texts[-1][len(texts[-1].rstrip()) :], texts[-1].rstrip()
     if flowing:
-        texts = [_BLANKS.sub(" ", _UNSPACED_BREAK.sub("", text)) for text in texts]
+        texts = [*map(_flowed, texts)]
     if not codes:
         return lead, find_more_codes(CodedText(texts[0], (), syntax)), trail
-    joined = list[Piece]()
-    for text, code in zip(texts, [*codes, None], strict=True):
-        parts = re.split(f"({MARKER.pattern})", text)  # the user's text may have a marker too
-        joined += [*(Code(p, Kind.MARK) if i % 2 else p for i, p in enumerate(parts)), code or ""]
+    joined: list[Piece] = [""] * (2 * len(codes) + 1)
+    joined[::2], joined[1::2] = texts, codes
+    if MARKER.search("".join(texts)):  # the user's text has a marker too
+        joined = [part for piece in joined for part in _with_markers_as_codes(piece)]
     return lead, _with_blanks_in_layout(find_more_codes(CodedText.of(joined, syntax))), trail
+
+
+def _flowed(text: str) -> str:
+    if text.isprintable() and "  " not in text:  # the usual case, and much faster
+        return text
+    return _BLANKS.sub(" ", text if text.isascii() else _UNSPACED_BREAK.sub("", text))
+
+
+def _with_markers_as_codes(piece: Piece) -> list[Piece]:
+    if isinstance(piece, Code):
+        return [piece]
+    parts = re.split(f"({MARKER.pattern})", piece)
+    return [Code(part, Kind.MARK) if i % 2 else part for i, part in enumerate(parts)]
 
 
 def for_format(translation: CodedText) -> Iterator[Piece]:
     """Yield a translation as prose and the format's own codes. Other codes become `Copied`."""
     for piece in translation.pieces():
-        yield from [piece] if isinstance(piece, str) else _copied(piece)
+        if isinstance(piece, str) or (piece.data is not None and not piece.parts):
+            yield piece
+        else:
+            yield from _copied(piece)
 
 
 def _copied(piece: Piece) -> Iterator[Piece]:
@@ -86,7 +104,7 @@ def _copied(piece: Piece) -> Iterator[Piece]:
 def keeps_codes(source: CodedText, translation: CodedText) -> bool:
     """Tell whether each of the format's codes is there once, inside the pairs that it was in."""
     before, after = format_codes(source), format_codes(translation)
-    return len(before) == len(after) and _parents(before) == _parents(after)
+    return before == after or (len(before) == len(after) and _parents(before) == _parents(after))
 
 
 def _parents(codes: list[Code]) -> dict[Code, Code | None]:
@@ -102,14 +120,17 @@ def _parents(codes: list[Code]) -> dict[Code, Code | None]:
 
 def alternating(pieces: Iterable[Piece]) -> tuple[list[str], list[Code]]:
     """Return the texts before, between and after the codes, and the codes."""
-    texts, codes = [list[str]()], list[Code]()
+    texts: list[str] = []
+    codes: list[Code] = []
+    parts: list[str] = []
     for piece in pieces:
-        if isinstance(piece, Code):
-            codes.append(piece)
-            texts.append([])
+        if isinstance(piece, str):
+            parts.append(piece)
         else:
-            texts[-1].append(piece)
-    return ["".join(parts) for parts in texts], codes
+            codes.append(piece)
+            texts.append("".join(parts))
+            parts = []
+    return [*texts, "".join(parts)], codes
 
 
 def fit_pairs_to_words(texts: list[str], codes: list[Code]) -> None:
@@ -133,6 +154,8 @@ def fit_pairs_to_words(texts: list[str], codes: list[Code]) -> None:
 
 def _word_across(before: str, after: str) -> tuple[int, int]:
     """Return how many letters of one word lie on each side of a code."""
+    if not (before[-1:].isalnum() and after[:1].isalnum()):
+        return 0, 0
     head, tail = _WORD.findall(before[:-41:-1])[0], _WORD.findall(after[:40])[0]
     return (len(head), len(tail)) if head and tail.islower() else (0, 0)
 
@@ -145,7 +168,7 @@ def _move_boundary(texts: list[str], i: int, by: int) -> None:
 
 def _with_blanks_in_layout(text: CodedText) -> CodedText:
     """Widen layout over the blanks beside it, which would be lost like those between sentences."""
-    if all(code.kind is not Kind.LAYOUT for code in text.codes):
+    if LAYOUT not in text.text:
         return text
     written, spans, ranges, done = text.written(), text.spans(), [], 0
     limits = [*(span.start for span in spans[1:]), len(written)]

@@ -67,7 +67,7 @@ def masked(source: str, tags: list[Tag]) -> str:
 
 def divided(tags: list[Tag], start: int, end: int) -> Iterator[tuple[int, int, Kind | None]]:
     """Yield the tags within a range, and the text between them with the kind None."""
-    for first, last, kind in tags[bisect_left(tags, (start,)) : bisect_left(tags, (end,))]:
+    for first, last, kind in tags and tags[bisect_left(tags, (start,)) : bisect_left(tags, (end,))]:
         if last <= end:
             yield start, first, None
             yield first, last, kind

@@ -18,6 +18,7 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_MATH
 )
 _STEPS = {"Start": 1, "End": -1}
+_new = tuple.__new__  # it makes a named tuple in half of the time
 
 
 class Event(NamedTuple):
@@ -37,19 +38,17 @@ def events(
         for event, extent in pyromark.events_with_range(
             text, options=_OPTIONS, broken_link_callback=resolve
         ):
-            kind, details = _unpacked(event)
+            [(kind, details)] = [(event, None)] if isinstance(event, str) else event.items()
             if step := _STEPS.get(kind, 0):
-                kind, details = _unpacked(details)
+                [(kind, details)] = (
+                    [(details, None)] if isinstance(details, str) else details.items()
+                )
             start, end = offsets[extent["start"]] + shift, offsets[extent["end"]] + shift
-            yield Event(kind, step, start, end, details)
+            yield _new(Event, (kind, step, start, end, details))
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
             raise
         raise ZhuyiError(f"{name}: the Markdown parser failed on it ({error}).") from None
-
-
-def _unpacked(event: Any) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 
 def end_of(pattern: re.Pattern[str], text: str, start: int, limit: int | None = None) -> int:

@@ -1,7 +1,6 @@
 """A translation is written as Markdown, and parsed again to see that it kept its structure."""
 
 import re
-from collections import Counter
 from typing import Any
 
 from zhuyi.documents.editing.editor import BREAKS_MARKUP
@@ -26,6 +25,7 @@ _BLOCK_START = re.compile(
 _DIRECTIVE_START = re.compile(r"^(?:(?=(?:im|ex)port |:[ :]|///|!!!|\?\?\?|=== )).")
 # MkDocs would show a backslash before these, or begin a formula.
 _ENTITIES = {"<": "&lt;", "&": "&amp;"} | {sign: f"&#{ord(sign)};" for sign in "%$~:()"}
+_INERT = re.compile(r"[^\W\d_](?:[^\W_]|[ ,.?;'\"’，。、：；？！（）“”-])*+")
 _BARE_LINK = re.compile(r"https?://|www\.")
 _PREFIX = re.compile(r"\n[ \t>]*")
 
@@ -41,13 +41,17 @@ class Writer:
 
     def write(self, offset: int, block: str, source: CodedText, pieces: list[Piece]) -> str | None:
         """Return a translation with as few escapes as will do, or None if no escapes will."""
+        if not source.codes and _is_inert(source.text) and len(pieces) == 1:
+            if isinstance(pieces[0], str) and _is_inert(pieces[0]):
+                return pieces[0]
         masks = {code: self._mask(code) for code in format_codes(source)}
         original = list[Piece](p if isinstance(p, Code) else Copied(p) for p in for_format(source))
         wanted, pieces = self._shape(_joined(original, masks, block), block), _ended_links(pieces)
+        written = {code: self._written(code) for code in masks}
         for strict in False, True:
             pieces = _set_off(pieces) if strict else pieces
-            if self._shape(_joined(pieces, masks, block, strict), block) == wanted:
-                return _joined(pieces, {code: self._written(code) for code in masks}, block, strict)
+            if self._shape(text := _joined(pieces, masks, block, strict), block) == wanted:
+                return text if written == masks else _joined(pieces, written, block, strict)
         self._editor.leave_untranslated(offset, BREAKS_MARKUP)
         return None
 
@@ -57,21 +61,27 @@ class Writer:
     def _written(self, code: Code) -> str:
         return code.data if isinstance(code.data, str) else self._editor.written(*code.data)
 
-    def _shape(self, text: str, block: str) -> Counter[tuple[str, ...]]:
-        """Count all that the parser finds but the prose, each with what it lies in."""
+    def _shape(self, text: str, block: str) -> list[tuple[str, ...]]:
+        """List all that the parser finds but the prose, each with what it lies in."""
         text = ONE_LINE.get(block, "{}").format(_PREFIX.sub("\n", text).strip())
-        shape, path = Counter[tuple[str, ...]](), list[str]()
+        shape: list[tuple[str, ...]] = []
+        path: list[str] = []
         for name, step, _, _, details in events(text, self._editor.name, 0, self._resolve):
             if step < 0:
                 path.pop()
             elif name not in ("Text", "SoftBreak"):
-                shape[*path, name, repr(details)] += 1
+                shape.append((*path, name, repr(details)))
                 path += [name] * step
-        return shape
+        return sorted(shape)
 
     def _resolve(self, link: Any) -> tuple[str, str] | None:
         label = link["reference"].casefold()
         return (label, "") if label in self._labels else None
+
+
+def _is_inert(text: str) -> bool:
+    """Tell whether a text has no sign that Markdown could read, and so need not be parsed."""
+    return bool(_INERT.fullmatch(text)) and not _DIRECTIVE_START.match(text)
 
 
 def _joined(pieces: list[Piece], codes: dict[Code, str], block: str, strict: bool = False) -> str:

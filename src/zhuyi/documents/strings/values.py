@@ -46,8 +46,11 @@ def reason_to_keep(key: str, text: str) -> str | None:
 
 def _is_date_pattern(text: str) -> bool:
     """Tell `MMMM d, yyyy` and `Y-m-d` from `N/A` and `Add`."""
+    if "{" in text or "%" in text:  # it is filled in, as `{h}h {m}m` is
+        return False
     bare = _DATE_WORDS.sub(" ", text)
     fields = re.findall(r"[^\W\d_]+", bare)
+    if not all(map(_DATE_FIELD.fullmatch, fields)):
+        return False
     is_telling = len(fields) > 2 or re.search(r"([yYMdDHhmsL])\1|[HhGg]:i|LT|[MD] +[dD] ", bare)
-    is_filled_in = "{" in text or "%" in text  # as `{h}h {m}m` is
-    return bool(is_telling) and not is_filled_in and all(map(_DATE_FIELD.fullmatch, fields))
+    return bool(is_telling)

@@ -30,7 +30,7 @@ MAYBE_MARKED = re.compile(
     r"|[\x01-\x08\x0e-\x1b]|[.:][A-Za-z:]|[a-z][A-Z(]|[A-Z]{3}[a-z]|[^A-Za-z][-−]\S"
     r"|  |^(?:\W|[a-z]+[ :)]|[a-z]\.)|[ \u3000]$"
 )
-_LEAD = r"""[ \t\u3000]*+(?:>[ ]?)*+
+_LEAD = r"""(?x)[ \t\u3000]*+(?:>[ ]?)*+
     (?:(?:[-*+•·◦▪]|\d{1,3}[.)]|[a-z]\)|\((?:\d{1,3}|[a-z]|[ivx]{2,4})\)
     |\#{1,6}|\#\.|//+!?|/\*+|;;+)[ \t]++
         (?:\[[ xX]\][ ]++)?
@@ -48,7 +48,7 @@ def find_codes(line: str, syntax: Syntax = PLAIN, in_place: bool = False) -> Cod
     if is_code(line):
         return as_code(line)
     line = line if in_place else with_whole_branches(line)
-    lead = re.match(_LEAD, line, re.VERBOSE)
+    lead = re.match(_LEAD, line)
     start = lead.end() if lead else 0
     end = max(start, len(line.rstrip(" \t\u3000")))
     fixed = [span for span in icu_keywords(line) if start <= span.start and span.end <= end]
@@ -68,6 +68,8 @@ def find_more_codes(given: CodedText) -> CodedText:
     """Return a document's text with the codes in its prose too, such as addresses."""
     if not given.codes:
         return find_codes(given.text, given.syntax, in_place=not given.syntax.interface)
+    if not MAYBE_MARKED.search(MARKER.sub("é", given.text)):  # any letter that begins no pattern
+        return given
     found = find_codes(MARKER.sub(WORD, given.text), given.syntax, in_place=True)
     if found.text == LAYOUT:  # a line of a program, in colours
         return given.merged([(0, len(given.written()), Kind.LAYOUT)])

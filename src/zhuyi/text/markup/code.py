@@ -7,7 +7,7 @@ from collections.abc import Sequence
 MAX_LENGTH = 500  # characters; a longer line is prose
 
 _TARGET = r"[A-Za-z_$][\w.$]*+(?:\[[^\[\]]*+\])?"
-_SURELY = r"""\s*+(?:>>>(?:\s|$)|\$[ ]++[a-z./]|In[ ]\[\d+\]:|\#!/|\#(?:include|define|ifn?def)\s
+_SURELY = r"""(?x)\s*+(?:>>>(?:\s|$)|\$[ ]++[a-z./]|In[ ]\[\d+\]:|\#!/|\#(?:include|define|ifn?def)\s
     |```\w*$|\.\.[ ][\w:-]+::(?:[ ]\S+)?$|Traceback[ ]\(most|File[ ]".*",[ ]line[ ]\d
     |from[ ][\w.]+[ ]import[ ](?:[\w*]+(?:[ ]as[ ]\w+)?(?:,[ ]|$))+$
     |import[ ](?:\w+(?:\.\w+)+|[\w.]+[ ]as[ ]\w+);?$
@@ -18,7 +18,7 @@ _SURELY = r"""\s*+(?:>>>(?:\s|$)|\$[ ]++[a-z./]|In[ ]\[\d+\]:|\#!/|\#(?:include|
     |(?:sudo[ ][a-z]\S*|pip3?[ ]install|npm[ ](?:install|run)|apt(?:-get)?[ ]install|git[ ]clone)
         (?:[ ][!-~]+){1,3}(?<![.:])$)"""
 # These are code if Python can parse them too.
-_PERHAPS = rf"""\s*+(?:\.\.\.[ ]++)?(?:
+_PERHAPS = rf"""(?x)\s*+(?:\.\.\.[ ]++)?(?:
     (?:return|raise|yield|assert|del|await|lambda)\b.*[-+*/=<>_.'"(\[]
     |(?:if|while|for|with)\b.*(?:[=<>_.'"(\[].*|\b\w\b.*):$
     |{_TARGET}(?:,[ ]{_TARGET})*[ ]?[-+*/|]?=[ ]?\S
@@ -28,11 +28,11 @@ _PERHAPS = rf"""\s*+(?:\.\.\.[ ]++)?(?:
 def is_code(line: str) -> bool:
     if len(line) > MAX_LENGTH:
         return False
-    if re.match(_SURELY, line, re.VERBOSE):
+    if re.match(_SURELY, line):
         return True
     if line.startswith("import "):
         return line.removeprefix("import ") in sys.stdlib_module_names
-    return bool(re.match(_PERHAPS, line, re.VERBOSE)) and _is_python(line)
+    return bool(re.match(_PERHAPS, line)) and _is_python(line)
 
 
 def _is_python(line: str) -> bool:

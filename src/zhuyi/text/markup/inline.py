@@ -4,6 +4,7 @@ import html
 import re
 from bisect import bisect_left
 from collections.abc import Sequence
+from operator import itemgetter
 from typing import NamedTuple
 
 from zhuyi.languages import UNSPACED
@@ -138,7 +139,11 @@ class _Scanner:
             (self._open if opens else self._unpaired).append(_Opening(start, end, mark))
 
     def finish(self) -> list[Span]:
-        lone = sorted(each for each in self._unpaired + self._open if each.name != "[")
+        if lone := [each for each in self._unpaired + self._open if each.name != "["]:
+            self._add_lone(sorted(lone))
+        return sorted(self.spans, key=itemgetter(0))
+
+    def _add_lone(self, lone: list[_Opening]) -> None:
         starts = sorted([*(span.start for span in self.spans), *(each.start for each in lone)])
         ends = sorted(span.end for span in self.spans)
         floor = 0
@@ -155,7 +160,6 @@ class _Scanner:
                 start, end = before.start() if before else start, after.end() if after else end
                 self._add(start, end, Kind.NAME)
             floor = end
-        return sorted(self.spans, key=lambda span: span.start)
 
 
 def _flanks(outside: str, inside: str, mark: str) -> bool:

@@ -40,7 +40,7 @@ _NOTHING = CodedText("")
 def sentences_of(line: CodedText, language: str, split: bool = True) -> Iterator[Sentence]:
     """Yield the sentences without the blanks between them. Layout is a sentence with no body."""
     if _NO_END_INSIDE.fullmatch(line.text) and not _NOT_PLAIN.search(line.text):
-        text = line._replace(text=line.text.strip())  # the usual case, and much faster
+        text = CodedText(line.text.strip(), *line[1:])  # the usual case, and much faster
         yield Sentence(_NOTHING, text, _NOTHING) if has_words(text.text) else _copied(text)
         return
     for block in line.divided(re.split(f"({LAYOUT})", line.text)):

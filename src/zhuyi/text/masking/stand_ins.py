@@ -19,6 +19,9 @@ ORDERED = Kind.POSITIONAL, Kind.MARK
 
 Names = Mapping[str, Code]  # by stand-in, in the source's order
 
+_AFTER_WORD = re.compile(rf"{STAND_IN.pattern}(?<=[^\W_]..)")
+_BEFORE_WORD = re.compile(rf"{STAND_IN.pattern}(?=[^\W_])")
+
 
 def can_name(text: str) -> bool:
     """Tell whether there are stand-ins enough for the markers in a text."""
@@ -33,7 +36,9 @@ def can_name(text: str) -> bool:
 
 def name_codes(sentence: CodedText) -> Names:
     """Give each code a stand-in. A half whose partner is in another sentence counts as single."""
-    halves = Counter(code.pair for code in sentence.codes)
+    if not sentence.codes:
+        return {}
+    halves = Counter([code.pair for code in sentence.codes])
     names, pairs, singles = dict[str, Code](), dict[Code, int](), 0
     for code in sentence.codes:
         if code.pair is not None and halves[code.pair] == 2:
@@ -52,12 +57,11 @@ def mask(sentence: CodedText, names: list[str]) -> str:
 
 def spaced(text: str) -> str:
     """Put a space between each stand-in and a letter or digit, except in Chinese."""
-    text = re.sub(
-        rf"(?<=[^\W_])(?={STAND_IN.pattern})|(?<={STAND_IN.pattern})(?=[^\W_])", " ", text
-    )
-    wide = UNSPACED.pattern
-    beside = rf"(?<={wide}) (?={STAND_IN.pattern})|(?<={STAND_IN.pattern}) (?={wide})"
-    return re.sub(beside, "", normalize(text))
+    text = normalize(_BEFORE_WORD.sub(r"\g<0> ", _AFTER_WORD.sub(r" \g<0>", text)))
+    if text.isascii():
+        return text
+    wide, name = UNSPACED.pattern, STAND_IN.pattern
+    return re.sub(rf" (?:(?<=(?:{wide}) )(?={name})|(?<={name} )(?={wide}))", "", text)
 
 
 def unmask(output: str, names: Names) -> CodedText:

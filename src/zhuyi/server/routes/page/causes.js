@@ -21,6 +21,7 @@ const ERRORS = [
   [/ nested more than (\d+) deep/, (most) => `嵌套超过了 ${most} 层。是否有标签或括号没有闭合？`],
   [/ did not arrive within (\d+) seconds/, (seconds) => `没能在 ${seconds} 秒内上传完。`],
   [/ can be inspected| attention weights/, () => "句子太长。请换一个短一些的。"],
+  [/ needs the (\S+) package .* its '(\w+)' extra/s, (name, extra) => `服务器缺少 ${name}。请安装 zhuyi[${extra}]。`],
   [/, line \d+: /, () => "内容不符合这种文件的格式。"],
 ];
 const UNFORESEEN = "服务器无法处理这些内容。";
