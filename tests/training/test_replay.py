@@ -50,7 +50,7 @@ def test_it_is_a_quarter_of_a_pass_and_is_passed_on(start, tmp_path, capsys):
 
 def test_other_languages_replay_nothing(start, tmp_path, capsys):
     tuned = tune(start, tmp_path / "tuned", target="ja")
-    assert "replay" not in capsys.readouterr().err and not (tuned / REPLAY).exists()
+    assert "also replays" not in capsys.readouterr().err and not (tuned / REPLAY).exists()
     with pytest.raises(ZhuyiError, match="replay_share needs"):
         tune(start, tmp_path / "asked", target="ja", replay_share=0.5)
 

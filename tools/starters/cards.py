@@ -19,7 +19,7 @@ text, such as news, it is poor. `zhuyi train --init {name}` adapts it to a field
 {scores}
 
 {facts}
-- It began from weights that had seen the first of Microsoft's manuals, JupyterLab, Tatoeba and TICO-19.
+- It began from an earlier starter, which had learned from a part of the same text.
 - The weights were then rounded to 8 bits.
 - `replay.tsv.xz` holds pairs that the starters wrote, which fine-tuning mixes in.
 - `python tools/starters DATA OUT {name}` makes it again.
@@ -31,8 +31,8 @@ you pass it on. It learned from:
 """
 CREDITS = [
     "the manuals of .NET, ASP.NET Core, Dynamics 365 and the Azure Architecture Center, and manuals"
-    " on devices, support, compliance, mixed reality, quantum computing and PowerShell, by Microsoft"
-    " and contributors, under CC BY 4.0, some of which the publisher translated by machine",
+    " on devices, support, compliance, mixed reality, quantum computing and PowerShell, by"
+    " Microsoft and contributors, under CC BY 4.0, some of them translated by machine",
     "JupyterLab's language packs, by Project Jupyter's contributors, under BSD-3-Clause",
     "sentences by the contributors of Tatoeba (https://tatoeba.org), as selected by"
     " https://www.manythings.org/anki, under CC BY 2.0 and CC BY 2.0 FR",

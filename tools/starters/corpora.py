@@ -56,7 +56,7 @@ def written(path: Path, pairs: Iterable[Text]) -> Path:
 
 
 def mix(data: Data, source: str, out: Path) -> dict[Path, float]:
-    """Return the files that a starter from `source` learns, in its direction, with their weights."""
+    """Return the files for a starter from `source`, in its direction, with their weights."""
     chosen = {name: corpus for name, corpus in CORPORA.items() if data.language in corpus.weights}
     clean = {name: data.scratch / f"{name}.en-{data.language}.tsv" for name in chosen}
     if not all(path.exists() for path in clean.values()):

@@ -5,6 +5,7 @@ import random
 import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
+from pathlib import Path
 
 from babel import Locale
 from babel.dates import format_date, format_time, format_timedelta
@@ -12,34 +13,8 @@ from babel.units import format_unit
 from sources import Text
 
 SENTENCES = 6000
-# English, German and Chinese. They share no wording with the benchmark for facts.
-FRAMES = """
-Last changed: {date}|Zuletzt geändert: {date}|上次更改时间：{date}
-Support for it ends on {date}.|Die Unterstützung dafür endet am {date}.|对它的支持将于{date}结束。
-Your trial began on {date}.|Ihre Testphase hat am {date} begonnen.|你的试用已于{date}开始。
-Edited on {date} by {name}|Am {date} von {name} bearbeitet|由 {name} 于{date}编辑
-The job runs again at {time}.|Der Auftrag läuft um {time} erneut.|该作业将在{time}再次运行。
-Remind me on {day} at {time}.|Erinnere mich am {day} um {time}.|请在{day}{time}提醒我。
-The office is closed on {day}.|Das Büro ist am {day} geschlossen.|办公室{day}不开门。
-The next release is due in {month}.|Die nächste Version erscheint im {month}.|下个版本将于{month}发布。
-Updated {ago}|Aktualisiert {ago}|{ago}已更新
-Length: {length}|Länge: {length}|长度：{length}
-The cable is {length} long.|Das Kabel ist {length} lang.|这根电缆长{length}。
-The distance must be {length}.|Der Abstand muss {length} betragen.|距离必须为{length}。
-Its weight is about {mass}.|Sein Gewicht beträgt etwa {mass}.|它的重量约为{mass}。
-Add {volume} of water.|Geben Sie {volume} Wasser hinzu.|加入{volume}水。
-The download has a size of {size}.|Der Download ist {size} groß.|下载内容的大小为{size}。
-The test took {duration}.|Der Test dauerte {duration}.|测试耗时{duration}。
-Hold the button for {duration}.|Halten Sie die Taste {duration} lang gedrückt.|按住该按钮{duration}。
-Translate the page into {language}.|Übersetzen Sie die Seite auf {language}.|将页面翻译成{language}。
-Region: {country}|Region: {country}|地区：{country}
-Currency: {currency}|Währung: {currency}|货币：{currency}
-{name} has joined the team.|{name} ist dem Team beigetreten.|{name} 已加入团队。
-Get started with {name}|Erste Schritte mit {name}|{name} 入门
-{name} is now part of {other}.|{name} gehört jetzt zu {other}.|{name} 现在是 {other} 的一部分。
-Switch from {name} to {other}|Von {name} zu {other} wechseln|从 {name} 切换到 {other}
-Thanks to {name} {other} for this fix.|Danke an {name} {other} für diese Korrektur.|感谢 {name} {other} 提供此修复。
-"""
+# Sentences in English, German and Chinese. None is one of the benchmark for facts.
+FRAMES = Path(__file__).with_name("frames.tsv")
 UNITS = {
     "length": ["millimeter", "centimeter", "meter", "kilometer", "inch", "foot", "mile"],
     "mass": ["milligram", "gram", "kilogram", "ounce", "pound"],
@@ -69,7 +44,7 @@ def labels(pairs: Iterable[Text]) -> Iterator[Text]:
 def facts(language: str) -> Iterator[Text]:
     """Yield CLDR's words for dates, units and places, alone and in short sentences."""
     dice, locales = random.Random(0), (Locale("en"), Locale(language))
-    rows = [line.split("|") for line in FRAMES.strip().splitlines()]
+    rows = [line.split("\t") for line in FRAMES.read_text("utf-8").splitlines()]
     for _ in range(SENTENCES):
         row = dice.choice(rows)
         fillers = {kind: _filler(kind, dice) for kind in re.findall(r"{(\w+)}", row[0])}

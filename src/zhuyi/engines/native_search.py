@@ -47,8 +47,8 @@ class _SecondLane:
 
     def __init__(self, queue: _native.Queue, search: _native.BeamSearch) -> None:
         self._queue, self._thread = queue, ThreadPoolExecutor(1)
-        self._begin = partial(self._thread.submit, queue.serve, search, STINT, False)
-        self._stint = self._begin()
+        self._serve = partial(queue.serve, search, STINT, False)
+        self._stint = self._thread.submit(self._serve)
 
     @property
     def was_interrupted(self) -> bool:
@@ -58,7 +58,7 @@ class _SecondLane:
         """Begin another stint if the last has ended, or with `wait` as soon as it does."""
         if wait or self._stint.done():
             self._stint.result()  # it raises what the search did
-            self._stint = self._begin()
+            self._stint = self._thread.submit(self._serve)
 
     def close(self) -> None:
         self._queue.close()

@@ -257,13 +257,13 @@ def _keep_what_is_referred_to(steps: Sequence[Step]) -> None:
     page = "\n".join(texts)
     for step in steps:
         is_missing = step.entry.state == MISSING and not step.target
-        part = step.source if is_missing else step.target if step.action is Action.REMOVE else None
-        if not (part and any(n not in defined and n in page for n in _names_defined_by(part))):
+        left = step.source if is_missing else step.target if step.action is Action.REMOVE else None
+        if not (left and any(n not in defined and n in page for n in _names_defined_by(left))):
             continue
         if is_missing:
-            step.action, step.entry = Action.WRITE, entry_for(part, DRAFT)
+            step.action, step.entry = Action.WRITE, entry_for(left, DRAFT)
         else:
-            step.action, step.entry, step.old = Action.KEEP, note_for(part), None
+            step.action, step.entry, step.old = Action.KEEP, note_for(left), None
 
 
 def _names_defined_by(part: Part) -> list[str]:

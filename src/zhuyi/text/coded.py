@@ -221,7 +221,7 @@ def expanded(codes: Iterable[Piece]) -> Iterator[Piece]:
 def format_codes(text: CodedText) -> list[Code]:
     """Return the codes that came from the text's document, which cannot be written without them."""
     codes = text.codes
-    if any([code.parts for code in codes]):
+    if any(code.parts for code in codes):
         codes = [piece for piece in expanded(codes) if isinstance(piece, Code)]
     return [code for code in codes if code.data is not None and code.kind not in SPELLED_IN]
 

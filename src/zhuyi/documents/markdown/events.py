@@ -34,6 +34,7 @@ def events(
 ) -> Iterator[Event]:
     """Yield the events. `resolve` gives the target of a link that the text does not define."""
     offsets = character_offsets(text.encode())
+    details: Any
     try:
         for event, extent in pyromark.events_with_range(
             text, options=_OPTIONS, broken_link_callback=resolve

@@ -41,9 +41,9 @@ class Writer:
 
     def write(self, offset: int, block: str, source: CodedText, pieces: list[Piece]) -> str | None:
         """Return a translation with as few escapes as will do, or None if no escapes will."""
-        if not source.codes and _is_inert(source.text) and len(pieces) == 1:
-            if isinstance(pieces[0], str) and _is_inert(pieces[0]):
-                return pieces[0]
+        only = pieces[0] if len(pieces) == 1 and not source.codes else None
+        if isinstance(only, str) and _is_inert(only) and _is_inert(source.text):
+            return only
         masks = {code: self._mask(code) for code in format_codes(source)}
         original = list[Piece](p if isinstance(p, Code) else Copied(p) for p in for_format(source))
         wanted, pieces = self._shape(_joined(original, masks, block), block), _ended_links(pieces)

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 MAX_LENGTH = 500  # characters; a longer line is prose
 
 _TARGET = r"[A-Za-z_$][\w.$]*+(?:\[[^\[\]]*+\])?"
-_SURELY = r"""(?x)\s*+(?:>>>(?:\s|$)|\$[ ]++[a-z./]|In[ ]\[\d+\]:|\#!/|\#(?:include|define|ifn?def)\s
+_SURELY = r"""(?x)
+    \s*+(?:>>>(?:\s|$)|\$[ ]++[a-z./]|In[ ]\[\d+\]:|\#!/|\#(?:include|define|ifn?def)\s
     |```\w*$|\.\.[ ][\w:-]+::(?:[ ]\S+)?$|Traceback[ ]\(most|File[ ]".*",[ ]line[ ]\d
     |from[ ][\w.]+[ ]import[ ](?:[\w*]+(?:[ ]as[ ]\w+)?(?:,[ ]|$))+$
     |import[ ](?:\w+(?:\.\w+)+|[\w.]+[ ]as[ ]\w+);?$
