@@ -134,7 +134,7 @@ def scale(data: Path, scratch: Path) -> None:
         print(f"{what}: {wall:.1f}x the time, {cpu:.1f}x the CPU time, {peak:.1f}x the memory")
 
 
-def gain(data: Path, scratch: Path, budget: list[str]) -> None:
+def gain(data: Path, scratch: Path, first: str) -> None:
     """Hold out every tenth page, by path. Its own aligned pairs are the test."""
     site = unpacked(data, "opentelemetry", scratch)
     names = translated_pages(site)
@@ -142,15 +142,15 @@ def gain(data: Path, scratch: Path, budget: list[str]) -> None:
     for part, chosen in ("train", sorted(set(names) - set(held_out))), ("test", held_out):
         folder = copy_pages(site, chosen, scratch / part)
         files.append(scratch / f"{part}.tsv")
-        zhuyi("align", folder / "en", folder / "zh", *LANGUAGES, "-o", files[-1])
+        zhuyi("align", folder / "en", folder / "zh", *LANGUAGES, "--model", first, "-o", files[-1])
     known, test = {source for source, _ in pairs_in(files[0])}, pairs_in(files[1])
     new = [i for i, (source, _) in enumerate(test) if source not in known]
     print(f"{len(known):,} sources to learn from; {len(held_out)} pages held out", flush=True)
-    model = scratch / "model"
-    wall, cpu, _ = zhuyi("train", files[0], *LANGUAGES, "--init", "en-zh", *budget, "--out", model)
+    model, tuning = scratch / "model", ("--init", first, "--minutes", "5")
+    wall, cpu, _ = zhuyi("train", files[0], *LANGUAGES, *tuning, "--out", model)
     print(f"Training: {wall:.0f} s, {cpu:.0f} s of CPU", flush=True)
     print(f"Prose BLEU on all {len(test):,} pairs, and on the {len(new):,} with a new source")
-    for name in "en-zh", model:
+    for name in first, model:
         for memory in None, files[0]:
             translations = Translator(name, memory=memory).stream([source for source, _ in test])
             outputs = [translation.text for translation in translations]
@@ -158,7 +158,7 @@ def gain(data: Path, scratch: Path, budget: list[str]) -> None:
                 prose_bleu([outputs[i] for i in chosen], [test[i][1] for i in chosen], "zh")
                 for chosen in (range(len(test)), new)
             )
-            what = f"{'Fine-tuned' if name == model else name}{', memory' if memory else ''}"
+            what = f"{'Fine-tuned' if name == model else 'Before'}{', memory' if memory else ''}"
             print(f"{what:20}", *(f"{score:6.1f}" for score in scores), flush=True)
 
 
@@ -233,14 +233,15 @@ def main() -> None:
     parser = ArgumentParser(description=__doc__)
     parser.add_argument("what", choices=["accuracy", "speed", "scale", "gain", "sync", "kills"])
     parser.add_argument("data", type=Path, help="holds projects/")
-    parser.add_argument("--epochs", help="for gain: so many passes on one thread, not five minutes")
+    parser.add_argument("--init", help="for gain: a model that never saw OpenTelemetry's site")
     arguments = parser.parse_args()
-    fixed = ["--epochs", arguments.epochs, "--threads", "1"]
-    budget = fixed if arguments.epochs else ["--minutes", "5"]
+    if arguments.what == "gain" and not arguments.init:
+        parser.error("gain needs --init: the starters have learned from its site")
     runs = {"accuracy": accuracy, "speed": speed, "scale": scale, "sync": sync, "kills": kills}
+    first = partial(gain, first=arguments.init)
     print(machine(), flush=True)
     with TemporaryDirectory() as scratch:
-        runs.get(arguments.what, partial(gain, budget=budget))(arguments.data, Path(scratch))
+        runs.get(arguments.what, first)(arguments.data, Path(scratch))
 
 
 if __name__ == "__main__":

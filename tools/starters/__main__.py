@@ -10,7 +10,7 @@ from pathlib import Path
 
 from cards import card
 from corpora import mix, written
-from first import released, reshaped
+from first import DEEP_ENCODER, SAME_LAYERS, released, reshaped
 from replay import replay_pairs
 from sources import Data
 
@@ -20,7 +20,8 @@ from zhuyi.store.weights import in_int8
 from zhuyi.training.folder import RECIPE
 from zhuyi.training.replay import REPLAY
 
-EPOCHS = {"en-zh": 1.25, "zh-en": 1.0, "en-de": 0.9, "de-en": 0.8}
+EPOCHS = {"en-zh": 2.0, "zh-en": 1.4, "en-de": 1.5, "de-en": 1.0}
+LAYERS = dict.fromkeys(EPOCHS, DEEP_ENCODER) | {"de-en": SAME_LAYERS}  # new ones need a longer run
 SETTINGS = {
     "learning_rate": 0.002,
     "batch_tokens": 2944,
@@ -44,7 +45,7 @@ def trained(name: str, data: Data, out: Path, threads: int | None) -> Path:
             source=source,
             target=target,
             valid=written(out / f"{name}.valid.tsv", valid),
-            init=reshaped(released(name, out), out / f"{name}.first"),
+            init=reshaped(released(name, out), LAYERS[name], out / f"{name}.first"),
             out=folder,
             epochs=EPOCHS[name],
             settings=SETTINGS,

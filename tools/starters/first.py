@@ -13,7 +13,9 @@ from zhuyi.store.folder import CONFIG, open_model, save_model
 
 RELEASE = "09b745b"
 # Translating runs the decoder for every beam, and the encoder once (Kasai et al., 2021).
-ENCODER, DECODER = (0, 1, 1, 2, 2, 3), (0, 2)  # the old layer that each new one begins as
+# Each number is the old layer that a new one begins as.
+DEEP_ENCODER = {"encoder": (0, 1, 1, 2, 2, 3), "decoder": (0, 2)}
+SAME_LAYERS = {"encoder": (0, 1, 2, 3), "decoder": (0, 1, 2)}
 
 
 def released(name: str, out: Path) -> Path:
@@ -26,17 +28,18 @@ def released(name: str, out: Path) -> Path:
     return folder
 
 
-def reshaped(parent: Path, out: Path) -> Path:
+def reshaped(parent: Path, stacks: dict[str, tuple[int, ...]], out: Path) -> Path:
     """Write `parent` with other layers. A second copy of a layer begins by adding nothing."""
     description, stored = open_model(parent)
     weights = {name: stored.read(name) for name in stored.shapes if ".layers." not in name}
-    for stack, layers in ("encoder", ENCODER), ("decoder", DECODER):
+    for stack, layers in stacks.items():
         for new, old in enumerate(layers):
             prefix = f"{stack}.layers.{old}."
             for name in (name for name in stored.shapes if name.startswith(prefix)):
                 silent = old in layers[:new] and (".w_o." in name or ".w_2." in name)
                 renamed = f"{stack}.layers.{new}.{name.removeprefix(prefix)}"
                 weights[renamed] = stored.read(name) * (not silent)
-    config = replace(description.config, encoder_layers=len(ENCODER), decoder_layers=len(DECODER))
+    encoder, decoder = len(stacks["encoder"]), len(stacks["decoder"])
+    config = replace(description.config, encoder_layers=encoder, decoder_layers=decoder)
     save_model(out, replace(description, config=config), weights, "")
     return out
