@@ -15,12 +15,12 @@ from itertools import pairwise
 from zhuyi.subwords.tokenizer import Vocabulary
 from zhuyi.translation.results import Draft
 
-EVEN_ODDS = 5.5  # the doubt at which confidence is 0.5, and the warning low_confidence begins
+EVEN_ODDS = 5.6  # the doubt at which confidence is 0.5, and the warning low_confidence begins
 SLOPE = 0.8  # of the log-odds, for a nat of doubt
 
 WORST_TOKENS = 2  # one guessed word changes a meaning, and a mean alone would hide it
 MEAN_WEIGHT = 2.0
-GUESSED_WORD = STUTTER = 1.0
+GUESSED_WORD, STUTTER = 1.5, 1.0
 
 _IN_PIECES = re.compile(r"[^\W\d_](?<![^\W\d_].)[^\W\d_]*+(?:\0[^\W\d_]++)++")
 
