@@ -33,7 +33,8 @@ class Time(Fact):
 
     def is_kept_by(self, other: Fact) -> bool:
         if isinstance(other, Time):
-            is_same = (self.minute, self.second or 0) == (other.minute, other.second or 0)
+            seconds = (None, 0) if self.second is None else (self.second,)  # a timestamp keeps :00
+            is_same = self.minute == other.minute and other.second in seconds
             is_same &= not (other.is_vague and len(self.hours) == 1)
             return is_same and not {*self.hours}.isdisjoint(other.hours)
         is_bare = isinstance(other, Quantity) and not (other.unit or other.is_in_time)

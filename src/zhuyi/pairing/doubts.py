@@ -97,7 +97,8 @@ def model_evidence(pairs: Sequence[SentencePair], score: Score) -> Iterator[floa
     """Yield the log-odds by which a model takes each pair for a translation.
 
     Log-probabilities vary with the model and the field, so each is measured against what the
-    model gives these same targets after the wrong sources.
+    model gives these same targets after the wrong sources. Some targets are cheap after any source,
+    so one that was among those samples counts its own cost as much as the usual one.
     """
     texts = [(pair.source.written(), pair.target.written()) for pair in pairs]
     sizes = [size_of(pair.target) + 5 for pair in pairs]  # the end of a text costs something too
@@ -111,8 +112,9 @@ def model_evidence(pairs: Sequence[SentencePair], score: Score) -> Iterator[floa
     strangers = [*zip(scored[half:] + scored[:half], scored, strict=True)]
     strangers = strangers[:: len(scored) // STRANGERS + 1]
     totals = score((texts[i][0], texts[j][1]) for i, j in strangers)
-    usual = median(total / sizes[j] for total, (_, j) in zip(totals, strangers, strict=True))
-    totals, is_scored = score(texts[i] for i in scored), set(scored)
+    own = {j: total / sizes[j] for total, (_, j) in zip(totals, strangers, strict=True)}
+    usual, totals, is_scored = median(own.values()), score(texts[i] for i in scored), set(scored)
     for i, size in enumerate(sizes):
-        share = next(totals) / size / min(usual, -1e-6) if i in is_scored else UNDECIDED
+        stranger = min((usual + own.get(i, usual)) / 2, -1e-6)
+        share = next(totals) / size / stranger if i in is_scored else UNDECIDED
         yield max(-MOST, min(MOST, STEEPNESS * (UNDECIDED - share))) * min(1, size / TELLING) ** 2
