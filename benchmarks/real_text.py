@@ -17,7 +17,6 @@ from zhuyi import Translator, train
 from zhuyi.corpus.pairs import CorpusOptions
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.evaluation import corpus_scores, keeps_spans, prose_bleu, spans_kept
-from zhuyi.facts.numbers import lost_numbers
 
 STANDARD_GFLOPS = 130
 STARTER, CORRECTIONS = "en-zh", 250
@@ -52,16 +51,14 @@ def trained(out: Path, corpus: Path, **options: object) -> Path:
 def wholeness(model: Path, sources: list[str], references: list[str]) -> dict[str, str]:
     results = [*Translator(model).stream(sources)]
     outputs = [result.text for result in results]
-    rows = list(zip(sources, outputs, references, results, strict=True))
-    coded = [result for s, o, _, result in rows if keeps_spans(s, o) is not None]
-    numbered = [(s, o) for s, o, r, _ in rows if lost_numbers(s, "") and not lost_numbers(s, r)]
+    rows = list(zip(sources, outputs, results, strict=True))
+    coded = [result for s, o, result in rows if keeps_spans(s, o) is not None]
     return {
         "Prose BLEU": f"{prose_bleu(outputs, references, 'zh'):.1f}",
         "BLEU": f"{corpus_scores(outputs, references, 'zh').bleu:.1f}",
         f"Each inline code once, of {len(coded)} lines": f"{spans_kept(sources, outputs):.1%}",
         "Of those, in fragments": share(["fragments" in r.warnings for r in coded]),
-        f"Numbers kept, of {len(numbered)} lines": share([not lost_numbers(*p) for p in numbered]),
-        "The same Markdown elements": share([elements(s) == elements(o) for s, o, *_ in rows]),
+        "The same Markdown elements": share([elements(s) == elements(o) for s, o, _ in rows]),
     }
 
 
