@@ -18,7 +18,7 @@ def test_a_closed_input_is_named():
 
 @pytest.mark.parametrize("command", ["translate", "score"])
 def test_a_closed_output_is_named(tmp_path, command):
-    result = with_closed([1], command, "en-de", write_pairs(tmp_path / "a.tsv", [("47", "47")]))
+    result = with_closed([1], command, "en-de", write_pairs(tmp_path / "a.tsv", [("Yes", "Ja")]))
     assert result.returncode == 1 and result.stderr.startswith(b"zhuyi: Standard output is closed.")
     assert result.stderr.count(b"\n") == 1
 

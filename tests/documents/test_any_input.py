@@ -254,7 +254,7 @@ def calls(name, text):
     sys.setprofile(note)
     try:
         with suppress(ZhuyiError):
-            units, write, _ = open_document(content, format_for(name), "de")
+            units, write, *_ = open_document(content, format_for(name), "de")
             for unit in units:
                 unit.replace(unit.source._replace(text=f"{unit.source.text} a"))
             write()

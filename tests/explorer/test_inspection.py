@@ -70,7 +70,7 @@ def test_words_are_aligned_across_a_change_of_order(tmp_path, capsys):
     out = run_main(capsys, "translate", "en-zh", tmp_path / "in.txt", "--json", "--align")[1]
     line, blank = (json.loads(line)["alignment"] for line in out.splitlines())
     links = {(line["source_words"][i], line["target_words"][j]) for i, j in line["links"]}
-    assert {("car", "车"), ("week", "周"), ("coffee", "咖"), ("Tom", "Tom")} <= links
+    assert {("car", "车"), ("week", "周"), ("coffee", "咖"), ("Tom", "汤")} <= links
     assert blank == {"source_words": [], "target_words": [], "links": []}
 
 

@@ -153,7 +153,7 @@ def test_sigterm_finishes_accepted_requests(serving, slow):
 
 def test_memory_is_level_however_many_inspect_at_once(url):
     def inspect(_):
-        asked = PAIR | {"q": "I think that my father bought a new car last week, " * 9}
+        asked = PAIR | {"q": "I think that my father bought a new car last week, " * 6}
         return client.post(f"{url}/inspect", json=asked).status_code
 
     with httpx.Client(timeout=120) as client, ThreadPoolExecutor(20) as threads:

@@ -126,3 +126,7 @@ def test_the_length_cap_follows_the_ratio_of_the_pair():
 
 def test_a_name_is_copied_whether_its_accents_are_composed_or_not():
     assert "Brzęczyk" in starter("en-zh").translate("Please contact Brze\u0328czyk.")
+
+
+def test_a_language_that_the_model_never_met_gets_its_name_in_the_target():
+    assert "斯瓦希里语" in starter("en-zh").translate("He speaks Swahili.")

@@ -61,14 +61,17 @@ def numbered(names: Mapping[str, Mapping[str, Mapping[int, str]]]) -> dict[str, 
     }
 
 
-def place_name(name: str, source: str, target: str) -> str | None:
-    """Return what `target` calls the country or continent that has this name in `source`."""
-    locale = locale_of(target)
-    return locale.territories.get(_places(source).get(name)) if locale else None
+def local_name(name: str, source: str, target: str) -> str | None:
+    """Return what `target` calls the country, continent or language that `source` calls so."""
+    if not ((locale := locale_of(target)) and (code := _codes(source).get(name))):
+        return None
+    return locale.territories.get(code) or locale.languages.get(code)
 
 
 @lru_cache(16)
-def _places(language: str) -> dict[str, str]:
-    # Jordan, Georgia and Chad are people, too.
-    territories = locale_for(language).territories.items()
-    return {name: code for code, name in territories if code not in ("JO", "GE", "TD")}
+def _codes(language: str) -> dict[str, str]:
+    locale = locale_for(language)
+    # Rare languages have longer codes. Jordan, Georgia and Chad are people, too.
+    codes = {name: code for code, name in locale.languages.items() if len(code) == 2}
+    territories = locale.territories.items()
+    return codes | {name: code for code, name in territories if code not in ("JO", "GE", "TD")}

@@ -51,10 +51,10 @@ class Name(Literal):
         return self.is_likely and (len(text) > 4 or not text[1:].islower())
 
     def written(self, language: str) -> str:
-        """Return the name as it is, unless it is that of a country or a continent."""
-        from zhuyi.facts.locales import place_name
+        """Return the name as it is, unless it is that of a country, continent or language."""
+        from zhuyi.facts.locales import local_name
 
-        return place_name(self.text, self.language, language) or self.text
+        return local_name(self.text, self.language, language) or self.text
 
 
 def names(text: str, language: str, knows: Knows) -> Iterator[Name]:

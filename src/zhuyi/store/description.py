@@ -197,7 +197,8 @@ class Description:
             read = reader(source or task.source, task.source, lambda c: own.id_of(c) != own.unknown)
             tokenizer.source = own.converting(Conversion(task.source, read, str))
         if reading and source:
-            task = replace(task, source=source, sources={source: task.sources.get(task.source, [])})
+            tags = task.sources.get(task.source, [])
+            task = replace(task, source=source, sources={source: tags}, directions={})
         if writing and target:
             tokenizer.target = tokenizer.target.converting(writing)
             task, language = replace(task, targets={target: task.targets[language]}), target

@@ -75,7 +75,8 @@ def with_replacements(sentence: CodedText, replacements: Iterable[Replacement]) 
     prose, new, done = list[str](), list[CodedText](), 0
     for start, end, text, kind in replacements:
         _note_neighbours(sentence.text, start, end, code := Code(MARKER.sub("", text), kind))
-        if kind is Kind.FACT:  # in Chinese one may touch the next, as in 7月6日21:00
+        # In Chinese a value may touch the next, as in 7月6日21:00. A sign clings, as in 10².
+        if kind is Kind.FACT and len(text) > 1:
             code.before, code.after = (" " if c.isdigit() else c for c in (code.before, code.after))
         prose.append(sentence.text[done:start])
         new.append(CodedText.of([code]))
