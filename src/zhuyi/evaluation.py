@@ -59,13 +59,17 @@ def margins(outputs: Sequence[str], references: Sequence[str], language: str) ->
     They come from sacreBLEU's bootstrap (Koehn, 2004), whose seed is fixed.
     """
     from sacrebleu.metrics import BLEU, CHRF
+    from sacrebleu.significance import _bootstrap_resample, estimate_ci
 
     bleu = BLEU(tokenize=bleu_tokenizer(language, references), force=True)
     # It holds all of its samples at once, so a very large test gets fewer.
     samples = min(1000, max(40, 4_000_000 // len(outputs)))
 
     def margin(metric: Any, ours: Sequence[str], theirs: Sequence[str]) -> float:
-        return float(metric.corpus_score(ours, [theirs], n_bootstrap=samples)._ci)  # noqa: SLF001
+        # `corpus_score(n_bootstrap=...)` raises a TypeError if only some samples score zero.
+        counts = metric._extract_corpus_statistics(ours, [theirs])  # noqa: SLF001
+        _, scores = _bootstrap_resample(counts, metric, samples)
+        return float(estimate_ci([float(each.score) for each in scores])[1])
 
     return {
         "bleu": margin(bleu, outputs, references),

@@ -68,6 +68,8 @@ def test_four_times_the_lines_halve_the_margin_of_a_score():
     few, many = (margins(outputs * n, references * n, "zh") for n in (1, 4))
     assert all(1.7 < few[score] / many[score] < 2.3 for score in few)
     assert margins(references, references, "zh")["bleu"] == 0
+    some_zero = margins(["The red door is open.", "zzz"], ["The red door is open.", "Yes"], "en")
+    assert some_zero["chrf"] == 50
 
 
 @pytest.mark.parametrize(
