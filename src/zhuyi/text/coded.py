@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 # where a user's text has one, it becomes a code itself.
 WORD, OPEN, CLOSE, DECORATION, LAYOUT = MARKERS = "\ufdd0\ufdd1\ufdd2\ufdd3\ufdd4"
 MARKER = re.compile(f"[{MARKERS}]")
-_AROUND_MARKER = re.compile(f"({MARKER.pattern})")
+AROUND_MARKER = re.compile(f"({MARKER.pattern})")
 SOFT_HYPHEN = "\xad"
 
 
@@ -132,7 +132,7 @@ class CodedText(NamedTuple):
         """Return the text with these strings in place of its markers."""
         if not self.codes:
             return self.text
-        parts = _AROUND_MARKER.split(self.text)
+        parts = AROUND_MARKER.split(self.text)
         parts[1::2] = fillings
         return "".join(parts)
 

@@ -45,9 +45,10 @@ def _guesses_a_word(vocabulary: Vocabulary, source: Sequence[int], output: str) 
     In a script without spaces nearly every sentence has one. That suits it, as there the model
     must also guess where words end.
     """
+    output = output.lower()
     for pieces in _IN_PIECES.findall("\0".join(map(vocabulary.piece, source))):
         word = pieces.replace("\0", "").lower()
-        if word not in output.lower() and not vocabulary.has_word(word):
+        if word not in output and not vocabulary.has_word(word):
             return True
     return False
 

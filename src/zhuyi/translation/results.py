@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import reduce
-from operator import iadd
 from pathlib import Path
 from typing import NamedTuple
 
@@ -77,11 +75,11 @@ class Draft(NamedTuple):
 
     @property
     def tokens(self) -> list[int]:
-        return reduce(iadd, [search.hypothesis.tokens for search in self.searches], [])
+        return [token for search in self.searches for token in search.hypothesis.tokens]
 
     @property
     def log_probs(self) -> list[float]:
-        return reduce(iadd, [search.hypothesis.log_probs for search in self.searches], [])
+        return [value for search in self.searches for value in search.hypothesis.log_probs]
 
 
 def merged(drafts: Sequence[Draft]) -> Draft:

@@ -6,6 +6,7 @@ from typing import Any
 
 from zhuyi.languages import UNSPACED
 from zhuyi.text.coded import (
+    AROUND_MARKER,
     CLOSE,
     LAYOUT,
     MARKER,
@@ -78,7 +79,7 @@ def _flowed(text: str) -> str:
 def _with_markers_as_codes(piece: Piece) -> list[Piece]:
     if isinstance(piece, Code):
         return [piece]
-    parts = re.split(f"({MARKER.pattern})", piece)
+    parts = AROUND_MARKER.split(piece)
     return [Code(part, Kind.MARK) if i % 2 else part for i, part in enumerate(parts)]
 
 

@@ -18,7 +18,6 @@ _OPTIONS = (
     | pyromark.Options.ENABLE_MATH
 )
 _STEPS = {"Start": 1, "End": -1}
-_new = tuple.__new__  # it makes a named tuple in half of the time
 
 
 class Event(NamedTuple):
@@ -34,22 +33,23 @@ def events(
 ) -> Iterator[Event]:
     """Yield the events. `resolve` gives the target of a link that the text does not define."""
     offsets = character_offsets(text.encode())
-    details: Any
     try:
         for event, extent in pyromark.events_with_range(
             text, options=_OPTIONS, broken_link_callback=resolve
         ):
-            [(kind, details)] = [(event, None)] if isinstance(event, str) else event.items()
+            kind, details = _unpacked(event)
             if step := _STEPS.get(kind, 0):
-                [(kind, details)] = (
-                    [(details, None)] if isinstance(details, str) else details.items()
-                )
+                kind, details = _unpacked(details)
             start, end = offsets[extent["start"]] + shift, offsets[extent["end"]] + shift
-            yield _new(Event, (kind, step, start, end, details))
+            yield Event(kind, step, start, end, details)
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
             raise
         raise ZhuyiError(f"{name}: the Markdown parser failed on it ({error}).") from None
+
+
+def _unpacked(event: Any) -> tuple[str, Any]:
+    return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 
 def end_of(pattern: re.Pattern[str], text: str, start: int, limit: int | None = None) -> int:
