@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "arrays.h"
-#include "../kernels/select.h"
 #include "../engine/matrix.h"
+#include "../kernels/select.h"
+#include "arrays.h"
 
 namespace zhuyi {
 namespace {
@@ -53,24 +53,48 @@ Result<float> normalize(const Kernels& kernels, Vector x, Vector gain, std::opti
   return out;
 }
 
-// query [heads, d_k]; entries [count, heads * (d_k + d_v)]; bias [heads, count]
-Result<float> attend(const Kernels& kernels, Input<float, 2> query, Input<float, 2> entries,
-                     std::optional<Input<float, 2>> bias) {
-  const int heads = length(query.shape(0)), d_k = length(query.shape(1));
-  const int count = length(entries.shape(0)), width = length(entries.shape(1));
-  const int d_v = width / heads - d_k;
+// Returns the heads that a query [heads, d_k] and entries [count, heads * (d_k + d_v)] have.
+Heads heads_of(size_t heads, size_t d_k, const Input<float, 2>& entries) {
+  const int width = length(entries.shape(1)), d_v = width / length(heads) - length(d_k);
   require(d_v >= 1 && width % heads == 0, "the entries do not fit the query");
-  require(!bias || (bias->shape(0) == size_t(heads) && bias->shape(1) == size_t(count)), "the bias does not fit");
+  return {int(heads), int(d_k), d_v};
+}
+
+// The bias is [heads, count + rows - 1], and the last row's starts at its first column.
+Bias bias_of(const std::optional<Input<float, 2>>& bias, size_t heads, size_t count, size_t rows) {
+  require(!bias || (bias->shape(0) == heads && bias->shape(1) == count + rows - 1), "the bias does not fit");
+  return {bias ? bias->data() + rows - 1 : nullptr, count + rows - 1};
+}
+
+Result<float> attend_to_past(const Kernels& kernels, Input<float, 2> query, Input<float, 2> entries,
+                             std::optional<Input<float, 2>> bias) {
+  const Heads heads = heads_of(query.shape(0), query.shape(1), entries);
+  const int count = length(entries.shape(0)), width = int(entries.shape(1));
   std::vector<std::vector<uint16_t>> rounded(count, std::vector<uint16_t>(width));
   std::vector<const uint16_t*> view;
   for (int i = 0; i < count; ++i) {
     kernels.to_bfloat16(entries.data() + size_t(i) * width, width, rounded[i].data());
     view.push_back(rounded[i].data());
   }
-  std::vector<float> scores(size_t(heads) * padded(count));
-  auto out = zeros<float>({size_t(heads), size_t(d_v)});
-  kernels.attend({query.data(), view.data(), 0, count, heads, d_k, d_v, bias ? bias->data() : nullptr, size_t(count),
-                  scores.data(), out.data()});
+  std::vector<float> scratch(attention_scratch(heads, count));
+  auto out = zeros<float>({size_t(heads.count), size_t(heads.d_v)});
+  kernels.attend_to_past(
+      {heads, query.data(), view.data(), 0, count, bias_of(bias, heads.count, count, 1), scratch.data(), out.data()});
+  return out;
+}
+
+Result<float> attend_to_source(const Kernels& kernels, Input<float, 3> queries, Input<float, 2> entries,
+                               std::optional<Input<float, 2>> bias) {
+  const Heads heads = heads_of(queries.shape(1), queries.shape(2), entries);
+  const int rows = length(queries.shape(0)), count = length(entries.shape(0));
+  Buffer<uint8_t> memory;
+  const PackedSource source = packed_at(memory.reserve(packed_size(heads, count)), heads, count);
+  kernels.pack_source(entries.data(), entries.shape(1), source);
+  std::vector<float> scratch(attention_scratch(heads, count));
+  auto out = zeros<float>({size_t(rows), size_t(heads.count), size_t(heads.d_v)});
+  kernels.attend_to_source({source, rows, queries.data(), queries.size() / rows,
+                            bias_of(bias, heads.count, count, rows), scratch.data(), out.data(), out.size() / rows,
+                            nullptr});
   return out;
 }
 
@@ -98,13 +122,15 @@ void bind_kernels(nb::module_& module) {
   nb::enum_<Finish>(module, "Finish")
       .value("store", Finish::kStore)
       .value("relu", Finish::kRelu)
-      .value("add", Finish::kAdd);
+      .value("add", Finish::kAdd)
+      .value("maxima", Finish::kMaxima);
   nb::class_<Kernels>(module, "Kernels")
       .def("__init__", [](Kernels* self, const std::string& name) { new (self) Kernels(find_kernels(name)); })
       .def("quantize", quantize, "x"_a, "weights"_a = false)
       .def("multiply", multiply, "x"_a, "matrix"_a, "finish"_a = Finish::kStore, "start"_a = 0.0f, "repeats"_a = 1)
       .def("normalize", normalize, "x"_a, "gain"_a, "bias"_a.none(), "epsilon"_a)
-      .def("attend", attend, "query"_a, "entries"_a, "bias"_a.none())
+      .def("attend_to_past", attend_to_past, "query"_a, "entries"_a, "bias"_a.none())
+      .def("attend_to_source", attend_to_source, "queries"_a, "entries"_a, "bias"_a.none())
       .def("swish", activate<&Kernels::swish>)
       .def("gelu_tanh", activate<&Kernels::gelu_tanh>)
       .def("exp_sum", exp_sum)

@@ -150,8 +150,8 @@ void bind_stepper(nb::module_& m) {
           "model"_a, "kernels"_a, "threads"_a);
 
   nb::class_<Screen>(m, "Screen")
-      .def(nb::init<const Model&, MatrixPtr, MatrixPtr, std::vector<int32_t>, bool, int, float>(), "model"_a, "down"_a,
-           "up"_a, "common"_a, "copies"_a, "panels"_a, "rest_weight"_a);
+      .def(nb::init<const Model&, MatrixPtr, MatrixPtr, std::vector<int32_t>, bool, int, float, float>(), "model"_a,
+           "down"_a, "up"_a, "common"_a, "copies"_a, "panels"_a, "reach"_a, "rest_weight"_a);
 
   nb::class_<Stepper>(m, "Stepper")
       .def(nb::init<Engine&, std::shared_ptr<Screen>>(), "engine"_a, "screen"_a = nb::none(), nb::keep_alive<1, 2>())

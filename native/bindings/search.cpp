@@ -73,7 +73,7 @@ void bind_search(nb::module_& m) {
                 engine, std::move(screen),
                 {field<int32_t>(special, "start"), field<int32_t>(special, "end"), field<Tokens>(special, "blanks")},
                 {field<int>(options, "beam"), field<int>(options, "n_best"), field<double>(options, "length_penalty"),
-                 field<double>(options, "margin")});
+                 field<double>(options, "margin"), field<double>(options, "same_token_margin")});
           },
           "engine"_a, "screen"_a.none(), "special"_a, "options"_a, nb::keep_alive<1, 2>())
       .def_prop_ro("sentences", &BeamSearch::sentences)

@@ -1,4 +1,4 @@
-// Keys and values of the positions already seen, as bfloat16.
+// Keys and values of the positions already seen: a source's as int8, and an output's as bfloat16.
 //
 // The beams of a sentence share its source, and their outputs form a tree: a hypothesis is a
 // pointer to its last token. Reordering beams copies no keys or values, and whatever no hypothesis
@@ -19,12 +19,11 @@ namespace zhuyi {
 constexpr size_t spaced(size_t width) { return ((width + 31) / 32 | 1) * 32; }
 
 struct Source {
-  Source(size_t length, size_t width) : entries(length) {
-    data.reserve(length * spaced(width));
-    for (size_t i = 0; i < length; ++i) entries[i] = data.data() + i * spaced(width);
+  Source(int length, const Model& model) : length(length) {
+    memory.reserve(model.decoder.layers.size() * packed_size(model.shape.attention(), length));
   }
-  Buffer<uint16_t> data;
-  std::vector<uint16_t*> entries;
+  const int length;
+  Buffer<uint8_t> memory;                // a PackedSource for each decoder layer
   std::unique_ptr<Shortlist> shortlist;  // for a screen
 };
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "../kernels/compilers.h"
+
 namespace zhuyi {
 namespace {
 
@@ -11,6 +13,11 @@ constexpr size_t kAttentionCost = 10;
 
 Normalization describe(const Norm& norm) {
   return {norm.gain.data(), norm.bias.empty() ? nullptr : norm.bias.data(), int(norm.gain.size()), norm.epsilon};
+}
+
+void prefetch(const Past& past, size_t offset, int width) {
+  for (int j = 0; j < past.count; ++j)
+    for (int d = 0; d < width; d += 32) ZHUYI_PREFETCH(past.entries[j] + offset + d, 2);
 }
 
 void activate(const Kernels& kernels, Activation activation, float* x, int n) {
@@ -30,38 +37,41 @@ void activate(const Kernels& kernels, Activation activation, float* x, int n) {
 
 }  // namespace
 
-const QuantizedRows& Pass::run(const Stack& stack, const Token* tokens, int count, size_t layer_stride) {
+void Pass::encode(const Token* tokens, int count) {
+  const Stack& stack = model_.encoder;
+  const Shape& shape = model_.shape;
   embed(stack, tokens, count);
-  size_t offset = 0;
   for (const Layer& layer : stack.layers) {
-    run_layer(stack, layer, offset);
-    offset += layer_stride;
+    // Until the end, the first decoder layer's place in each source is free for the encoder's own keys and values.
+    const Sublayer& attention = layer.self_attention;
+    pack_sources(open(attention, Finish::kStore) + shape.query_width(), padded(attention.in->columns()), 0);
+    close(attention, attend_to_sources(attention, 0, stack.distance_bias), shape.value_width());
+    feed_forward(layer.feed_forward);
   }
-  quantize_stream(stack.final_norm ? &*stack.final_norm : nullptr);
+  quantize_output(stack);
+  for (size_t layer = 0; layer < model_.decoder.layers.size(); ++layer) {
+    multiply(*model_.decoder.layers[layer].cross_attention->memory, hidden_.data(), Finish::kStore);
+    pack_sources(hidden_.data(), padded(shape.entry_width()), int(layer));
+  }
+}
+
+const QuantizedRows& Pass::decode(const Token* tokens, int count) {
+  embed(model_.decoder, tokens, count);
+  for (size_t layer = 0; layer < model_.decoder.layers.size(); ++layer) decoder_layer(int(layer));
+  quantize_output(model_.decoder);
   return quantized_;
 }
 
 void Pass::attention_weights(const Token* tokens, int count, int layer) {
-  const Stack& stack = model_.decoder;
-  const size_t width = model_.shape.entry_width();
-  embed(stack, tokens, count);
-  for (int i = 0; i < layer; ++i) run_layer(stack, stack.layers[i], i * width);
-  self_attention(stack, stack.layers[layer].self_attention, layer * width);
-  const Sublayer& sublayer = *stack.layers[layer].cross_attention;
-  open(sublayer, Finish::kStore);
-  attend(sublayer, &Token::source, layer * width, {}, true);
-}
-
-void Pass::remember(uint16_t* const* entries) {
-  const int width = model_.shape.entry_width();
-  float* projected = hidden_.reserve(size_t(count_) * padded(width));
-  size_t offset = 0;
-  for (const Layer& layer : model_.decoder.layers) {
-    multiply(*layer.cross_attention->memory, projected, Finish::kStore);
-    for (int row = 0; row < count_; ++row)
-      kernels_.to_bfloat16(projected + size_t(row) * padded(width), width, entries[row] + offset);
-    offset += width;
-  }
+  std::vector<Token> without(tokens, tokens + count);
+  for (Token& token : without) token.weights = nullptr;
+  embed(model_.decoder, without.data(), count);
+  for (int i = 0; i < layer; ++i) decoder_layer(i);
+  tokens_ = tokens;
+  attend_to_past(layer);
+  const Sublayer& attention = *model_.decoder.layers[layer].cross_attention;
+  open(attention, Finish::kStore);
+  attend_to_sources(attention, layer, {});
 }
 
 void Pass::embed(const Stack& stack, const Token* tokens, int count) {
@@ -79,48 +89,72 @@ void Pass::embed(const Stack& stack, const Token* tokens, int count) {
   }
 }
 
-void Pass::run_layer(const Stack& stack, const Layer& layer, size_t offset) {
-  self_attention(stack, layer.self_attention, offset);
-  if (layer.cross_attention) cross_attention(*layer.cross_attention, offset);
-  feed_forward(layer.feed_forward);
+void Pass::decoder_layer(int layer) {
+  const Sublayer& attention = *model_.decoder.layers[layer].cross_attention;
+  attend_to_past(layer);
+  open(attention, Finish::kStore);
+  close(attention, attend_to_sources(attention, layer, {}), model_.shape.value_width());
+  feed_forward(model_.decoder.layers[layer].feed_forward);
 }
 
-void Pass::self_attention(const Stack& stack, const Sublayer& sublayer, size_t offset) {
+// The decoder's whole self-attention sublayer.
+void Pass::attend_to_past(int layer) {
   const Shape& shape = model_.shape;
-  const float* keys = open(sublayer, Finish::kStore) + shape.query_width();
-  const size_t stride = padded(sublayer.in->columns());
+  const Sublayer& sublayer = model_.decoder.layers[layer].self_attention;
+  const size_t stride = padded(sublayer.in->columns()), out_stride = padded(shape.value_width());
+  const size_t offset = size_t(layer) * shape.entry_width(),
+               room = attention_scratch(shape.attention(), shape.max_length);
+  const float* queries = open(sublayer, Finish::kStore);
   for (int row = 0; row < count_; ++row)
-    kernels_.to_bfloat16(keys + row * stride, shape.entry_width(), tokens_[row].entry + offset);
-  close(sublayer, attend(sublayer, &Token::self, offset, stack.distance_bias), shape.value_width());
-}
-
-void Pass::cross_attention(const Sublayer& sublayer, size_t offset) {
-  open(sublayer, Finish::kStore);
-  close(sublayer, attend(sublayer, &Token::source, offset, {}), model_.shape.value_width());
-}
-
-const float* Pass::attend(const Sublayer& sublayer, View Token::* view, size_t offset,
-                          const std::vector<float>& distance_bias, bool keep_weights) {
-  const Shape& shape = model_.shape;
-  const size_t query_stride = padded(sublayer.in->columns()), out_stride = padded(shape.value_width());
-  float* out = attended_.reserve(count_ * out_stride);
-  const int parts = pool_.parts(count_, kAttentionCost * (tokens_[0].*view).count * shape.entry_width());
-  const size_t score_count = size_t(shape.heads) * padded(shape.max_length);
-  float* scores = scores_.reserve(parts * score_count);
+    kernels_.to_bfloat16(queries + row * stride + shape.query_width(), shape.entry_width(),
+                         tokens_[row].entry + offset);
+  const int parts = pool_.parts(count_, kAttentionCost * tokens_[0].past.count * shape.entry_width());
+  float *out = attended_.reserve(count_ * out_stride), *scratch = scratch_.reserve(parts * room);
   pool_.split(count_, parts, [&](int part, int first, int last) {
     for (int row = first; row < last; ++row) {
       const Token& token = tokens_[row];
-      const float* bias = distance_bias.empty() ? nullptr : &distance_bias[shape.max_length - 1 - token.position];
-      // A sentence's beams lie together, and read much the same entries.
-      const bool cold =
-          token.source.entries && (row == first || token.source.entries != tokens_[row - 1].source.entries);
-      kernels_.attend({hidden_.data() + row * query_stride, (token.*view).entries, offset, (token.*view).count,
-                       shape.heads, shape.d_k, shape.d_v, bias, size_t(2 * shape.max_length - 1),
-                       scores + part * score_count, out + row * out_stride, keep_weights ? token.weights : nullptr,
-                       cold});
+      // A sentence's beams read much the same entries.
+      if (row == first || token.source != tokens_[row - 1].source) prefetch(token.past, offset, shape.entry_width());
+      kernels_.attend_to_past({shape.attention(), queries + row * stride, token.past.entries, offset, token.past.count,
+                               bias_of(token, model_.decoder.distance_bias), scratch + part * room,
+                               out + row * out_stride});
+    }
+  });
+  close(sublayer, out, shape.value_width());
+}
+
+// Attends with the queries that `open` made, and returns the heads' outputs.
+const float* Pass::attend_to_sources(const Sublayer& sublayer, int layer, const std::vector<float>& distance_bias) {
+  const Shape& shape = model_.shape;
+  const size_t stride = padded(sublayer.in->columns()), out_stride = padded(shape.value_width());
+  const size_t room = attention_scratch(shape.attention(), shape.max_length);
+  const int parts = pool_.parts(count_, kAttentionCost * tokens_[0].source->length * shape.entry_width());
+  float *out = attended_.reserve(count_ * out_stride), *scratch = scratch_.reserve(parts * room);
+  pool_.split(count_, parts, [&](int part, int first, int last) {
+    for (int row = first, end = first; row < last; row = end) {
+      const Token& token = tokens_[row];
+      while (end < last && tokens_[end].source == token.source) ++end;
+      kernels_.attend_to_source({packed(*token.source, layer), end - row, hidden_.data() + row * stride, stride,
+                                 bias_of(token, distance_bias), scratch + part * room, out + row * out_stride,
+                                 out_stride, token.weights});
     }
   });
   return out;
+}
+
+void Pass::pack_sources(const float* rows, size_t stride, int layer) {
+  for (int row = 0; row < count_; row += tokens_[row].source->length)
+    kernels_.pack_source(rows + row * stride, stride, packed(*tokens_[row].source, layer));
+}
+
+PackedSource Pass::packed(const Source& source, int layer) const {
+  const Heads heads = model_.shape.attention();
+  return packed_at(source.memory.data() + layer * packed_size(heads, source.length), heads, source.length);
+}
+
+Bias Pass::bias_of(const Token& token, const std::vector<float>& distance_bias) const {
+  const size_t reach = model_.shape.max_length - 1;
+  return {distance_bias.empty() ? nullptr : &distance_bias[reach - token.position], 2 * reach + 1};
 }
 
 void Pass::feed_forward(const Sublayer& sublayer) {

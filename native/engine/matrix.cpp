@@ -39,21 +39,24 @@ void QuantizedRows::resize(int count, int width) {
 
 void QuantizedRows::list_runs() {
   const int depth = padded(width_);
-  // Past about half, the dense kernel is faster.
-  const size_t most = size_t(count_) * depth / kRun / 2;
-  Run* const runs = runs_.reserve(most + depth / kRun);
+  // Past about half, the dense kernel is faster. A few dense rows are enough to tell.
+  const auto most = [&](int rows) { return size_t(rows + 1) * depth / kRun / 2; };
+  Run* const runs = runs_.reserve(most(count_) + depth / kRun + stretches(depth) + 1);
   size_t listed = 0;
   run_starts_.assign(1, 0);
   for (int row = 0; row < count_; ++row) {
     const int8_t* x = values_.data() + size_t(row) * depth;
-    for (int k = 0; k < depth; k += kRun) {
-      Run run{k * kPanel, 0};
-      std::memcpy(&run.values, x + k, kRun);
-      runs[listed] = run;
-      listed += run.values != 0;
+    for (int first = 0; first < depth; first += kStretch) {
+      for (int k = first, end = std::min(depth, first + kStretch); k < end; k += kRun) {
+        Run run{k * kPanel, 0};
+        std::memcpy(&run.values, x + k, kRun);
+        runs[listed] = run;
+        listed += run.values != 0;
+      }
+      if (listed % 2) runs[listed] = {runs[listed - 1].offset, 0}, ++listed;
+      run_starts_.push_back(int32_t(listed));
     }
-    if (listed > most) return run_starts_.clear();
-    run_starts_.push_back(int32_t(listed));
+    if (listed > most(row + 1)) return run_starts_.clear();
   }
 }
 

@@ -49,6 +49,7 @@ struct Shape {
   Activation activation;
   bool gated;
 
+  Heads attention() const { return {heads, d_k, d_v}; }
   int query_width() const { return heads * d_k; }
   int value_width() const { return heads * d_v; }
   // One position's keys and values in one layer.

@@ -7,8 +7,6 @@ namespace zhuyi {
 namespace {
 
 constexpr float kLeftOut = -1e30f;
-constexpr float kStruck = -3e38f;  // the guess of a panel that has its real logits
-constexpr float kWidestGap = 64;   // nats between the best guess and another that is chosen
 constexpr int kHalvings = 7;
 static_assert(kLogitBlock == kPanel * kPanel);
 
@@ -24,7 +22,7 @@ Shortlist::Shortlist(const Matrix& output, std::vector<int32_t> given)
     : tokens(in_order(std::move(given))), weights(output.gathered(tokens)) {}
 
 Screen::Screen(const Model& model, MatrixPtr down, MatrixPtr up, std::vector<int32_t> common, bool copies, int panels,
-               float rest_weight)
+               float reach, float rest_weight)
     : output_(model.output),
       down_(std::move(down)),
       up_(std::move(up)),
@@ -32,12 +30,12 @@ Screen::Screen(const Model& model, MatrixPtr down, MatrixPtr up, std::vector<int
       mask_(padded(output_->columns()), kLeftOut),
       copies_(copies),
       panels_(panels),
+      reach_(reach),
       rest_weight_(rest_weight) {
   require(down_ && up_ && down_->depth() == output_->depth() && up_->depth() == down_->columns() &&
               up_->columns() == blocks_of(*output_) * kLogitBlock,
           "the screen does not fit the model");
-  require(panels >= 1 && padded(panels) <= output_->panels() && rest_weight >= 0,
-          "the screen's settings are out of range");
+  require(panels >= 1 && reach > 0 && rest_weight >= 0, "the screen's settings are out of range");
   std::fill_n(mask_.begin(), output_->columns(), 0.0f);
   for (int32_t token : common_.tokens) mask_[token] = kLeftOut;
 }
@@ -58,7 +56,8 @@ void ScreenedLayer::answer(const QuantizedRows& rows, const Shortlist* const* ow
   common_.reserve(count * stride);
   const int parts = pool_.parts(blocks_of(up), count * kLogitBlock * up.depth());
   pool_.split(blocks_of(up), parts, [&](int part, int first, int last) {
-    for (int block = first; block < last; ++block) guess(block, scratch_[part].logits.reserve(count * kLogitBlock));
+    up.multiply(kernels_, reduced_, first * kPanel, last * kPanel, guesses_.data() + first * kPanel, guess_count(),
+                Finish::kMaxima);
     first = common.panels() * part / parts, last = common.panels() * (part + 1) / parts;
     common.multiply(kernels_, rows, first, last, common_.data() + first * kPanel, stride, Finish::kStore);
   });
@@ -77,32 +76,22 @@ void ScreenedLayer::reduce(const QuantizedRows& rows) {
   for (int row = 0; row < rows.count(); ++row) reduced_.set(kernels_, row, features + row * stride);
 }
 
-void ScreenedLayer::guess(int block, float* logits) {
-  screen_.up_->multiply(kernels_, reduced_, block * kPanel, (block + 1) * kPanel, logits, kLogitBlock, Finish::kStore);
-  for (int row = 0; row < reduced_.count(); ++row)
-    kernels_.column_maxima(logits + row * kLogitBlock, kPanel, guesses_.data() + row * guess_count() + block * kPanel);
-}
-
-// Chooses about as many panels as are wanted, in order, by bisecting for a floor on their estimated logits.
-int ScreenedLayer::choose_panels(Scratch& scratch, const float* guesses) const {
-  const int count = screen_.output_->panels(), wanted = screen_.panels_;
-  // The worst of any `wanted` guesses is a first floor. Each is the best of a group, so that it is a high one.
-  const int stripes = padded(wanted) / kPanel, height = count / kPanel / stripes;
-  float* values = scratch.guesses.reserve(padded(count));
-  for (int i = 0; i < stripes; ++i) kernels_.column_maxima(guesses + i * height * kPanel, height, values + i * kPanel);
-  float low = values[0], high = values[0];
-  for (int i = 0; i < stripes * kPanel; ++i) low = std::min(low, values[i]), high = std::max(high, values[i]);
-  if (!std::isfinite(high)) throw NotFinite();
-  low = std::nextafter(std::max(low, high - kWidestGap), -kInfinity);
-
+// Lists, in order, the panels whose guesses are near the best guess or the best real logit.
+int ScreenedLayer::choose_panels(Scratch& scratch, const float* guesses, float best) const {
+  const int count = screen_.output_->panels(), most = screen_.panels_;
   int32_t* panels = scratch.panels.reserve(padded(count));
+  float low = best - screen_.reach_, high = best;
   const int listed = kernels_.list_above(guesses, count, low, panels);
+  if (listed <= most) return listed;
+
+  // Bisection finds a higher floor, which about `most` of them pass.
+  float* values = scratch.guesses.reserve(listed);
   for (int i = 0; i < listed; ++i) values[i] = guesses[panels[i]];
   for (int halving = 0; halving < kHalvings; ++halving) {
     const float middle = (low + high) / 2;
     int above = 0;
     for (int i = 0; i < listed; ++i) above += values[i] > middle;
-    low = above >= wanted ? middle : low, high = above >= wanted ? high : middle;
+    low = above >= most ? middle : low, high = above >= most ? high : middle;
   }
   int chosen = 0;
   for (int i = 0; i < listed; ++i) panels[chosen] = panels[i], chosen += values[i] > low;
@@ -111,36 +100,44 @@ int ScreenedLayer::choose_panels(Scratch& scratch, const float* guesses) const {
 
 void ScreenedLayer::answer_row(Scratch& scratch, const QuantizedRows& rows, int row, const Shortlist* own,
                                const Answer& answer) {
-  float* guesses = guesses_.data() + row * guess_count();
-  const int chosen = choose_panels(scratch, guesses), screened = chosen * kPanel;
-  const int32_t* panels = scratch.panels.data();
-
-  // The real logits of the chosen panels and of the source's own tokens, less those that would count twice.
-  const int size = screened + (own ? own->weights.columns() : 0);
-  float* logits = scratch.logits.reserve(padded(size));
-  for (int i = 0; i < chosen; ++i) {
-    const int panel = panels[i], next = panels[std::min(i + 1, chosen - 1)];
-    screen_.output_->multiply_row(kernels_, rows, row, panel, panel + 1, next, logits + i * kPanel);
-    const float* mask = &screen_.mask_[panel * kPanel];
-    for (int j = 0; j < kPanel; ++j) logits[i * kPanel + j] += mask[j];
-    guesses[panel] = kStruck;
-  }
-  if (own) own->weights.multiply_row(kernels_, rows, row, 0, own->weights.panels(), 0, logits + screened);
-  for (int i = screened; i < size; ++i)
-    if (guesses[own->tokens[i - screened] / kPanel] == kStruck) logits[i] = kLeftOut;
-
+  const Matrix& output = *screen_.output_;
   const Shortlist& common = screen_.common_;
   scratch.best.assign(answer.count, {-kInfinity, 0});
   Candidate* best = scratch.best.data();
-  ExpSum sums[3] = {kernels_.exp_sum(guesses, screen_.output_->panels())};
-  sums[0].sum *= screen_.rest_weight_;
-  sums[1] = keep_best(kernels_, common_.data() + size_t(row) * padded(common.weights.columns()),
-                      common.weights.columns(), best, answer.count, [&](int i) { return common.tokens[i]; });
-  sums[2] = keep_best(kernels_, logits, size, best, answer.count, [&](int i) {
-    return i < screened ? std::min(panels[i / kPanel] * kPanel + i % kPanel, screen_.output_->columns() - 1)
-                        : own->tokens[i - screened];
-  });
-  answer.write(best, merged(sums, 3));
+  ExpSum sums[4] = {};
+  int summed = 0;
+  sums[summed++] = keep_best(kernels_, common_.data() + size_t(row) * padded(common.weights.columns()),
+                             common.weights.columns(), best, answer.count, [&](int i) { return common.tokens[i]; });
+  if (own) {
+    float* logits = scratch.logits.reserve(padded(own->weights.columns()));
+    own->weights.multiply_row(kernels_, rows, row, 0, own->weights.panels(), 0, logits);
+    sums[summed++] =
+        keep_best(kernels_, logits, own->weights.columns(), best, answer.count, [&](int i) { return own->tokens[i]; });
+  }
+
+  float* guesses = guesses_.data() + row * guess_count();
+  const float top = std::max(best[0].logit, kernels_.maximum(guesses, output.panels()));
+  if (!std::isfinite(top)) throw NotFinite();
+  const int chosen = choose_panels(scratch, guesses, top);
+  const int32_t* panels = scratch.panels.data();
+  // The chosen panels get their real logits, less those that would count twice.
+  float* logits = scratch.logits.reserve(chosen * kPanel);
+  for (int i = 0, next_own = 0; i < chosen; ++i) {
+    const int panel = panels[i], next = panels[std::min(i + 1, chosen - 1)];
+    float* const real = logits + i * kPanel;
+    output.multiply_row(kernels_, rows, row, panel, panel + 1, next, real);
+    for (int j = 0; j < kPanel; ++j) real[j] += screen_.mask_[panel * kPanel + j];
+    for (; own && next_own < int(own->tokens.size()) && own->tokens[next_own] / kPanel <= panel; ++next_own)
+      if (own->tokens[next_own] / kPanel == panel) real[own->tokens[next_own] % kPanel] = kLeftOut;
+    guesses[panel] = kLeftOut;
+  }
+  if (chosen)
+    sums[summed++] = keep_best(kernels_, logits, chosen * kPanel, best, answer.count, [&](int i) {
+      return std::min(panels[i / kPanel] * kPanel + i % kPanel, output.columns() - 1);
+    });
+  sums[summed] = kernels_.exp_sum(guesses, output.panels());
+  sums[summed++].sum *= screen_.rest_weight_;
+  answer.write(best, merged(sums, summed));
 }
 
 }  // namespace zhuyi

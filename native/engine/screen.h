@@ -22,7 +22,7 @@ class Screen {
   // `down` maps the decoder's state to a few features, and `up` those to a guess of each logit. In each block of
   // `up`, column 16 i + j is for token i of the block's panel j, so that the panels' best guesses lie side by side.
   Screen(const Model& model, MatrixPtr down, MatrixPtr up, std::vector<int32_t> common, bool copies, int panels,
-         float rest_weight);
+         float reach, float rest_weight);
 
   // The tokens that one source adds to the common ones, or null.
   std::unique_ptr<Shortlist> own(const std::vector<int32_t>& source, std::vector<int32_t> wanted) const;
@@ -34,7 +34,8 @@ class Screen {
   const Shortlist common_;
   std::vector<float> mask_;  // added to a panel's logits, to leave out the common tokens and those past the last
   const bool copies_;        // whether a source's ids mean the same in the output
-  const int panels_;         // with the best guesses, whose real logits are made
+  const int panels_;         // about the most whose real logits are made
+  const float reach_;        // nats behind the best logit, past which a panel's guess is trusted
   const float rest_weight_;  // in the softmax, of the best guess of each other panel
 };
 
@@ -54,8 +55,7 @@ class ScreenedLayer {
   };
 
   void reduce(const QuantizedRows& rows);
-  void guess(int block, float* logits);
-  int choose_panels(Scratch& scratch, const float* guesses) const;
+  int choose_panels(Scratch& scratch, const float* guesses, float best) const;
   void answer_row(Scratch& scratch, const QuantizedRows& rows, int row, const Shortlist* own, const Answer& answer);
   size_t guess_count() const { return size_t(screen_.up_->panels()); }
 

@@ -75,23 +75,6 @@ void Stepper::in_passes(const Sentences& sentences, const Work& work) {
   });
 }
 
-// Gives the worker a token for each id, which sees all of its sentence.
-void Stepper::lay_out(Worker& worker, const std::vector<int32_t>* sentences, int count, size_t entry_width) {
-  size_t total = 0;
-  for (int i = 0; i < count; ++i) total += sentences[i].size();
-  const size_t width = spaced(entry_width);
-  uint16_t* entry = worker.entries.reserve(total * width);
-  worker.views.resize(total);
-  worker.tokens.clear();
-  for (int i = 0; i < count; ++i) {
-    const View sentence{&worker.views[worker.tokens.size()], int(sentences[i].size())};
-    for (int position = 0; position < sentence.count; ++position, entry += width) {
-      worker.views[worker.tokens.size()] = entry;
-      worker.tokens.push_back({sentences[i][position], position, entry, sentence, {}});
-    }
-  }
-}
-
 void Stepper::admit(const Sentences& sources, const Sentences& wanted) {
   std::lock_guard<std::mutex> lock(mutex_);
   const std::vector<Row> rows = encode_all(sources);
@@ -105,7 +88,7 @@ std::vector<Row> Stepper::encode_all(const Sentences& sources) {
   for (const std::vector<int32_t>& source : sources) {
     require(!source.empty() && source.size() <= size_t(model_.shape.max_length), "a source is empty or too long");
     check_ids(source.data(), source.size(), *model_.encoder.embedding);
-    rows.push_back({std::make_shared<Source>(source.size(), decoder_width()), nullptr, 0});
+    rows.push_back({std::make_shared<Source>(int(source.size()), model_), nullptr, 0});
   }
   in_passes(sources,
             [&](Worker& worker, int first, int last) { encode(worker, &sources[first], &rows[first], last - first); });
@@ -113,12 +96,11 @@ std::vector<Row> Stepper::encode_all(const Sentences& sources) {
 }
 
 void Stepper::encode(Worker& worker, const std::vector<int32_t>* sources, const Row* rows, int count) {
-  std::vector<uint16_t*> memory;
+  worker.tokens.clear();
   for (int i = 0; i < count; ++i)
-    memory.insert(memory.end(), rows[i].source->entries.begin(), rows[i].source->entries.end());
-  lay_out(worker, sources, count, model_.shape.entry_width());
+    for (int position = 0; position < int(sources[i].size()); ++position)
+      worker.tokens.push_back({sources[i][position], position, rows[i].source.get()});
   worker.pass.encode(worker.tokens.data(), int(worker.tokens.size()));
-  worker.pass.remember(memory.data());
 }
 
 void Stepper::attention_weights(const Sentences& sources, const Sentences& targets, int layer, float* const* weights) {
@@ -130,13 +112,18 @@ void Stepper::attention_weights(const Sentences& sources, const Sentences& targe
   }
   const std::vector<Row> rows = encode_all(sources);
   in_passes(targets, [&](Worker& worker, int first, int last) {
-    lay_out(worker, &targets[first], last - first, decoder_width());
-    Token* token = worker.tokens.data();
-    for (int i = first; i < last; ++i)
-      for (size_t position = 0; position < targets[i].size(); ++position, ++token) {
-        token->self.count = token->position + 1;  // the causal mask
-        token->source = {rows[i].source->entries.data(), int(sources[i].size())};
-        token->weights = weights[i] + position * sources[i].size();
+    size_t total = 0, at = 0;
+    for (int i = first; i < last; ++i) total += targets[i].size();
+    const size_t width = spaced(decoder_width());
+    uint16_t* entry = worker.entries.reserve(total * width);
+    worker.views.resize(total);
+    worker.tokens.clear();
+    for (int i = first; i < last; at += targets[i++].size())
+      for (int position = 0; position < int(targets[i].size()); ++position, entry += width) {
+        worker.views[at + position] = entry;
+        const Past past{&worker.views[at], position + 1};  // the causal mask
+        worker.tokens.push_back({targets[i][position], position, rows[i].source.get(), entry, past,
+                                 weights[i] + position * sources[i].size()});
       }
     worker.pass.attention_weights(worker.tokens.data(), int(worker.tokens.size()), layer);
   });
@@ -182,8 +169,7 @@ void Stepper::decode(Worker& worker, const int32_t* tokens, const Row* rows, int
     int position = row.length;
     for (const Output* output = row.last.get(); output; output = output->before.get())
       view[--position] = output->entry.get();
-    const View source{row.source->entries.data(), int(row.source->entries.size())};
-    worker.tokens.push_back({tokens[i], row.length - 1, row.last->entry.get(), {view, row.length}, source});
+    worker.tokens.push_back({tokens[i], row.length - 1, row.source.get(), row.last->entry.get(), {view, row.length}});
   }
   const QuantizedRows& states = worker.pass.decode(worker.tokens.data(), count);
   for (int i = 0; answer.states && i < count; ++i) states.read(i, answer.from_row(i).states);

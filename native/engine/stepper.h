@@ -57,14 +57,13 @@ class Stepper {
     std::vector<const Shortlist*> shortlists;
     std::vector<Token> tokens;
     std::vector<const uint16_t*> views;
-    Buffer<uint16_t> entries;  // of a pass over whole sentences
+    Buffer<uint16_t> entries;  // of a pass over whole targets
   };
 
   int parts(size_t rows) const;
   size_t decoder_width() const;
   template <class Work>
   void in_passes(const Sentences& sentences, const Work& work);
-  void lay_out(Worker& worker, const std::vector<int32_t>* sentences, int count, size_t entry_width);
   std::vector<Row> encode_all(const Sentences& sources);
   void encode(Worker& worker, const std::vector<int32_t>* sources, const Row* rows, int count);
   void decode(Worker& worker, const int32_t* tokens, const Row* rows, int count, const Answer& answer);

@@ -1,5 +1,6 @@
 // Kernels for x86-64 with AVX2 and FMA.
 #include "floats_avx2.h"
+#include "floats_paired.h"
 #include "tiles.h"
 
 namespace zhuyi {
@@ -23,8 +24,7 @@ inline __m256i first_sums(const Product& p, int row) {
 }
 
 inline void finish(const Product& p, int row, int panel, __m256i left, __m256i right) {
-  finish(p, row, panel * kPanel, {_mm256_cvtepi32_ps(left)});
-  finish(p, row, panel * kPanel + 8, {_mm256_cvtepi32_ps(right)});
+  finish(p, row, panel, Floats{{_mm256_cvtepi32_ps(left)}, {_mm256_cvtepi32_ps(right)}});
 }
 
 // `Rows` rows times one panel. Meanwhile it asks for `Lines` cache lines a group, from `ahead` on.
@@ -64,9 +64,10 @@ void tile(const Product& given, int row, int panel, uintptr_t ahead) {
 void sparse_row(const Product& p, int row, int panel) {
   const uint8_t* weights = panel_at(p, panel);
   __m256i left = first_sums(p, row), right = left;
-  const Run* end = p.runs + p.run_starts[row + 1];
+  const int32_t* starts = p.run_starts + row * stretches(p.depth);
+  const Run* end = p.runs + starts[stretches(p.depth)];
 #pragma GCC unroll 4
-  for (const Run* run = p.runs + p.run_starts[row]; run < end; ++run) {
+  for (const Run* run = p.runs + starts[0]; run < end; ++run) {
     const auto* w = reinterpret_cast<const __m256i*>(weights + run->offset);
     const __m256i values = _mm256_set1_epi32(run->values);
     left = widen_and_add(left, _mm256_maddubs_epi16(_mm256_load_si256(w), values));

@@ -1,4 +1,4 @@
-// Kernels for x86-64 with AVX-512 VNNI. Only the int8 product is wider than AVX2's.
+// Kernels for x86-64 with AVX-512 VNNI.
 #include "wide_tiles.h"
 
 namespace zhuyi {
@@ -19,6 +19,18 @@ struct Fused {
 
   template <int Rows, int Panels>
   static void add_group(__m512i (&sums)[Rows][Panels], const Group& group) {
+    if constexpr (Rows * Panels < 8) {
+      // Few sums would each wait for the last. A group's own sums wait for nothing.
+#pragma GCC unroll 8
+      for (int n = 0; n < Rows * Panels; ++n) {
+        const int r = n / Panels, c = n % Panels;
+        __m512i own = _mm512_setzero_si512();
+#pragma GCC unroll 4
+        for (int i = 0; i < kGroup / kRun; ++i) own = add_run(own, group.weights(c, i), group.run(r, i));
+        sums[r][c] = _mm512_add_epi32(sums[r][c], own);
+      }
+      return;
+    }
     for (int i = 0; i < kGroup / kRun; ++i) {
       __m512i weights[Panels];
 #pragma GCC unroll 4

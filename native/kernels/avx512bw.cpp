@@ -1,4 +1,4 @@
-// Kernels for x86-64 with AVX-512 but no VNNI. Only the int8 product is wider than AVX2's.
+// Kernels for x86-64 with AVX-512 but no VNNI.
 #include "wide_tiles.h"
 
 namespace zhuyi {

@@ -1,4 +1,4 @@
-// Eight floats in an AVX2 register: what vector.h builds on.
+// Eight floats in an AVX2 register. Training works with these, and the engine with sixteen at a time.
 #pragma once
 
 #include <immintrin.h>
@@ -7,6 +7,7 @@
 
 namespace zhuyi {
 namespace {
+namespace eight {
 
 struct Floats {
   __m256 v;
@@ -14,6 +15,11 @@ struct Floats {
 
 inline Floats splat(float x) { return {_mm256_set1_ps(x)}; }
 inline Floats load(const float* x) { return {_mm256_loadu_ps(x)}; }
+// Loads `count` values, which may be too few or none, and takes the others from `fill`.
+inline Floats load_first(const float* x, int count, Floats fill) {
+  const __m256i mask = _mm256_cmpgt_epi32(_mm256_set1_epi32(count), _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7));
+  return {_mm256_blendv_ps(fill.v, _mm256_maskload_ps(x, mask), _mm256_castsi256_ps(mask))};
+}
 inline void store(float* x, Floats a) { _mm256_storeu_ps(x, a.v); }
 inline Floats operator+(Floats a, Floats b) { return {_mm256_add_ps(a.v, b.v)}; }
 inline Floats operator-(Floats a, Floats b) { return {_mm256_sub_ps(a.v, b.v)}; }
@@ -38,6 +44,11 @@ inline Floats widen(const uint16_t* x) {
   const __m256i to_high_halves =
       _mm256_setr_epi16(-1, 0x0100, -1, 0x0302, -1, 0x0504, -1, 0x0706, -1, 0x0908, -1, 0x0B0A, -1, 0x0D0C, -1, 0x0F0E);
   return {_mm256_castsi256_ps(_mm256_shuffle_epi8(twice, to_high_halves))};
+}
+
+// Loads eight int8 values.
+inline Floats widen(const int8_t* x) {
+  return {_mm256_cvtepi32_ps(_mm256_cvtepi8_epi32(_mm_loadl_epi64(reinterpret_cast<const __m128i*>(x))))};
 }
 
 // Stores sixteen whole numbers as int8.
@@ -80,5 +91,6 @@ inline Floats totals(const Floats* x) {
                      add_neighbours(add_neighbours(x[4].v, x[5].v), add_neighbours(x[6].v, x[7].v)))};
 }
 
+}  // namespace eight
 }  // namespace
 }  // namespace zhuyi

@@ -1,4 +1,4 @@
-// Eight floats in two NEON registers: what vector.h builds on. floats_avx2.h describes each function.
+// Eight floats in two NEON registers. floats_avx2.h describes each function.
 #pragma once
 
 #include <arm_neon.h>
@@ -7,6 +7,7 @@
 
 namespace zhuyi {
 namespace {
+namespace eight {
 
 struct Floats {
   float32x4_t low, high;
@@ -17,6 +18,12 @@ inline Floats load(const float* x) { return {vld1q_f32(x), vld1q_f32(x + 4)}; }
 inline void store(float* x, Floats a) {
   vst1q_f32(x, a.low);
   vst1q_f32(x + 4, a.high);
+}
+inline Floats load_first(const float* x, int count, Floats fill) {
+  float values[8];
+  store(values, fill);
+  for (int i = 0; i < count && i < 8; ++i) values[i] = x[i];
+  return load(values);
 }
 inline Floats operator+(Floats a, Floats b) { return {vaddq_f32(a.low, b.low), vaddq_f32(a.high, b.high)}; }
 inline Floats operator-(Floats a, Floats b) { return {vsubq_f32(a.low, b.low), vsubq_f32(a.high, b.high)}; }
@@ -46,6 +53,11 @@ inline Floats widen(const uint16_t* x) {
           vreinterpretq_f32_u32(vshll_high_n_u16(halves, 16))};
 }
 
+inline Floats widen(const int8_t* x) {
+  const int16x8_t words = vmovl_s8(vld1_s8(x));
+  return {vcvtq_f32_s32(vmovl_s16(vget_low_s16(words))), vcvtq_f32_s32(vmovl_high_s16(words))};
+}
+
 inline void store_bytes(int8_t* out, Floats low, Floats high) {
   auto eight = [](Floats x) {
     return vmovn_s16(vcombine_s16(vmovn_s32(vcvtq_s32_f32(x.low)), vmovn_s32(vcvtq_s32_f32(x.high))));
@@ -69,5 +81,6 @@ inline Floats totals(const Floats* x) {
   return {four(x), four(x + 4)};
 }
 
+}  // namespace eight
 }  // namespace
 }  // namespace zhuyi

@@ -30,13 +30,18 @@ struct RowScale {
   int32_t sum;  // of the quantised values, to take kWeightOffset out again
 };
 
-enum class Finish { kStore, kRelu, kAdd };
+// With kMaxima, a block of 16 panels gives one panel of outputs: the largest in each of its 16 places.
+enum class Finish { kStore, kRelu, kAdd, kMaxima };
 
 // Four inputs of a row that are not all zero.
 struct Run {
   int32_t offset;  // of their weights in a panel
   int32_t values;
 };
+
+// A row's runs are listed in stretches of this many inputs. Each list has an even length.
+constexpr int kStretch = 512;
+static constexpr int stretches(int depth) { return (depth + kStretch - 1) / kStretch; }
 
 // out = finish(rows * weights + bias)
 struct Product {
@@ -53,7 +58,7 @@ struct Product {
   Finish finish;
   // Null, or the same rows again as lists of runs, for a kernel that can skip zeros.
   const Run* runs;
-  const int32_t* run_starts;  // [row_count + 1]
+  const int32_t* run_starts;  // [row_count * stretches(depth) + 1]
   const uint8_t* following;   // the weights that will be needed after these
 };
 
@@ -64,20 +69,71 @@ struct Normalization {
   float epsilon;
 };
 
-// Equation 1 for one query and all heads.
-struct Attention {
+struct Heads {
+  int count, d_k, d_v;
+};
+
+// Added to the score of each head and position: at[head * stride + position]. Null for none.
+struct Bias {
+  const float* at;
+  size_t stride;
+};
+
+// Equation 1 for one query and all heads, over the output so far.
+struct PastAttention {
+  Heads heads;
   const float* query;              // [heads, d_k]
   const uint16_t* const* entries;  // for each position, bfloat16 keys [heads, d_k] then values
   size_t offset;                   // added to each entry
   int count;
-  int heads, d_k, d_v;
-  const float* bias;  // null, or bias[head * bias_stride + position]
-  size_t bias_stride;
-  float* scores;  // scratch, [heads, padded(count)]
-  float* out;     // [heads, d_v]
-  // Null, or [count]: the mean of the heads' weights is added to it.
-  float* weights = nullptr;
-  bool cold = false;  // a hint that the entries are not in the CPU's cache
+  Bias bias;
+  float* scratch;  // [heads, padded(count)]
+  float* out;      // [heads, d_v]
+};
+
+// One layer's keys and values of a whole source sentence as int8, in the order that attention reads them. The range of
+// each feature over the sentence maps to [-127, 127]. The middle of a key's range is dropped: no softmax depends on it.
+struct PackedSource {
+  Heads heads;
+  int count;
+  float* key_scales;     // [heads, d_k], divided by the root of d_k
+  float* value_scales;   // [heads, d_v]
+  float* value_middles;  // [heads, d_v]
+  int8_t* keys;          // [heads, d_k, count]
+  int8_t* values;        // [heads, count, d_v], and then 16 bytes that may be read
+};
+
+// Returns the bytes that a PackedSource takes, in whole cache lines.
+static constexpr size_t packed_size(Heads heads, int count) {
+  const size_t floats = heads.d_k + 2 * heads.d_v, bytes = size_t(count) * (heads.d_k + heads.d_v);
+  return (heads.count * (floats * sizeof(float) + bytes) + 16 + 63) / 64 * 64;
+}
+
+static inline PackedSource packed_at(void* memory, Heads heads, int count) {
+  const size_t keys = size_t(heads.count) * heads.d_k, values = size_t(heads.count) * heads.d_v;
+  float* const scales = static_cast<float*>(memory);
+  int8_t* const bytes = reinterpret_cast<int8_t*>(scales + keys + 2 * values);
+  return {heads, count, scales, scales + keys, scales + keys + values, bytes, bytes + keys * count};
+}
+
+constexpr int kQueriesAtOnce = 4;
+
+// Returns the floats of scratch memory that are enough for either kind of attention.
+static constexpr size_t attention_scratch(Heads heads, int count) {
+  return size_t(kQueriesAtOnce) * heads.count * (padded(heads.d_k) + padded(count));
+}
+
+// Equation 1 for some queries and all heads, over one source.
+struct SourceAttention {
+  PackedSource source;
+  int rows;
+  const float* queries;  // [rows, query_stride], with [heads, d_k] in each
+  size_t query_stride;
+  Bias bias;  // of the first row; each later row is one position further, so its bias starts one earlier
+  float* scratch;
+  float* out;  // [rows, out_stride], with [heads, d_v] in each
+  size_t out_stride;
+  float* weights;  // null, or [rows, count]: the mean of the heads' weights is added to it
 };
 
 struct ExpSum {
@@ -93,16 +149,18 @@ struct Kernels {
   void (*multiply)(const Product& product);
   void (*normalize)(const float* x, const Normalization& norm, float* out);
   void (*to_bfloat16)(const float* x, int n, uint16_t* out);
-  void (*attend)(const Attention& attention);
+  void (*attend_to_past)(const PastAttention& attention);
+  // Packs `count` rows, `stride` apart, that hold keys [heads, d_k] and then values [heads, d_v].
+  void (*pack_source)(const float* rows, size_t stride, const PackedSource& source);
+  void (*attend_to_source)(const SourceAttention& attention);
   void (*swish)(float* x, int n);
   void (*gelu_tanh)(float* x, int n);
+  float (*maximum)(const float* x, int n);
   ExpSum (*exp_sum)(const float* x, int n);
   // Returns the first index from `first` on whose value exceeds `threshold`, or n.
   int (*find_above)(const float* x, int first, int n, float threshold);
-  // Lists all such indices, and counts them. `out` has room for padded(n), and the threshold is above -1e38.
+  // Lists all such indices, and counts them. `out` has room for padded(n).
   int (*list_above)(const float* x, int n, float threshold, int32_t* out);
-  // Takes the maximum of each column, over `rows` rows of kPanel values each.
-  void (*column_maxima)(const float* x, int rows, float* out);
 };
 
 extern const Kernels kPlainKernels;

@@ -1,4 +1,4 @@
-// What the float kernels are built from, for any `Floats`: a vector of eight, defined by the including file.
+// What the float kernels are built from, for any `Floats`: a vector of eight or sixteen, defined by the including file.
 //
 // Each instruction set compiles this with its own flags. Everything here has internal linkage and
 // instantiates nothing from the standard library, or the linker could hand the result to code that
@@ -14,6 +14,7 @@
 namespace zhuyi {
 namespace {
 
+constexpr int kLanes = sizeof(Floats) / sizeof(float);
 constexpr float kLowest = -3e38f;
 
 // 32 bits of small integers, to be broadcast.
@@ -23,17 +24,14 @@ inline int32_t run_at(const void* x) {
   return run;
 }
 
-// Eight values from x[i], with `fill` past the end.
+// A vector from x[i] on, with `fill` past the end.
 inline Floats load_up_to(const float* x, int i, int n, float fill) {
-  if (i + 8 <= n) return load(x + i);
-  float tail[8];
-  for (int j = 0; j < 8; ++j) tail[j] = i + j < n ? x[i + j] : fill;
-  return load(tail);
+  return i + kLanes <= n ? load(x + i) : load_first(x + i, n - i, splat(fill));
 }
 
 inline void store_up_to(float* x, int i, int n, Floats v) {
-  if (i + 8 <= n) return store(x + i, v);
-  float tail[8];
+  if (i + kLanes <= n) return store(x + i, v);
+  float tail[kLanes];
   store(tail, v);
   for (int j = 0; i + j < n; ++j) x[i + j] = tail[j];
 }

@@ -1,5 +1,6 @@
 // Kernels for 64-bit Arm with the dot-product extension.
 #include "floats_neon.h"
+#include "floats_paired.h"
 #include "tiles.h"
 
 namespace zhuyi {
@@ -28,9 +29,10 @@ void tile(const Product& p, int row, int panel) {
     add_run<Rows, 0>(sums, panel_at(p, panel) + k * kPanel, groups);
   }
 #pragma GCC unroll 4
-  for (int r = 0; r < Rows; ++r)
-    for (int c = 0; c < 4; c += 2)
-      finish(p, row + r, panel * kPanel + 4 * c, {vcvtq_f32_s32(sums[r][c]), vcvtq_f32_s32(sums[r][c + 1])});
+  for (int r = 0; r < Rows; ++r) {
+    const auto quarter = [&](int c) { return vcvtq_f32_s32(sums[r][c]); };
+    finish(p, row + r, panel, {{quarter(0), quarter(1)}, {quarter(2), quarter(3)}});
+  }
 }
 
 void multiply(const Product& p) {

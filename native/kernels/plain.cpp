@@ -3,6 +3,8 @@
 #include <cmath>
 #include <cstring>
 #include <limits>
+#include <tuple>
+#include <utility>
 
 #include "kernels.h"
 
@@ -55,8 +57,11 @@ void multiply(const Product& p) {
         const int32_t* s = sums + c * kRun;
         const int32_t sum = s[0] + s[1] + s[2] + s[3] - kWeightOffset * p.row_scales[row].sum;
         const float y = float(sum) * (p.row_scales[row].scale * p.column_scales[column]) + p.bias[column];
-        float& out = p.out[row * p.stride + column];
-        out = p.finish == Finish::kAdd ? out + y : p.finish == Finish::kRelu ? std::max(y, 0.0f) : y;
+        float& out = p.out[row * p.stride + (p.finish == Finish::kMaxima ? panel / kPanel * kPanel + c : column)];
+        if (p.finish == Finish::kMaxima)
+          out = panel % kPanel ? std::max(y, out) : y;
+        else
+          out = p.finish == Finish::kAdd ? out + y : p.finish == Finish::kRelu ? std::max(y, 0.0f) : y;
       }
     }
   }
@@ -88,31 +93,81 @@ float from_bfloat16(uint16_t half) {
   return value;
 }
 
+float maximum(const float* x, int n) { return *std::max_element(x, x + n); }
+
 ExpSum exp_sum(const float* x, int n) {
-  ExpSum result{*std::max_element(x, x + n), 0};
+  ExpSum result{maximum(x, n), 0};
   for (int i = 0; i < n; ++i) result.sum += std::exp(x[i] - result.max);
   return result;
 }
 
-void attend(const Attention& a) {
-  const float scale = 1 / std::sqrt(float(a.d_k));
-  for (int head = 0; head < a.heads; ++head) {
+void softmax(float* scores, int count, const float* bias) {
+  for (int j = 0; bias && j < count; ++j) scores[j] += bias[j];
+  const ExpSum total = exp_sum(scores, count);
+  for (int j = 0; j < count; ++j) scores[j] = std::exp(scores[j] - total.max) / total.sum;
+}
+
+void attend_to_past(const PastAttention& a) {
+  const auto [heads, d_k, d_v] = a.heads;
+  float* const weights = a.scratch;
+  for (int head = 0; head < heads; ++head) {
     for (int j = 0; j < a.count; ++j) {
-      const uint16_t* key = a.entries[j] + a.offset + head * a.d_k;
+      const uint16_t* key = a.entries[j] + a.offset + head * d_k;
       float dot = 0;
-      for (int d = 0; d < a.d_k; ++d) dot += a.query[head * a.d_k + d] * from_bfloat16(key[d]);
-      a.scores[j] = dot * scale + (a.bias ? a.bias[head * a.bias_stride + j] : 0);
+      for (int d = 0; d < d_k; ++d) dot += a.query[head * d_k + d] * from_bfloat16(key[d]);
+      weights[j] = dot / std::sqrt(float(d_k));
     }
-    const ExpSum total = exp_sum(a.scores, a.count);
-    float* out = a.out + head * a.d_v;
-    std::fill(out, out + a.d_v, 0.0f);
+    softmax(weights, a.count, a.bias.at ? a.bias.at + head * a.bias.stride : nullptr);
+    float* out = a.out + head * d_v;
+    std::fill(out, out + d_v, 0.0f);
     for (int j = 0; j < a.count; ++j) {
-      const uint16_t* value = a.entries[j] + a.offset + a.heads * a.d_k + head * a.d_v;
-      const float weight = std::exp(a.scores[j] - total.max) / total.sum;
-      if (a.weights) a.weights[j] += weight / a.heads;
-      for (int d = 0; d < a.d_v; ++d) out[d] += weight * from_bfloat16(value[d]);
+      const uint16_t* value = a.entries[j] + a.offset + heads * d_k + head * d_v;
+      for (int d = 0; d < d_v; ++d) out[d] += weights[j] * from_bfloat16(value[d]);
     }
   }
+}
+
+// Rounds one feature of all rows, and returns the middle of its range and its scale.
+std::pair<float, float> round_feature(const float* x, size_t stride, int rows, int8_t* out, size_t out_stride) {
+  float low = x[0], high = x[0], poison = 0;
+  for (int row = 0; row < rows; ++row)
+    low = std::min(low, x[row * stride]), high = std::max(high, x[row * stride]), poison += 0 * x[row * stride];
+  const float middle = (high + low) * 0.5f, extent = std::max({1e-30f, high - middle, middle - low});
+  for (int row = 0; row < rows; ++row)
+    out[row * out_stride] = static_cast<int8_t>(std::lrint((x[row * stride] - middle) * (127 / extent)));
+  return {middle, extent / 127 + poison};
+}
+
+void pack_source(const float* rows, size_t stride, const PackedSource& s) {
+  const auto [heads, d_k, d_v] = s.heads;
+  const size_t count = s.count;
+  for (int i = 0; i < heads * d_k; ++i)
+    s.key_scales[i] = round_feature(rows + i, stride, s.count, s.keys + i * count, 1).second / std::sqrt(float(d_k));
+  for (int i = 0; i < heads * d_v; ++i)
+    std::tie(s.value_middles[i], s.value_scales[i]) =
+        round_feature(rows + heads * d_k + i, stride, s.count, s.values + i / d_v * count * d_v + i % d_v, d_v);
+}
+
+void attend_to_source(const SourceAttention& a) {
+  const PackedSource& s = a.source;
+  const auto [heads, d_k, d_v] = s.heads;
+  const size_t count = s.count;
+  float* const weights = a.scratch;
+  for (int row = 0; row < a.rows; ++row)
+    for (int head = 0; head < heads; ++head) {
+      std::fill_n(weights, count, 0.0f);
+      for (int i = head * d_k; i < (head + 1) * d_k; ++i)
+        for (size_t j = 0; j < count; ++j)
+          weights[j] += a.queries[row * a.query_stride + i] * s.key_scales[i] * s.keys[i * count + j];
+      softmax(weights, s.count, a.bias.at ? a.bias.at + head * a.bias.stride - row : nullptr);
+      float* out = a.out + row * a.out_stride + head * d_v;
+      std::fill_n(out, d_v, 0.0f);
+      for (size_t j = 0; j < count; ++j) {
+        if (a.weights) a.weights[row * count + j] += weights[j] / heads;
+        for (int d = 0; d < d_v; ++d) out[d] += weights[j] * s.values[(head * count + j) * d_v + d];
+      }
+      for (int d = 0; d < d_v; ++d) out[d] = out[d] * s.value_scales[head * d_v + d] + s.value_middles[head * d_v + d];
+    }
 }
 
 void swish(float* x, int n) {
@@ -135,13 +190,10 @@ int list_above(const float* x, int n, float threshold, int32_t* out) {
   return listed;
 }
 
-void column_maxima(const float* x, int rows, float* out) {
-  for (int i = 0; i < rows * kPanel; ++i) out[i % kPanel] = i < kPanel ? x[i] : std::max(x[i], out[i % kPanel]);
-}
-
 }  // namespace
 
-const Kernels kPlainKernels = {"plain", quantize,  quantize_weights, multiply,   normalize,  to_bfloat16,  attend,
-                               swish,   gelu_tanh, exp_sum,          find_above, list_above, column_maxima};
+const Kernels kPlainKernels = {"plain",     quantize,       quantize_weights, multiply,         normalize,
+                               to_bfloat16, attend_to_past, pack_source,      attend_to_source, swish,
+                               gelu_tanh,   maximum,        exp_sum,          find_above,       list_above};
 
 }  // namespace zhuyi

@@ -13,11 +13,41 @@ inline uintptr_t weights_from(const Product& p, int panel) {
   return reinterpret_cast<uintptr_t>(panel < p.panel_count ? panel_at(p, panel) : p.following);
 }
 
-// From eight integer sums to eight outputs.
-inline void finish(const Product& p, int row, int column, Floats sums) {
-  float* out = p.out + row * p.stride + column;
-  const Floats y = sums * (splat(p.row_scales[row].scale) * load(p.column_scales + column)) + load(p.bias + column);
-  store(out, p.finish == Finish::kAdd ? load(out) + y : p.finish == Finish::kRelu ? max(splat(0), y) : y);
+// From one row's integer sums in `Panels` panels, which must lie in one block, to its outputs.
+template <Finish How, int Panels>
+inline void finish(const Product& p, int row, int panel, const Floats (&sums)[Panels]) {
+  float* const out = p.out + row * p.stride + (How == Finish::kMaxima ? panel / kPanel : panel) * kPanel;
+  const Floats row_scale = splat(p.row_scales[row].scale);
+  Floats most = How == Finish::kMaxima && panel % kPanel ? load(out) : splat(kLowest);
+#pragma GCC unroll 4
+  for (int c = 0; c < Panels; ++c) {
+    const int column = (panel + c) * kPanel;
+    const Floats y = sums[c] * (row_scale * load(p.column_scales + column)) + load(p.bias + column);
+    if (How == Finish::kStore) store(out + c * kPanel, y);
+    if (How == Finish::kRelu) store(out + c * kPanel, max(splat(0), y));
+    if (How == Finish::kAdd) store(out + c * kPanel, load(out + c * kPanel) + y);
+    if (How == Finish::kMaxima) most = max(most, y);
+  }
+  if (How == Finish::kMaxima) store(out, most);
+}
+
+template <Finish How>
+struct Finishing {
+  static constexpr Finish value = How;
+};
+
+// Calls body(Finishing<how>), so that a loop need not ask at each turn.
+template <class Body>
+inline void with_finish(Finish how, const Body& body) {
+  if (how == Finish::kStore) return body(Finishing<Finish::kStore>());
+  if (how == Finish::kRelu) return body(Finishing<Finish::kRelu>());
+  if (how == Finish::kAdd) return body(Finishing<Finish::kAdd>());
+  body(Finishing<Finish::kMaxima>());
+}
+
+inline void finish(const Product& p, int row, int panel, Floats sums) {
+  const Floats one[] = {sums};
+  with_finish(p.finish, [&](auto how) { finish<decltype(how)::value>(p, row, panel, one); });
 }
 
 }  // namespace

@@ -73,13 +73,17 @@ void Beam::advance(const Answer& answer, int32_t row) {
   const std::vector<Choice> chosen = choose(answer);
   ++length_;
   const double floor = chosen.empty() ? kNever : std::max(chosen[0].total - options_->margin, hopeless_);
+  const auto token_of = [&](const Choice& choice) { return answer.tokens[choice.row * answer.count + choice.column]; };
   std::vector<Live> next;
   next.reserve(chosen.size());
   for (int rank = 0; rank < int(chosen.size()); ++rank) {
     const auto [parent, column, total] = chosen[rank];
     if (total <= floor) continue;
     const Live& before = live_[parent];
-    const int32_t token = answer.tokens[parent * answer.count + column];
+    const int32_t token = token_of(chosen[rank]);
+    const Choice& first =
+        *std::find_if(chosen.begin(), chosen.end(), [&](const Choice& c) { return token_of(c) == token; });
+    if (total <= first.total - options_->same_token_margin) continue;
     const float log_prob = answer.log_probs[parent * answer.count + column];
     if (token == special_->end || length_ == cap_) {
       end(before.written, token, log_prob, total);

@@ -14,7 +14,7 @@ using Tokens = std::vector<int32_t>;
 struct SearchOptions {
   int beam, n_best;
   double length_penalty;
-  double margin;  // of pruning, or infinite
+  double margin, same_token_margin;  // of pruning, or infinite
 };
 
 struct SpecialTokens {

@@ -1,8 +1,15 @@
 // Norms and dropout, forward and backward. The rules of lanes.h hold in all of this folder's kernels.
 #pragma once
 
-#include "../kernels/lanes.h"
 #include "kernels.h"
+
+namespace zhuyi {
+namespace {
+using namespace eight;
+}  // namespace
+}  // namespace zhuyi
+
+#include "../kernels/lanes.h"
 
 namespace zhuyi {
 namespace {

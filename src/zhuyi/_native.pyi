@@ -106,6 +106,7 @@ class Screen:
         common: Sequence[int],
         copies: bool,
         panels: int,
+        reach: float,
         rest_weight: float,
     ) -> None: ...
 

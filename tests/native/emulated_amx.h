@@ -45,9 +45,7 @@ inline simde__m512i rounded(simde__m512 high, simde__m512 low) {
 }
 
 inline simde__m512 load_lanes(unsigned lanes, const float* from) {
-  float x[16];
-  for (int i = 0; i < 16; ++i) x[i] = lanes >> i & 1 ? from[i] : 0;
-  return simde_mm512_loadu_ps(x);
+  return load_or_keep(simde_mm512_setzero_ps(), lanes, from);
 }
 
 inline void store_lanes(float* to, unsigned lanes, simde__m512 values) {

@@ -1,5 +1,7 @@
 """Each kernel equals its plain twin, and the twin equals NumPy, on sizes that fill no vector."""
 
+from itertools import cycle
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -58,10 +60,17 @@ def test_multiply(kernels, rows):
         x, weights, bias = normal(rows, depth), normal(columns, depth), normal(columns)
         matrix, exact = packed(weights, bias), rounded(x) @ rounded(weights, True).T + bias
         expected = {"store": exact, "relu": exact.clip(min=0), "add": exact + 2}
-        for finish in _native.Finish:
+        for finish in map(_native.Finish.__getitem__, expected):
             result = kernels.multiply(x, matrix, finish, start=2)
             assert_array_equal(result, PLAIN.multiply(x, matrix, finish, start=2))
             assert_allclose(result[:, :columns], expected[finish.name], atol=1e-4)
+
+
+@pytest.mark.parametrize("rows", [1, 6])
+def test_multiply_can_keep_only_the_maxima_of_each_block(kernels, rows):
+    x, matrix = normal(rows, 40), packed(normal(768, 40), normal(768))
+    expected = PLAIN.multiply(x, matrix).reshape(rows, 3, 16, 16).max(axis=2).reshape(rows, -1)
+    assert_array_equal(kernels.multiply(x, matrix, _native.Finish.maxima)[:, :48], expected)
 
 
 def test_multiply_cannot_saturate(kernels):
@@ -72,8 +81,9 @@ def test_multiply_cannot_saturate(kernels):
     assert_allclose(kernels.multiply(x, packed(weights))[:, :2], rounded(x) @ weights.T, atol=1e-4)
 
 
-def test_multiply_with_mostly_zero_rows(kernels):
-    x, matrix = (normal(9, 300) - 1.8).clip(min=0), packed(normal(150, 300))
+@pytest.mark.parametrize(("rows", "depth"), [(9, 300), (70, 1100), (5, 1024)])
+def test_multiply_with_mostly_zero_rows(kernels, rows, depth):
+    x, matrix = (normal(rows, depth) - 1.8).clip(min=0), packed(normal(150, depth))
     x[4] = 0
     assert_array_equal(kernels.multiply(x, matrix), PLAIN.multiply(x, matrix))
 
@@ -89,23 +99,73 @@ def test_normalize(kernels, rms):
         )
 
 
-@pytest.mark.parametrize(
-    ("heads", "d_k", "d_v"),
-    [(1, 1, 1), (3, 5, 19), (2, 17, 8), (2, 64, 107), (3, 48, 80), (4, 16, 48)],
-)
+HEADS = [(1, 1, 1), (3, 5, 19), (2, 17, 8), (2, 64, 107), (3, 48, 80), (4, 16, 48)]
+
+
+def equation_1(query, entries, bias):
+    (heads, d_k), count = query.shape, len(entries)
+    keys, values = np.split(entries, [heads * d_k], axis=1)
+    scores = np.einsum("hd,nhd->hn", query, keys.reshape(count, heads, d_k)) / d_k**0.5
+    weights = np.exp(scores + (0 if bias is None else bias))
+    weights /= weights.sum(axis=1, keepdims=True)
+    return np.einsum("hn,nhd->hd", weights, values.reshape(count, heads, -1))
+
+
+@pytest.mark.parametrize(("heads", "d_k", "d_v"), HEADS)
 @pytest.mark.parametrize("biased", [False, True])
-def test_attend(kernels, heads, d_k, d_v, biased):
+def test_attend_to_past(kernels, heads, d_k, d_v, biased):
     for count in SIZES:
         query, entries = 3 * normal(heads, d_k), normal(count, heads * (d_k + d_v))
         bias = normal(heads, count) if biased else None
-        keys, values = np.split(entries, [heads * d_k], axis=1)
-        scores = np.einsum("hd,nhd->hn", query, keys.reshape(count, heads, d_k)) / d_k**0.5
-        weights = np.exp(scores + (bias if biased else 0))
-        weights /= weights.sum(axis=1, keepdims=True)
-        expected = np.einsum("hn,nhd->hd", weights, values.reshape(count, heads, d_v))
-        result = kernels.attend(query, entries, bias)
-        assert_allclose(result, PLAIN.attend(query, entries, bias), atol=3e-5)
-        assert_allclose(result, expected, atol=0.05)  # keys and values are rounded to bfloat16
+        result = kernels.attend_to_past(query, entries, bias)
+        assert_allclose(result, PLAIN.attend_to_past(query, entries, bias), atol=3e-5)
+        assert_allclose(result, equation_1(query, entries, bias), atol=0.05)  # bfloat16
+
+
+@pytest.mark.parametrize(("heads", "d_k", "d_v"), HEADS)
+@pytest.mark.parametrize("biased", [False, True])
+def test_attend_to_source(kernels, heads, d_k, d_v, biased):
+    for count, rows in zip(SIZES, cycle([1, 2, 7, 4, 3])):
+        queries, entries = 3 * normal(rows, heads, d_k), normal(count, heads * (d_k + d_v))
+        bias = normal(heads, count + rows - 1) if biased else None
+        result = kernels.attend_to_source(queries, entries, bias)
+        assert_allclose(result, PLAIN.attend_to_source(queries, entries, bias), atol=3e-5)
+        for row in range(rows):
+            own = bias[:, rows - 1 - row :][:, :count].copy() if biased else None
+            assert_allclose(result[row], equation_1(queries[row], entries, own), atol=0.08)  # int8
+            alone = kernels.attend_to_source(queries[row : row + 1], entries, own)
+            assert_array_equal(alone[0], result[row])
+
+
+def test_a_sources_large_features_take_no_precision_from_the_others(kernels):
+    queries, entries = normal(2, 1, 16), normal(20, 32)
+    entries[:, [3, 19]] += 500
+    expected = [equation_1(query.astype(float), entries, None) for query in queries]
+    assert_allclose(kernels.attend_to_source(queries, entries, None), expected, atol=0.02)
+
+
+@pytest.mark.parametrize("bad", [np.nan, np.inf])
+@pytest.mark.parametrize("column", [2, 25])
+def test_a_source_that_is_not_finite_shows_in_the_result(kernels, bad, column):
+    entries = normal(20, 32)
+    entries[7, column] = bad
+    assert not np.isfinite(kernels.attend_to_source(normal(1, 1, 16), entries, None)).all()
+
+
+@pytest.mark.skipif("avx512" not in _native.supported_kernels(), reason="needs AVX-512")
+def test_avx2_and_avx512_give_the_same_bits():
+    queries, entries, x = normal(5, 3, 40), normal(37, 3 * 88), normal(3, 301)
+    narrow, wide = (
+        (
+            k.attend_to_source(queries, entries, None),
+            k.attend_to_past(queries[0], entries, None),
+            k.normalize(*x, 1e-5),
+            k.exp_sum(x[0]),
+        )
+        for k in map(_native.Kernels, ["avx2", "avx512"])
+    )
+    for one, other in zip(narrow, wide, strict=True):
+        assert_array_equal(one, other)
 
 
 def test_swish(kernels):

@@ -1,5 +1,6 @@
 """The screen of the output layer. Nothing here imports PyTorch."""
 
+import lzma
 from dataclasses import replace
 
 import numpy as np
@@ -14,8 +15,9 @@ from zhuyi.engines.loading import load_model
 from zhuyi.search.requests import MemoryBias, SearchOptions, SearchRequest
 from zhuyi.store.description import Description, Task
 from zhuyi.store.folder import read_description, save_description, save_model
+from zhuyi.store.replay import REPLAY
 
-SIZE, WIDTH = 4099, 64
+SIZE, WIDTH = 6151, 64
 REQUESTS = [SearchRequest(tokenizer().encode_source(line), 6) for line in SOURCES[:20]]
 
 
@@ -65,7 +67,7 @@ def test_each_token_comes_once_and_a_sources_own_always_pass(folder):
     stepper.admit([source])
     tokens, log_probs = stepper.step(ids(2), ids(0), 4096)
     passed = tokens[np.isfinite(log_probs)].tolist()
-    assert len(set(passed)) == len(passed) < SIZE // 4
+    assert len(set(passed)) == len(passed) < SIZE // 3
     assert set(source) <= set(passed) <= set(range(3, SIZE))  # 0, 1 and 2 are banned
 
 
@@ -100,6 +102,20 @@ def test_the_same_weights_for_another_task_get_another_screen(folder, cache):
     save_description(folder, replace(description, task=Task("en", {"zh": [9]}, 64)))
     search(load_model(folder).scheduler)
     assert len([*(cache / "screens").iterdir()]) == 2
+
+
+def test_a_folders_own_sentences_make_its_screen(folder, cache, monkeypatch):
+    search(load_model(folder).scheduler)
+    rows = "en\tzh\n" + "".join(f"{line}\t好\n" for line in SOURCES[20:60])
+    (folder / REPLAY).write_bytes(lzma.compress(rows.encode()))
+    walked, walk = [], screening._walk
+    monkeypatch.setattr(screening, "_walk", lambda *a: walked.append(a[2]) or walk(*a))
+    scheduler = load_model(folder).scheduler
+    screened, exact = (search(scheduler, beam=1, exact=exact) for exact in (False, True))
+    assert [h.tokens for h in screened] == [h.tokens for h in exact]
+    assert len([*(cache / "screens").iterdir()]) == 2
+    start = tokenizer().source.encode(SOURCES[20])[:3]
+    assert any(source[:3] == start for sources in walked for source in sources)
 
 
 def test_without_a_cache_folder_the_result_is_the_same(folder, cache, caplog):

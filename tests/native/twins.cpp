@@ -48,12 +48,6 @@ void check_vectors(const Kernels& kernels, int n) {
     out.insert(out.begin(), float(count));
     return out;
   });
-  const Values rows = normal(n * kPanel);
-  check(kernels, "column_maxima", n, 0, [&](const Kernels& k) {
-    Values out(kPanel);
-    k.column_maxima(rows.data(), n, out.data());
-    return out;
-  });
   check(kernels, "exp_sum and find_above", n, 1e-5f, [&](const Kernels& k) {
     const ExpSum sum = k.exp_sum(x.data(), n);
     return Values{sum.max, sum.sum, float(k.find_above(x.data(), n / 3, n, 35))};
@@ -67,8 +61,13 @@ void check_multiply(const Kernels& kernels, int columns, int depth) {
   for (int count : {1, 2, 3, 4, 9}) {
     QuantizedRows rows;
     rows.resize(count, depth);
-    for (int row = 0; row < count; ++row) rows.set(kPlainKernels, row, normal(depth).data());
-    for (Finish finish : {Finish::kStore, Finish::kRelu, Finish::kAdd})
+    for (int row = 0; row < count; ++row) {
+      Values x = normal(depth);
+      for (float& value : x) value = count == 9 && value < 1.8f ? 0 : value;
+      rows.set(kPlainKernels, row, x.data());
+    }
+    rows.list_runs();
+    for (Finish finish : {Finish::kStore, Finish::kRelu, Finish::kAdd, Finish::kMaxima})
       check(kernels, "multiply", depth, 0, [&](const Kernels& k) {
         Values out(count * padded(columns), 2);
         matrix.multiply(k, rows, 0, matrix.panels(), out.data(), padded(columns), finish);
@@ -78,16 +77,36 @@ void check_multiply(const Kernels& kernels, int columns, int depth) {
 }
 
 void check_attend(const Kernels& kernels, int count, int d_k, int d_v) {
-  const int heads = 3, width = heads * (d_k + d_v);
-  const Values query = normal(heads * d_k, 3), entries = normal(count * width), bias = normal(heads * count);
-  check(kernels, "attend", count, 3e-5f, [&](const Kernels& k) {
+  const Heads heads{3, d_k, d_v};
+  const int width = heads.count * (d_k + d_v), rows = count % 7 + 1, query_width = heads.count * d_k;
+  const size_t out_width = heads.count * d_v, bias_width = count + rows;
+  const Values queries = normal(rows * query_width, 3), entries = normal(count * width);
+  const Values bias = normal(heads.count * bias_width);
+  Values scratch(attention_scratch(heads, count));
+  check(kernels, "attend_to_past", count, 3e-5f, [&](const Kernels& k) {
     std::vector<uint16_t> rounded(entries.size());
     k.to_bfloat16(entries.data(), count * width, rounded.data());
     std::vector<const uint16_t*> view;
     for (int i = 0; i < count; ++i) view.push_back(&rounded[i * width]);
-    Values scores(heads * padded(count)), out(heads * d_v + count);  // the output, then the weights
-    k.attend({query.data(), view.data(), 0, count, heads, d_k, d_v, bias.data(), size_t(count), scores.data(),
-              out.data(), &out[heads * d_v], count % 2 == 0});
+    Values out(out_width);
+    k.attend_to_past(
+        {heads, queries.data(), view.data(), 0, count, {bias.data(), bias_width}, scratch.data(), out.data()});
+    return out;
+  });
+  check(kernels, "attend_to_source", count, 3e-5f, [&](const Kernels& k) {
+    Buffer<uint8_t> memory;
+    const PackedSource source = packed_at(memory.reserve(packed_size(heads, count)), heads, count);
+    k.pack_source(entries.data(), width, source);
+    Values out(rows * (out_width + count));  // the output, then the weights
+    k.attend_to_source({source,
+                        rows,
+                        queries.data(),
+                        size_t(query_width),
+                        {&bias[rows], bias_width},
+                        scratch.data(),
+                        out.data(),
+                        out_width,
+                        &out[rows * out_width]});
     return out;
   });
 }
@@ -109,6 +128,7 @@ int main(int count, char** arguments) {
         check_multiply(*kernels, n, other);
         check_attend(*kernels, n, other, 112 - other);
       }
+      check_multiply(*kernels, n, 600);
       check_attend(*kernels, n, 48, 80);
     }
     report(kernels->name);

@@ -6,8 +6,8 @@ from support import TRAINING_PAIRS, write_pairs
 
 from zhuyi import Translator, ZhuyiError, train
 from zhuyi.store.folder import STARTERS, find_model
+from zhuyi.store.replay import REPLAY, read_replay
 from zhuyi.training.recipes.recipe import gather_settings
-from zhuyi.training.replay import REPLAY, read_replay
 
 GENERAL = [pair for pair in TRAINING_PAIRS if "杯子" in pair[1]]
 OWN = [pair for pair in TRAINING_PAIRS if "杯子" not in pair[1]][:600]

@@ -16,9 +16,9 @@ from sources import Data
 
 from zhuyi import train
 from zhuyi.store.folder import CARD, CONFIG, STARTERS_FOLDER, open_model, save_model
+from zhuyi.store.replay import REPLAY
 from zhuyi.store.weights import in_int8
 from zhuyi.training.folder import RECIPE
-from zhuyi.training.replay import REPLAY
 
 EPOCHS = {"en-zh": 2.0, "zh-en": 1.4, "en-de": 1.5, "de-en": 1.0}
 LAYERS = dict.fromkeys(EPOCHS, DEEP_ENCODER) | {"de-en": SAME_LAYERS}  # new ones need a longer run

@@ -13,6 +13,7 @@ from zhuyi.engines.screen import open_screen, remembered, worth_screening
 from zhuyi.errors import require
 from zhuyi.search.stepper import IdPair, Stepper
 from zhuyi.store.description import MAX_LENGTH, Description
+from zhuyi.store.replay import REPLAY, read_replay
 from zhuyi.store.weights import Floats, WeightFile
 
 BANNED = -1e30  # as an output bias; see native/engine/output_layer.cpp
@@ -31,6 +32,7 @@ class NativeBackend:
         shares = [threads // 2, threads - threads // 2] if threads > 1 else [1]
         self.lanes = [_native.Engine(model, kernels, share) for share in shares]
         self._model, self._fingerprint = model, weights.fingerprint
+        self._folder = weights.path.absolute().parent
 
     def stepper(self) -> Stepper:
         return _native.Stepper(self.engine)
@@ -38,17 +40,18 @@ class NativeBackend:
     @cached_property
     def screen(self) -> _native.Screen | None:
         """The screen is opened for the first search that prunes. Scoring never needs it."""
-        description, model = self._description, self._model
+        description, task, model = self._description, self._description.task, self._model
         if not worth_screening(description):
             return None
 
         def fit() -> bytes:
             from zhuyi.engines.screening import fit_screen
 
-            return fit_screen(self.engine, model, description)
+            pairs = read_replay(self._folder, (task.source, task.target))
+            return fit_screen(self.engine, model, description, [source for source, _ in pairs])
 
-        tokenizer, task = description.tokenizer, description.task
-        inputs = self._fingerprint, self.name, description.config, tokenizer.config, task.targets
+        settings = description.config, description.tokenizer.config, task.targets
+        inputs = self._fingerprint, self.name, *settings, (self._folder / REPLAY).exists()
         return remembered(inputs, fit, lambda content: open_screen(content, model, description))
 
     @cached_property

@@ -17,12 +17,13 @@ from zhuyi.errors import ZhuyiError, require
 from zhuyi.store.description import Description
 from zhuyi.store.tensors import TensorFile
 
-VERSION = 1  # raise it when fitting changes, so that no cache serves the old result
+VERSION = 2  # raise it when fitting changes, so that no cache serves the old result
 KEPT = 32  # screens in the cache; the oldest are deleted
 PARTS = {"down.weight", "down.bias", "up.weight", "up.weight_scales", "up.bias"}
-PARTS |= {"common", "rest_weight"}
+PARTS |= {"common", "rest_weight", "reach"}
 
-LEAST_VOCABULARY, LEAST_WIDTH = 4000, 64
+PANELS = 48  # about the most that get exact logits in a step
+LEAST_VOCABULARY, LEAST_WIDTH = 6000, 64  # with less, it would save no time
 LEAST_SHARE = 0.15  # of a decoder step's arithmetic, that the output layer must take
 MOST_TARGETS = 4  # one screen cannot suit many languages
 
@@ -50,10 +51,10 @@ def open_screen(
     require(file.entries.keys() == PARTS, "The screen lacks a part.")
     with Packer(file, 1) as packer:
         down, up = packer.matrix("down"), packer.matrix("up")
-    common, [rest_weight] = [*map(int, packer.vector("common"))], packer.vector("rest_weight")
+    common = [*map(int, packer.vector("common"))]
+    [rest_weight], [reach] = packer.vector("rest_weight"), packer.vector("reach")
     copies = config.tie_source or tokenizer.source is tokenizer.target
-    panels = 48 if config.vocab_size > 10_000 else 16
-    return _native.Screen(model, down, up, common, copies, panels, rest_weight)
+    return _native.Screen(model, down, up, common, copies, PANELS, reach, rest_weight)
 
 
 def remembered(

@@ -112,7 +112,7 @@ class BeamSearch:
         """Add a token to every sentence, and return each finished one's key and hypotheses."""
         continuations = self._best_continuations()
         self._state["length"] += 1
-        live = self._worth_keeping(continuations.scores)
+        live = self._worth_keeping(continuations)
         live = self._without_ended(continuations, live)
         going = self._can_improve(continuations.scores, live)
         self._advance(continuations, live & going[:, None])
@@ -169,9 +169,12 @@ class BeamSearch:
                 chosen = constrained.choose(places, tokens[own], totals[own], self.options.beam)
                 yield owner, [choice._replace(row=first + choice.row) for choice in chosen]
 
-    def _worth_keeping(self, scores: NDArray[np.float64]) -> Flags:
+    def _worth_keeping(self, continuations: _Continuations) -> Flags:
+        _, tokens, _, scores = continuations
         floor = np.maximum(scores[:, 0] - self._margin, self._state["hopeless"])
-        return scores > floor[:, None]
+        first_alike = (tokens[:, :, None] == tokens[:, None, :]).argmax(axis=2)
+        own_floor = np.take_along_axis(scores, first_alike, 1) - self.options.same_token_margin
+        return scores > np.maximum(floor[:, None], own_floor)
 
     def _without_ended(self, continuations: _Continuations, live: Flags) -> Flags:
         """Finish the hypotheses that end or reach their cap, and return which are still live."""

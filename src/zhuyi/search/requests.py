@@ -12,6 +12,9 @@ from zhuyi.search.stepper import Backend
 MAX_BEAM = 256
 # Nats behind the best. On Multi30k it saves a third of the arithmetic, and moves BLEU by under 0.2.
 PRUNING_MARGIN = 1.5
+# Nats behind a hypothesis that has just written the same token. The two will mostly go on alike, so
+# the worse seldom catches up. This saves a tenth of what is left.
+SAME_TOKEN_MARGIN = 0.5
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,10 @@ class SearchOptions:
     @property
     def margin(self) -> float:
         return PRUNING_MARGIN if self.prunes else math.inf
+
+    @property
+    def same_token_margin(self) -> float:
+        return SAME_TOKEN_MARGIN if self.prunes else math.inf
 
 
 class SpecialTokens(NamedTuple):

@@ -19,6 +19,7 @@ from zhuyi.corpus.tokens import TokenStore, write_tokens
 from zhuyi.errors import require
 from zhuyi.store.description import MAX_LENGTH, SKILLS, Description, Direction, Task
 from zhuyi.store.folder import read_description
+from zhuyi.store.replay import read_replay
 from zhuyi.subwords.learning import FILE, learn_tokenizer, learned_tokenizer, minimum_size
 from zhuyi.subwords.tokenizer import Tokenizer
 from zhuyi.training.directions import Languages, corpora_by_target, with_directions
@@ -29,7 +30,7 @@ from zhuyi.training.preprocessing import VERSION, augment, preprocess
 from zhuyi.training.recipes.auto import Machine
 from zhuyi.training.recipes.presets import resolve
 from zhuyi.training.recipes.recipe import Recipe, Settings
-from zhuyi.training.replay import REPLAY_SHARE, read_replay, share_of
+from zhuyi.training.replay import REPLAY_SHARE, share_of
 from zhuyi.training.rules import learn_rules, with_rules_off
 from zhuyi.training.sizing import corpus_size
 from zhuyi.training.starting import adapted, starter_for

@@ -25,6 +25,7 @@ from zhuyi.store.cards import model_card, quoted_card
 from zhuyi.store.description import Description
 from zhuyi.store.folder import open_model, read_description, save_model
 from zhuyi.store.parameters import set_weights, weights_of
+from zhuyi.store.replay import REPLAY
 from zhuyi.store.weights import Floats
 from zhuyi.training.checkpoints import Checkpoints, State
 from zhuyi.training.directions import Languages
@@ -45,7 +46,6 @@ from zhuyi.training.process import keeping_freed_memory
 from zhuyi.training.progress import Progress, duration
 from zhuyi.training.recipes.auto import has_budget
 from zhuyi.training.recipes.recipe import Recipe, gather_settings
-from zhuyi.training.replay import REPLAY
 from zhuyi.training.speed import ThisMachine
 from zhuyi.training.starting import FirstWeights
 from zhuyi.training.team import Team, joined, local_place
