@@ -45,8 +45,8 @@ def _guesses_a_word(vocabulary: Vocabulary, source: Sequence[int], output: str) 
     In a script without spaces nearly every sentence has one. That suits it, as there the model
     must also guess where words end.
     """
-    output = output.lower()
-    for pieces in _IN_PIECES.findall("\0".join(map(vocabulary.piece, source))):
+    output, words = output.lower(), "\0".join(map(vocabulary.piece, source)).split("\0▁")
+    for pieces in _IN_PIECES.findall(" ".join([word for word in words if "\0" in word])):
         word = pieces.replace("\0", "").lower()
         if word not in output and not vocabulary.has_word(word):
             return True

@@ -21,7 +21,10 @@ def facts_of(description: Description, sentence: CodedText, language: str) -> li
     if Rule.WORDLESS in task.rules_off and not has_words(sentence.text):
         return []  # its digits are the model's whole task, and no facts within prose
     facts = find_facts(sentence.text, task.source, language, knows)
-    return [f for f in facts if rule_for(f) not in task.rules_off] if task.rules_off else facts
+    # A published model has seen far more names than it has pieces. Where it changes one, as in
+    # Damaskus for Damascus, that is nearly always the translation.
+    off = task.rules_off if task.knows_stand_ins else [*task.rules_off, Rule.NAMES]
+    return [f for f in facts if rule_for(f) not in off] if off else facts
 
 
 def rule_for(fact: Fact) -> Rule:
