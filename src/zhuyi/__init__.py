@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from zhuyi.errors import ZhuyiError, require_pytorch
+from zhuyi.errors import ZhuyiError, require_training
 
 if TYPE_CHECKING:
     from zhuyi.training.run import train
@@ -21,5 +21,5 @@ def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'zhuyi' has no attribute {name!r}")
     if name == "train":
-        require_pytorch("Training")
+        require_training("Training")
     return getattr(import_module(_HOMES[name]), name)

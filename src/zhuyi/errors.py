@@ -36,3 +36,9 @@ def import_extra(module: str, extra: str, needed_by: str = "This") -> Any:
 
 def require_pytorch(needed_by: str) -> None:
     import_extra("torch", "train", needed_by)
+
+
+def require_training(needed_by: str) -> None:
+    """Fail now, and not after the run, if a package of the train extra is missing."""
+    require_pytorch(needed_by)
+    import_extra("sacrebleu", "train", needed_by)

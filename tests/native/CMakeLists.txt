@@ -15,8 +15,9 @@ file(GLOB avx512 ${native}/*/avx512*.cpp)
 file(GLOB x86 ${native}/*/avx*.cpp)
 
 if(ZHUYI_SIMDE)
+  # With scalar replacement, GCC 12 crashes on SIMDe's unions.
   set_source_files_properties(${avx512} PROPERTIES COMPILE_OPTIONS
-    "-mavx2;-mfma;-Wno-psabi;-DZHUYI_GNU=0;-include${CMAKE_CURRENT_SOURCE_DIR}/emulated_avx512.h")
+    "-mavx2;-mfma;-fno-tree-sra;-Wno-psabi;-DZHUYI_GNU=0;-include${CMAKE_CURRENT_SOURCE_DIR}/emulated_avx512.h")
   set_source_files_properties(${native}/training/amx.cpp PROPERTIES COMPILE_OPTIONS
     "-mavx2;-mfma;-Wno-psabi;-include${CMAKE_CURRENT_SOURCE_DIR}/emulated_amx.h")
   target_compile_definitions(twins PRIVATE EMULATED_AMX)

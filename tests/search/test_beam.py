@@ -5,6 +5,7 @@ import pytest
 from support import END, START, ToyStepper
 
 from zhuyi import ZhuyiError
+from zhuyi.search import requests
 from zhuyi.search.beam import BeamSearch
 from zhuyi.search.requests import SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.scheduler import TOKENS_A_PLACE, search_in_order
@@ -77,6 +78,23 @@ def test_pruning_saves_rows_unless_the_search_is_exact():
     search(pruned, [[seed] for seed in range(10)], 20)
     search(exact, [[seed] for seed in range(10)], 20, exact=True)
     assert pruned.rows_stepped < exact.rows_stepped
+
+
+def test_of_two_rows_with_the_same_last_token_the_worse_is_close_behind(monkeypatch):
+    def widest_gap():
+        beams = BeamSearch(ToyStepper((-9, 0, 0, 0)), SpecialTokens(START, END), SearchOptions())
+        beams.admit({seed: SearchRequest([seed], 20) for seed in range(10)})
+        gaps = []
+        for _ in range(10):
+            beams.step()
+            best = {}
+            for *alike, score in zip(beams._owners, beams._tokens, beams._scores, strict=True):
+                gaps.append(best.setdefault(tuple(alike), score) - score)
+        return max(gaps)
+
+    assert 0 < widest_gap() < (margin := requests.SAME_TOKEN_MARGIN)
+    monkeypatch.setattr(requests, "SAME_TOKEN_MARGIN", np.inf)
+    assert widest_gap() > margin
 
 
 def test_a_batch_of_long_sentences_takes_fewer():

@@ -110,6 +110,16 @@ def test_a_model_that_drops_facts_gets_stand_ins_for_them():
     assert (result.text, result.warnings) == ("Zahle 7.500 $ und 4. März.", {})
 
 
+@pytest.mark.parametrize(("taught", "city"), [((), "Damaskus"), (("stand-ins",), "Damascus")])
+def test_only_a_published_model_is_trusted_to_change_a_name(taught, city):
+    def model(text):
+        return text.replace("We live in", "Wir wohnen in").replace("Damascus", "Damaskus")
+
+    assert (
+        Strict(model, taught=taught).translate("We live in Damascus.") == f"Wir wohnen in {city}."
+    )
+
+
 def test_a_memorys_match_gets_the_value_as_the_target_writes_it():
     model = Scripted(str.upper, memory=[("Take 5 mg now.", "Nimm jetzt 5 mg.")])
     assert model.translate("Take 1,250 mg now.") == "Nimm jetzt 1.250 mg." and not model.asked

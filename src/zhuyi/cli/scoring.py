@@ -11,7 +11,7 @@ from zhuyi.corpus.cleaning import Report, translations
 from zhuyi.corpus.pairs import CorpusOptions, Pair
 from zhuyi.corpus.readers import read_pairs
 from zhuyi.corpus.survey import SAMPLE, swapped
-from zhuyi.errors import require
+from zhuyi.errors import import_extra, require
 from zhuyi.evaluation import corpus_scores, margins, prose_bleu, spans_kept
 from zhuyi.translation.review import reviewing
 from zhuyi.translator import Translator
@@ -40,6 +40,7 @@ def _pairs(arguments: Namespace, translator: Translator) -> Iterator[Pair]:
 
 
 def run_evaluate(arguments: Namespace) -> None:
+    import_extra("sacrebleu", "train", "zhuyi evaluate")
     translator = load_translator(arguments)
     pairs = [p for p in _pairs(arguments, translator) if p.source.strip() or p.target.strip()]
     require(pairs, "The corpus has only blank lines.")

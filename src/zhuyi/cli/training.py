@@ -6,7 +6,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, mkdtemp
 from typing import Any
 
-from zhuyi.errors import require, require_pytorch
+from zhuyi.errors import require, require_training
 
 PAGE = "attention.html"
 
@@ -28,7 +28,7 @@ def _setting(assignment: str) -> tuple[str, Any]:
 
 
 def run_demo(arguments: Namespace) -> None:
-    require_pytorch("The demo trains a model, which")
+    require_training("The demo trains a model, which")
     from zhuyi.demo import demonstrate
 
     if arguments.out is not None:

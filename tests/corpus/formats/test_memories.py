@@ -154,6 +154,18 @@ def test_outside_entities_are_never_read(save, doctype):
         kept_pairs(save("a.tmx", tmx({"en": "a &s;", "de": "b"}, prolog=prolog)))
 
 
+def test_a_unit_far_down_has_its_own_line(save):
+    text = tmx({"en": "a", "de": "b"}).replace("<tu>", "\n" * 70_000 + "<tu>\n")
+    [pair] = read_pairs(save("a.tmx", text), CorpusOptions("en", "de"))
+    assert pair.line == text[: text.index("<tu>")].count("\n") + 1
+
+
+def test_deep_nesting_is_refused(save):
+    text = tmx({"en": "<hi>" * 5000 + "a" + "</hi>" * 5000, "de": "b"})
+    with pytest.raises(ZhuyiError, match="nested more than"):
+        list(read_pairs(save("a.tmx", text), CorpusOptions("en", "de")))
+
+
 def test_entities_cannot_multiply_without_bound(save):
     entities = '<!ENTITY e0 "ha">' + "".join(
         f'<!ENTITY e{n + 1} "{f"&e{n};" * 10}">' for n in range(9)

@@ -4,19 +4,20 @@ import gzip
 import re
 import zlib
 from collections.abc import Iterator, Sequence
+from itertools import chain
 from pathlib import Path
-from typing import Any
-
-from lxml import etree
+from typing import NoReturn
+from xml.parsers import expat
 
 from zhuyi.base.files import open_bytes
 from zhuyi.base.lines import CHUNK, incremental_decoder
-from zhuyi.documents.editing import tree
+from zhuyi.documents.document import MAX_DEPTH, too_deep
+from zhuyi.documents.editing.tree import Element, Text, xml_charset
 from zhuyi.documents.xliff.inline import NOT_TEXT, inline_text
 from zhuyi.errors import ZhuyiError, require
 from zhuyi.text.coded import MARKER, CodedText
 
-Element = Any  # of lxml
+PART = 8192  # characters parsed at a time, so that few elements are alive at once
 
 # Tools write characters that XML forbids, such as Word's vertical tab, bare or as references.
 _CONTROL = re.compile("[\x01-\x08\x0b\x0c\x0e-\x1f]")
@@ -32,7 +33,7 @@ def xml_text(path: Path) -> Iterator[str]:
         with open_bytes(path) as file:
             chunk = file.read(CHUNK)
             wide = (c for c in _WIDE if chunk.startswith(("<".encode(c), "\ufeff".encode(c))))
-            charset = next(wide, None) or tree.xml_charset(chunk) or "utf-8"
+            charset = next(wide, None) or xml_charset(chunk) or "utf-8"
             decoder = incremental_decoder(charset)
             while chunk:
                 following = file.read(CHUNK)
@@ -57,48 +58,64 @@ def _permitted(reference: re.Match[str]) -> str:
 
 
 def units(path: Path, roots: Sequence[str], *tags: str) -> Iterator[Element]:
-    """Yield each element with one of `tags`, and free it once it has been used."""
-    parser = etree.XMLPullParser(
-        tag=[f"{{*}}{tag}" for tag in tags],
-        encoding="utf-8",
-        resolve_entities="internal",
-        no_network=True,
-        load_dtd=False,
-        remove_comments=True,
-        remove_pis=True,
-    )
+    """Yield each element with one of `tags`. It is never written, so its `start` is its line."""
+    builder = _Builder(path, tags)
     try:
-        for text in xml_text(path):
-            parser.feed(text.encode(errors="surrogatepass"))
-            for _, element in parser.read_events():
-                yield element
-                element.clear()
-                while element.getprevious() is not None:
-                    del element.getparent()[0]
-        found = _name(parser.close())
-    except etree.XMLSyntaxError as error:
-        cause = re.sub(r", line \d+, column \d+.*", "", " ".join(error.msg.split()))
-        place = f"{path}, line {max(error.lineno, 1)}"
-        raise ZhuyiError(f"{place}: not whole, valid XML ({cause}). Export it again.") from error
-    require(found in roots, f"{path} is <{found}>, not <{roots[0]}>. Rename it.")
+        parts = (text[i : i + PART] for text in xml_text(path) for i in range(0, len(text), PART))
+        for part in chain(parts, [""]):
+            builder.parser.Parse(part.encode(errors="surrogatepass"), not part)
+            yield from builder.done
+            builder.done.clear()
+    except expat.ExpatError as error:
+        builder.refuse(expat.ErrorString(error.code))
+    require(builder.root in roots, f"{path} is <{builder.root}>, not <{roots[0]}>. Rename it.")
 
 
 def text_of(element: Element | None) -> CodedText | str:
     """Return the content of a segment or a term: coded text if it has inline elements."""
-    if element is None or not len(element):
-        return "" if element is None else MARKER.sub(NOT_TEXT, element.text or "")
-    return inline_text("", _as_tree(element), preserved=True)
+    if element is None:
+        return ""
+    texts = [child.text for child in element.children if isinstance(child, Text)]
+    if len(texts) < len(element.children):
+        return inline_text("", element, preserved=True)
+    return MARKER.sub(NOT_TEXT, "".join(texts))
 
 
-def _name(element: Element) -> str:
-    return element.tag.rpartition("}")[2]
+class _Builder:
+    """A builder makes the elements that have one of `tags`, and keeps nothing outside them."""
 
+    def __init__(self, path: Path, tags: Sequence[str]) -> None:
+        self._path, self._tags = path, tags
+        self.root, self.done = "", list[Element]()
+        self._open: list[Element | None] = [None]
+        parser = self.parser = expat.ParserCreate("utf-8")
+        parser.buffer_text = True
+        parser.StartElementHandler, parser.EndElementHandler = self._start, self._end
+        parser.CharacterDataHandler = self._text
+        parser.SkippedEntityHandler = lambda name, _: self.refuse(f"&{name}; is not defined")
+        parser.ExternalEntityRefHandler = lambda *_: self.refuse("an entity is in another file")
 
-def _as_tree(element: Element) -> tree.Element:
-    """Return lxml's element as one of a document's, without places, since it is never written."""
-    attributes = {name.replace("}", ":"): value for name, value in element.attrib.items()}
-    node = tree.Element(_name(element), attributes, 0, 0, 0, 0)
-    node.children += [tree.Text(0, 0, element.text)] if element.text else []
-    for child in element:
-        node.children += _as_tree(child), tree.Text(0, 0, child.tail or "")
-    return node
+    def refuse(self, cause: str) -> NoReturn:
+        raise ZhuyiError(f"{self._place()}: not whole, valid XML ({cause}). Export it again.")
+
+    def _place(self) -> str:
+        return f"{self._path}, line {self.parser.CurrentLineNumber}"
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        if len(self._open) > MAX_DEPTH:
+            raise too_deep(self._place())
+        name, parent, element = name.rpartition(":")[2], self._open[-1], None
+        if parent or name in self._tags:
+            element = Element(name, attributes, self.parser.CurrentLineNumber, 0, 0, 0)
+            if parent:
+                parent.children.append(element)
+        self.root = self.root or name
+        self._open.append(element)
+
+    def _end(self, _: str) -> None:
+        if (element := self._open.pop()) and not self._open[-1]:
+            self.done.append(element)
+
+    def _text(self, text: str) -> None:
+        if parent := self._open[-1]:
+            parent.children.append(Text(0, 0, text))
