@@ -1,5 +1,6 @@
 """What a document costs beside its plain sentences, and how that grows with its size."""
 
+import gc
 import io
 import logging
 import re
@@ -17,6 +18,7 @@ from harness.work import machine
 from markdown_it import MarkdownIt
 
 from zhuyi import Translator, ZhuyiError
+from zhuyi.base.collector import rare_collections
 from zhuyi.documents.formats import format_named
 from zhuyi.documents.opening import open_document
 from zhuyi.jobs.contents import translate_documents
@@ -53,7 +55,7 @@ ORDINARY = {
 }
 NESTING = {"markdown": "> ", "html": "<div>", "docx": "<w:ins>", "xliff": "<g>", "json": '"a": {'}
 NESTING |= {"yaml": "- ", "android": "<b>", "pptx": "<p:grpSp>", "xlsx": "<row>", "epub": "<div>"}
-NESTING |= {"mdx": "- ", "notebook": "["}
+NESTING |= {"mdx": "1. ", "notebook": "["}
 # For each archive: the part that has the content, and the others.
 TYPES = {"[Content_Types].xml": "<Types/>"}
 ARCHIVES = {
@@ -78,6 +80,7 @@ def timed(jobs: list[Callable[[], object]], rounds: int) -> list[float]:
     seconds = [list[float]() for _ in jobs]
     for _ in range(rounds):
         for job, own in zip(jobs, seconds, strict=True):
+            gc.collect()  # what the last job left is no cost of this one
             start = time.perf_counter()
             job()
             own.append(time.perf_counter() - start)
@@ -136,7 +139,12 @@ def without_model(size: int, rounds: int) -> None:
         copies = (unit.replace("№", str(i + 1)) for i in range(size // len(unit)))  # cells differ
         content = file_of(format, "".join(copies))
         kind = format_named("markdown" if format == "table" else format)
-        return lambda: [*translate_documents([open_document(content, kind, "de")], longer)]
+
+        @rare_collections()  # as in the command, and in `Translator`
+        def run() -> object:
+            return [*translate_documents([open_document(content, kind, "de")], longer)]
+
+        return run
 
     def refusal(format: str) -> str:
         too_deep, start = job(format, NESTING[format], 10 * size), time.perf_counter()

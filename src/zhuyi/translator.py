@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, overload
 
 from zhuyi.base.checks import check_value
+from zhuyi.base.collector import rare_collections
 from zhuyi.base.lines import checked_text
 from zhuyi.documents.document import Document
 from zhuyi.documents.formats import TEXT, choose_format, format_named
@@ -124,7 +125,7 @@ class Translator:
                 )
                 done += len(document.units)
 
-        with reviewing() as review:
+        with rare_collections(), reviewing() as review:
             for done in translate_documents(documents(), partial(self.stream, **options)):
                 note_all(review, "", done)
                 results.append(str(done.content))
@@ -172,7 +173,8 @@ class Translator:
         )
         source, target = description.task.source, options.get("to") or language
         job.protect(self._resources.files(source, language))
-        return job.run(partial(self.stream, **options), source, target)
+        with rare_collections():
+            return job.run(partial(self.stream, **options), source, target)
 
     def stream(
         self,

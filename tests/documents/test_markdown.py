@@ -1,3 +1,4 @@
+import random
 import re
 import tomllib
 from collections import Counter
@@ -10,6 +11,10 @@ from markdown_it import MarkdownIt
 from pretend import backwards, shouting, through, unchanged, unruly
 
 from zhuyi import Translator, ZhuyiError
+from zhuyi.documents.formats import format_named
+from zhuyi.documents.markdown.writing import Writer
+from zhuyi.documents.opening import open_document
+from zhuyi.text.coded import CLOSE, MARKER, OPEN, joined
 
 ORACLE = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 ANCHOR = re.compile(r'<a id="[^"]*"></a>| \{#[^{}\s]*\}')
@@ -196,3 +201,34 @@ def test_no_model_changes_the_structure(sentence, block, seed):
     source = block.format(sentence if block == "{}" else sentence.replace("\n", " "))
     for target in "de", "zh":
         assert structure(through("markdown", source, unruly(seed), target)[0]) == structure(source)
+
+
+CODES = "`a`", "*b c*", "__d__", "[e](f)", "[`g`][h]", "~~i~~", "$j$", "<b>k</b>", "{{ l }}", ":m:"
+CODES += "<pre>n</pre>", "`o`{.p}", "<http://q.r>", "**`s`**", "[h]", "==t==", "[[u]]", "v1.2"
+
+
+@pytest.mark.parametrize("block", ["{}", "## {}", "- {}", "|{}|\n|-|", "![{}](a)"])
+def test_a_translation_that_is_written_without_parsing_would_have_passed(block, monkeypatch):
+    dice, is_plain, verdicts = random.Random(block), Writer._is_plain, []
+    words, gaps = ["Tee", "门", "7", "import", "a-b", "'"], [*"      ，。（.,?-", "", ""]
+    for _ in range(150):
+        sentence = " ".join(dice.sample(["Drink tea", *dice.sample(CODES, 2)], 3))
+        source = block.format(sentence) + "\n\n[h]: w\n"
+        written = []
+        for path in lambda *a: verdicts.append(is_plain(*a)) or verdicts[-1], lambda *_: False:
+            monkeypatch.setattr(Writer, "_is_plain", path)
+            document, own = (
+                open_document(source, format_named("markdown"), "de"),
+                random.Random(source),
+            )
+            for unit in document.units:
+                old = unit.source
+                parts = [
+                    *re.findall(f"{OPEN}.*?{CLOSE}|{MARKER.pattern}", old.text),
+                    *own.sample(words, 2),
+                ]
+                order = own.sample([*old.divided(parts)], len(parts))
+                unit.replace(joined([p._replace(text=p.text + own.choice(gaps)) for p in order]))
+            written.append(document.write())
+        assert written[0] == written[1]
+    assert 10 < sum(verdicts) < len(verdicts)

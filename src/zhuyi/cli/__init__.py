@@ -1,6 +1,5 @@
 """The `zhuyi` command. Each subcommand imports what it needs only when it runs."""
 
-import gc
 import io
 import logging
 import os
@@ -10,18 +9,17 @@ import time
 from argparse import Namespace
 from collections.abc import Sequence
 
+from zhuyi.base.collector import rare_collections
 from zhuyi.base.streams import stand_in_for_closed_streams
 from zhuyi.cli.parser import build_parser
 from zhuyi.errors import ZhuyiError
 
 INTERRUPTED, BROKEN_PIPE = 130, 141  # as a shell reports those signals
-# A job keeps many small objects and makes few cycles, so collecting after 700 wastes time.
-COLLECT_AFTER = 50_000  # new objects
 
 
+@rare_collections()
 def main(argv: Sequence[str] | None = None) -> int:
     started = time.monotonic()
-    gc.set_threshold(COLLECT_AFTER)
     for stream in sys.stdout, sys.stderr:
         if isinstance(stream, io.TextIOWrapper):  # UTF-8, whatever the locale
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

@@ -69,7 +69,8 @@ def _checked(document: Document, name: str) -> Document:
     """Refuse a unit that cannot be translated now, while its file and line are known."""
     for unit in document.units:
         try:
-            checked_text(unit.text if isinstance(unit.text, str) else unit.text.written())
+            text, codes = (unit.text, ()) if isinstance(unit.text, str) else unit.text[:2]
+            checked_text(text + "".join([code.text for code in codes]))
         except ZhuyiError as error:
             raise ZhuyiError(f"{name}, line {unit.line}: {error}") from None
     return document

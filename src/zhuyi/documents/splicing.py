@@ -5,7 +5,6 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable
 from functools import cached_property, partial
-from operator import itemgetter
 from typing import NamedTuple
 
 MAX_INDENT = 200  # characters
@@ -31,7 +30,8 @@ class Splicer:
         self.outline = Block(self, None, "", "", 0, len(source))
         self.separator: Callable[[Block], str] = blanks_before  # what goes between two blocks
         self._splices: list[_Splice] = []
-        self._texts: list[str | None] = []  # of the splices, as of the last `write`
+        self._starts: list[int] = []  # of the splices, as of the last `write`
+        self._texts: list[str | None] = []  # likewise
         self._rows: dict[Block, dict[Block, list[Block | str]]] = {}  # by parent, and then child
 
     @cached_property
@@ -55,7 +55,7 @@ class Splicer:
     def written(self, start: int, end: int) -> str:
         """Return a range of the source, with the splices inside it."""
         parts, splices = [], self._splices
-        for i in range(bisect_left(splices, start, key=itemgetter(0)), len(splices)):
+        for i in range(bisect_left(self._starts, start), len(splices)):
             splice, text = splices[i], self._texts[i]
             if splice.start > end:
                 break
@@ -67,6 +67,7 @@ class Splicer:
     def write(self) -> str:
         # An insertion goes before a range that starts there, and a range before its parts.
         self._splices.sort(key=lambda s: (s.start, s.end > s.start, -s.end, s.depth))
+        self._starts = [splice.start for splice in self._splices]
         self._texts = [None] * len(self._splices)
         for i in reversed(range(len(self._splices))):
             self._texts[i] = self._splices[i].text()
@@ -109,7 +110,8 @@ class Block:
         self, splicer: Splicer, parent: "Block | None", name: str, key: str, start: int, end: int
     ) -> None:
         self.splicer, self.parent, self.name, self.key = splicer, parent, name, key
-        self.start, self.end, self.children = start, end, list[Block]()
+        self.start, self.end = start, end
+        self.children: list[Block] = []
 
     @property
     def depth(self) -> int:

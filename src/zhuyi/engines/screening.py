@@ -59,7 +59,9 @@ def fit_screen(
 
     def content(fit: Tensors, rest_weight: float) -> bytes:
         rest = {"common": common, "rest_weight": [rest_weight], "reach": [REACH[bool(sentences)]]}
-        return serialize({**fit, **{name: np.float32(each) for name, each in rest.items()}})
+        return serialize(
+            {**fit, **{name: np.array(each, np.float32) for name, each in rest.items()}}
+        )
 
     def replay(fit: Tensors, rest_weight: float) -> tuple[Ids, LogProbs]:
         screen = open_screen(content(fit, rest_weight), model, description)
@@ -125,7 +127,7 @@ def _fits(
     bias = np.array(output.bias, np.float32)
     bias[common] = LEFT_OUT
     blocks = [np.s_[first : first + BLOCK] for first in range(0, len(bias), BLOCK)]
-    importance = np.float32((counts + 0.02) ** 0.25 * (bias > LEFT_OUT / 2))
+    importance = ((counts + 0.02) ** 0.25 * (bias > LEFT_OUT / 2)).astype(np.float32)
     gram = np.zeros((width, width))
     for block in blocks:
         weights = output.read(block.start, BLOCK) * importance[block, None]

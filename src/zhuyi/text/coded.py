@@ -112,7 +112,8 @@ class CodedText(NamedTuple):
 
     @classmethod
     def of(cls, pieces: Iterable[Piece], syntax: Syntax = PLAIN) -> "CodedText":
-        text, codes = list[str](), list[Code]()
+        text: list[str] = []
+        codes: list[Code] = []
         for piece in pieces:
             if isinstance(piece, str):
                 text.append(piece)
@@ -139,6 +140,12 @@ class CodedText(NamedTuple):
     def written(self) -> str:
         """Return the text with its codes written out, as a user sees it."""
         return self.filled([code.text for code in self.codes]) if self.codes else self.text
+
+    def reads_like(self, other: "CodedText") -> bool:
+        """Tell whether the two are the same when they are written."""
+        if self.codes == other.codes and len(self.text) != len(other.text):
+            return False
+        return self.written() == other.written()
 
     def spans(self) -> list[Span]:
         """Return the place of each code in the `written` text."""
@@ -205,7 +212,7 @@ def _covering(written: str, start: int, end: int, kind: Kind, inside: Sequence[S
 
 def pieces_of(written: str, spans: Iterable[Span], start: int, end: int) -> list[Piece]:
     """Return `written[start:end]` as prose and the codes of these spans, by turns."""
-    pieces = list[Piece]()
+    pieces: list[Piece] = []
     for first, last, code in spans:
         pieces += written[start:first], code
         start = last

@@ -84,21 +84,21 @@ def prepare(
     identity = RunIdentity(inputs, arguments.settings)
     start = read_description(init) if init else None
     alphabet = "".join(sorted({letter for text in texts for letter in text.alphabet}))
-    replay = {direction: read_replay(init, direction) for direction in languages.directions}
+    general = {direction: read_replay(init, direction) for direction in languages.directions}
     description: Description | None
     if stopped := folder.resume(identity):
         recipe, description = stopped
     else:
         size = corpus_size(texts, languages, arguments.weights, anew=not start)
-        given = {"replay_share": REPLAY_SHARE * any(replay.values())} | arguments.settings
+        given = {"replay_share": REPLAY_SHARE * any(general.values())} | arguments.settings
         recipe = resolve(given, size, machine, start.config if start else None)
         require(
-            any(replay.values()) or not recipe.replay_share,
+            any(general.values()) or not recipe.replay_share,
             "replay_share needs --init with a starter for these languages, or a model from one.",
         )
         description = start and adapted(start, languages, alphabet, recipe.model["dropout"])
     train, valid, reports = _split(texts, helds, arguments, recipe)
-    replay = {each: share_of(replay[each], train[each], recipe.replay_share) for each in train}
+    replay = {each: share_of(general[each], train[each], recipe.replay_share) for each in train}
     if count := sum(map(len, replay.values())):
         reports.append(f"A pass also replays {count:,} of the starter's pairs, to keep its range.")
 

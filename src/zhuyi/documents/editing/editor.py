@@ -1,12 +1,12 @@
 """A format tells an editor where its text units are, and how each translation is to be written."""
 
-from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
 
 from zhuyi.documents.document import Document, Omission, TextUnit
-from zhuyi.documents.editing.pieces import as_source, for_format, keeps_codes
+from zhuyi.documents.editing.pieces import as_source, as_text, for_format, keeps_codes
 from zhuyi.documents.splicing import Block, Splicer
-from zhuyi.text.coded import PLAIN, Piece, Syntax
+from zhuyi.text.coded import PLAIN, CodedText, Piece, Syntax
 from zhuyi.text.sentences import has_words
 
 MAX_QUOTED = 80  # characters of the source that name an omission
@@ -27,7 +27,7 @@ class Editor(Splicer):
     def __init__(self, source: str, name: str) -> None:
         super().__init__(source, name)
         self.units: list[TextUnit] = []
-        self._keys = Counter[str]()
+        self._keys: dict[str, int] = {}
         self._unit_at: dict[int, TextUnit] = {}
         self._omissions: dict[tuple[int, str], Omission] = {}
 
@@ -50,10 +50,10 @@ class Editor(Splicer):
             syntax: `MESSAGE` for a program's strings.
             flowing: a line break or a run of blanks means one blank, as in HTML.
         """
-        unit, translation = self.add_unplaced(start, pieces, where, syntax, flowing)
-        self.splice(start, end, lambda: write(new) if (new := translation()) else None)
-        unit.ranges = [(self, start, end)]
-        return unit
+        entry = self._enter(start, pieces, where, syntax, flowing)
+        entry.write, entry.unit.ranges = write, ((self, start, end),)
+        self.splice(start, end, entry.written)
+        return entry.unit
 
     def add_unplaced(
         self,
@@ -67,27 +67,29 @@ class Editor(Splicer):
 
         A text without words is no unit of the document.
         """
+        entry = self._enter(offset, pieces, where, syntax, flowing)
+        return entry.unit, entry.translation
+
+    def _enter(
+        self,
+        offset: int,
+        pieces: Iterable[Piece],
+        where: Block | str,
+        syntax: Syntax,
+        flowing: bool,
+    ) -> "_Entry":
         lead, source, trail = as_source(pieces, syntax, flowing)
         key, block = (where, None) if isinstance(where, str) else (where.key, where)
         unit = TextUnit(key, self.line(offset), source, block)
-        if has_words(source.prose()):
-            self.list_unit(unit)
-            self._unit_at[offset] = unit
-
-        def translation() -> list[Piece] | None:
-            if unit.translation is None or unit.translation.written() == source.written():
-                return None
-            if not keeps_codes(source, unit.translation):
-                self.leave_untranslated(offset, BREAKS_MARKUP)
-                return None
-            return [piece for piece in (lead, *for_format(unit.translation), trail) if piece]
-
-        return unit, translation
+        if has_words(source.text) or has_words(source.prose()):
+            self._unit_at[offset] = self.list_unit(unit)
+        return _Entry(self, offset, unit, lead, source, trail)
 
     def list_unit(self, unit: TextUnit) -> TextUnit:
         """Add a unit that the format writes by itself, or never. A repeated key gets a number."""
-        self._keys[unit.key] += 1
-        unit.key += f"#{count}" if (count := self._keys[unit.key]) > 1 else ""
+        self._keys[unit.key] = count = self._keys.get(unit.key, 0) + 1
+        if count > 1:
+            unit.key += f"#{count}"
         self.units.append(unit)
         return unit
 
@@ -102,6 +104,31 @@ class Editor(Splicer):
 
     def document(self) -> Document:
         return Document(self.units, self.write, lambda: [*self._omissions.values()], [self])
+
+
+@dataclass(slots=True)
+class _Entry:
+    """An entry is a unit with what its editor needs to write the translation."""
+
+    editor: Editor
+    offset: int
+    unit: TextUnit
+    lead: str  # the blanks around the source
+    source: CodedText
+    trail: str
+    write: Write = as_text
+
+    def translation(self) -> list[Piece] | None:
+        new = self.unit.translation
+        if new is None or new.reads_like(self.source):
+            return None
+        if not keeps_codes(self.source, new):
+            self.editor.leave_untranslated(self.offset, BREAKS_MARKUP)
+            return None
+        return [*filter(None, [self.lead, *for_format(new), self.trail])]
+
+    def written(self) -> str | None:
+        return self.write(pieces) if (pieces := self.translation()) else None
 
 
 def character_offsets(content: bytes) -> Sequence[int]:

@@ -43,6 +43,8 @@ def format_code(shown: str, kind: Kind, data: Any, opening: Code | None = None) 
 
 def in_lines(message: str) -> list[Piece]:
     """Return the pieces of a text whose line breaks are meant. Each is a code that holds itself."""
+    if "\n" not in message and "\r" not in message:
+        return [message]
     parts = re.split(r"([\r\n]\s*+)", message)
     return [format_code(p, Kind.LAYOUT, p) if i % 2 else p for i, p in enumerate(parts)]
 
@@ -65,7 +67,7 @@ def as_source(pieces: Iterable[Piece], syntax: Syntax, flowing: bool) -> tuple[s
         return lead, find_more_codes(CodedText(texts[0], (), syntax)), trail
     joined: list[Piece] = [""] * (2 * len(codes) + 1)
     joined[::2], joined[1::2] = texts, codes
-    if MARKER.search("".join(texts)):  # the user's text has a marker too
+    if not (prose := "".join(texts)).isascii() and MARKER.search(prose):  # it has a marker too
         joined = [part for piece in joined for part in _with_markers_as_codes(piece)]
     return lead, _with_blanks_in_layout(find_more_codes(CodedText.of(joined, syntax))), trail
 
@@ -104,8 +106,10 @@ def _copied(piece: Piece) -> Iterator[Piece]:
 
 def keeps_codes(source: CodedText, translation: CodedText) -> bool:
     """Tell whether each of the format's codes is there once, inside the pairs that it was in."""
+    if source.codes == translation.codes:
+        return True
     before, after = format_codes(source), format_codes(translation)
-    return before == after or (len(before) == len(after) and _parents(before) == _parents(after))
+    return len(before) == len(after) and _parents(before) == _parents(after)
 
 
 def _parents(codes: list[Code]) -> dict[Code, Code | None]:
@@ -139,18 +143,23 @@ def fit_pairs_to_words(texts: list[str], codes: list[Code]) -> None:
 
     A pair does not grow up to another code, as Markdown would then read the two as one.
     """
-    for i, code in reversed([*enumerate(codes)]):
-        if code.marker == OPEN:
+    for i in reversed(range(len(codes))):
+        if codes[i].marker == OPEN and not _is_between_words(texts[i][-1:], texts[i + 1][:1]):
             blanks = len(texts[i + 1]) - len(texts[i + 1].lstrip())
             letters = _word_across(texts[i], texts[i + 1])[0]
             if blanks or letters < len(texts[i]) or i == 0:
                 _move_boundary(texts, i, blanks or -letters)
     for i, code in enumerate(codes):
-        if code.marker == CLOSE:
+        if code.marker == CLOSE and not _is_between_words(texts[i + 1][:1], texts[i][-1:]):
             blanks = len(texts[i]) - len(texts[i].rstrip())
             letters = _word_across(texts[i], texts[i + 1])[1]
             if blanks or letters < len(texts[i + 1]) or code is codes[-1]:
                 _move_boundary(texts, i, -blanks or letters)
+
+
+def _is_between_words(outside: str, inside: str) -> bool:
+    """Tell from the characters on its two sides whether a half of a pair is in place already."""
+    return not (outside.isalnum() or inside.isspace())
 
 
 def _word_across(before: str, after: str) -> tuple[int, int]:

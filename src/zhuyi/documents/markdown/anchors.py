@@ -26,7 +26,7 @@ _OTHER_ATTRIBUTES = re.compile(r" ++\{(?=:? ?(?:\.|[\w-]++=))[^{}]*[^{} ]")
 _NEXT_LINE = re.compile(r"[ \t\r]*+\n[ \t]*+\S")
 
 
-@dataclass
+@dataclass(slots=True)
 class _Heading:
     block: Block
     end: int  # of the block as it was parsed
@@ -40,7 +40,7 @@ class _Heading:
 
     def new_text(self) -> str:
         unit = self.unit
-        if not (unit and unit.translation) or unit.translation.written() == unit.source.written():
+        if not (unit and unit.translation) or unit.translation.reads_like(unit.source):
             return self.text
         codes = unit.translation.codes
         return unit.translation.filled("" if c.kind is Kind.MARK else c.visible for c in codes)
@@ -92,7 +92,7 @@ class Anchors:
         for i, heading in enumerate(headings):
             pairs = [(old[i], new[i]) for old, new in zip(olds, news, strict=True)]
             lost = [old for old, new in pairs if old != new]
-            if new_texts[i] != heading.text and not heading.own_id:
+            if new_texts[i] != heading.text and not heading.own_id and self._linked:
                 lost += [n for n in self._linked.pop(_letters(heading.text), []) if n not in known]
             # MkDocs makes _1 and _2 of headings in Chinese. Other sites' pages need none of them.
             is_guess = GITHUB in ways and not ways[-1].of(heading.text)
@@ -144,4 +144,4 @@ def _visible(source: str, events: list[Event]) -> Iterator[str]:
 
 
 def _letters(text: str) -> str:
-    return re.sub(r"[\W_]+", "", text).lower()
+    return "".join(filter(str.isalnum, text)).lower()

@@ -8,6 +8,8 @@ from typing import NamedTuple
 from zhuyi.documents.markdown.extensions import ADMONITION, IMPORT, overwritten
 from zhuyi.documents.markdown.markup import Markup
 
+_NO_LETTER, _SIGN, _GAP = map(re.compile, [r"[^\w -]", r"[^\w\s-]", r"[-\s]+"])
+
 
 class Slugs(NamedTuple):
     """This is a site's way to make ids from headings."""
@@ -17,13 +19,16 @@ class Slugs(NamedTuple):
 
 
 def _unicode_slug(text: str) -> str:
-    kept = (c for c in text.lower() if c in "-_ " or unicodedata.category(c)[0] in "LNM")
-    return "".join(kept).replace(" ", "-")
+    return _NO_LETTER.sub(_if_accent, text.lower()).replace(" ", "-")
+
+
+def _if_accent(sign: re.Match[str]) -> str:
+    return sign[0] if unicodedata.category(sign[0])[0] == "M" else ""
 
 
 def _ascii_slug(text: str) -> str:
     text = unicodedata.normalize("NFKD", text).encode("ascii", "ignore").decode()
-    return re.sub(r"[-\s]+", "-", re.sub(r"[^\w\s-]", "", text).strip().lower())
+    return _GAP.sub("-", _SIGN.sub("", text).strip().lower())
 
 
 GITHUB = Slugs(_unicode_slug, "-")  # `# Tea ![](badge.svg)` is tea-

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import pyromark
@@ -28,28 +29,33 @@ class Event(NamedTuple):
     details: Any
 
 
+new_event = partial(tuple.__new__, Event)  # from a tuple, in a third of the time that Event() takes
+
+
 def events(
     text: str, name: str, shift: int = 0, resolve: Callable[[Any], Any] | None = None
 ) -> Iterator[Event]:
     """Yield the events. `resolve` gives the target of a link that the text does not define."""
     offsets = character_offsets(text.encode())
+    event: Any
     try:
         for event, extent in pyromark.events_with_range(
             text, options=_OPTIONS, broken_link_callback=resolve
         ):
-            kind, details = _unpacked(event)
-            if step := _STEPS.get(kind, 0):
-                kind, details = _unpacked(details)
+            # An event is a name, or a dict of one name and its details. A Start holds another.
+            step, details = 0, None
+            if type(event) is dict:
+                [(event, details)] = event.items()
+                if step := _STEPS.get(event, 0):
+                    [(event, details)] = (
+                        details.items() if type(details) is dict else [(details, None)]
+                    )
             start, end = offsets[extent["start"]] + shift, offsets[extent["end"]] + shift
-            yield Event(kind, step, start, end, details)
+            yield new_event((event, step, start, end, details))
     except BaseException as error:
         if type(error).__name__ != "PanicException":  # Rust's, which cannot be imported
             raise
         raise ZhuyiError(f"{name}: the Markdown parser failed on it ({error}).") from None
-
-
-def _unpacked(event: Any) -> tuple[str, Any]:
-    return (event, None) if isinstance(event, str) else next(iter(event.items()))
 
 
 def end_of(pattern: re.Pattern[str], text: str, start: int, limit: int | None = None) -> int:

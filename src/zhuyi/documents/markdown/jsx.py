@@ -63,7 +63,9 @@ def statements_end(editor: Editor, start: int) -> int:
 def tag_at(editor: Editor, start: int) -> JsxTag | None:
     if not (name := _NAME.match(editor.source, start)):
         return None
-    at, strings, expressions = name.end(), dict[str, tuple[int, int]](), list[tuple[int, int]]()
+    at = name.end()
+    strings: dict[str, tuple[int, int]] = {}
+    expressions: list[tuple[int, int]] = []
     while found := _NEXT.match(editor.source, at):
         at = found.end()
         if found["end"]:

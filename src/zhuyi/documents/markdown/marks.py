@@ -25,6 +25,7 @@ _PREFIX = re.compile(r"[ \t>]*")  # of a line in a list or a quotation
 ATTRIBUTES = r"\{(?=:| ?[.#][^\W\d]| ?[\w-]++=)[^{}\n]{1,300}+\}"
 _ATTRIBUTES = re.compile(ATTRIBUTES)
 _AFTER_LINK = re.compile(rf"{ATTRIBUTES}|\{{ [^{{}}\n]{{1,300}}+\}}")
+_END_TAG = re.compile(r"</([\w.:-]+)")
 _TITLE = re.compile(r"""\s(["'])(?!:)((?:(?!\1)[^\\{]|\\.){1,999}+)\1\s*+\)$""")
 
 
@@ -69,6 +70,9 @@ class Scanner:
         while i < len(events):
             event, i = events[i], i + 1
             name, step, start, stop, _ = event
+            if name == "Text":
+                end = max(end, stop)
+                continue
             if name in ("SoftBreak", "HardBreak"):
                 later = (self.start_of(e) for e in events[i : i + 9] if e.step >= 0)
                 stop = end_of(_PREFIX, self._source, stop, next(later, len(self._source)))
@@ -129,7 +133,7 @@ class Scanner:
             self._editor.leave_untranslated(start, "it is the title in a link's definition")
 
     def _html(self, start: int, end: int) -> None:
-        closing = re.match(r"</([\w.:-]+)", self._source[start:end])
+        closing = _END_TAG.match(self._source, start, end)
         if not closing:
             element = self._markup.element(start, end)
             role = self._markup.role(element) if element else Role.MARK

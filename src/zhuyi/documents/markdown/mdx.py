@@ -15,7 +15,7 @@ from zhuyi.documents.editing.pieces import as_text
 from zhuyi.documents.editing.templates import divided
 from zhuyi.documents.editing.tree import Element
 from zhuyi.documents.html.elements import is_kept, translated_attributes
-from zhuyi.documents.markdown.events import Event, events
+from zhuyi.documents.markdown.events import Event, events, new_event
 from zhuyi.documents.markdown.extensions import IMPORT, Directive, overwritten
 from zhuyi.documents.markdown.jsx import JsxTag
 from zhuyi.documents.markdown.markup import Markup
@@ -24,7 +24,7 @@ from zhuyi.text.coded import Kind, Piece
 
 # The attributes of a component that are plainly text.
 _SHOWN = """title subtitle label description alt caption summary heading text tagline tooltip tip
-    placeholder aria-label"""
+    placeholder aria-label""".split()  # noqa: SIM905
 _HOLD_CODE = {"pre", "code", "kbd", "script", "style", "svg", "math", "codeblock", "mermaid"}
 
 _PROSE_IN_SCRIPT = re.compile(
@@ -43,22 +43,26 @@ class Mdx(Markup):
     def events(self) -> Iterator[Event]:
         parts, starts, shifts, done, length = list[str](), [0], [self.start], self.start, 0
         for start, end, width in self._scan.indents:
+            if self.masked[start:end] == " " * width:
+                continue
             parts += self.masked[done:start], " " * width
             starts.append(length := length + start - done + width)
             shifts.append((done := end) - length)
-        for event in events("".join(parts) + self.masked[done:], self.editor.name):
-            start = event.start + shifts[bisect_right(starts, event.start) - 1]
-            end = event.end + shifts[bisect_right(starts, max(event.end - 1, event.start)) - 1]
-            if event.name == "CodeBlock" and event.step > 0:  # the fences are masked
-                self.editor.leave_untranslated(start, "it is indented like code")
-            yield event._replace(start=start, end=end)
+        text = "".join(parts) + self.masked[done:]
+        for name, step, start, end, details in events(text, self.editor.name):
+            first = last = bisect_right(starts, start) - 1
+            if first + 1 < len(starts) and starts[first + 1] < end:
+                last = bisect_right(starts, end - 1) - 1
+            if name == "CodeBlock" and step > 0:  # the fences are masked
+                self.editor.leave_untranslated(start + shifts[first], "it is indented like code")
+            yield new_event((name, step, start + shifts[first], end + shifts[last], details))
 
     def element(self, start: int, end: int) -> Element | None:
         if not (tag := self._scan.tags.get(start)):
             return None
         element = self._element(tag)
         is_component = not tag.name.islower()
-        names = _SHOWN.split() if is_component else translated_attributes(element)
+        names = _SHOWN if is_component else translated_attributes(element)
         for name, (first, last) in tag.strings.items():
             if name in names and not is_kept(element):
                 text, write = element.attributes[name], partial(_quoted, self.editor.source[first])

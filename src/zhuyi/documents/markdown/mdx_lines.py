@@ -58,7 +58,8 @@ class Scan:
         while self._items[depth - 1][0] > column:
             depth -= 1
         self.indents.append((start, marker, width := self._items[depth - 1][1]))
-        at, opened = marker, list[tuple[int, int]]()
+        at = marker
+        opened: list[tuple[int, int]] = []
         while item := _ITEM.match(source, at):
             goes_on = self._in_paragraph and depth == len(self._items) and not opened
             if goes_on and item[2] not in (None, "1"):
@@ -94,6 +95,8 @@ class Scan:
         may_be_script = at_margin and not self._in_paragraph
         if may_be_script and source.startswith(("import ", "export "), start):
             return Directive(IMPORT, start, statements_end(self._editor, start))
+        if not source.startswith(("<", "{"), start):
+            return None
         row, tags, at = list[tuple[int, int]](), list[JsxTag](), start
         while end := self._script_end(at, tags):
             row.append((at, end))

@@ -18,6 +18,7 @@ _IN_PROSE = re.compile(
     rf"|(?<!\S){ATTRIBUTES}(?=\s*+$)"
     r"|\{(?:\+\+|--|~~|==|>>)|(?:\+\+|--|~~|==|<<)\}"  # CriticMarkup
 )
+_MAY_HOLD_CODE = re.compile(r"[\[:{}$\\+<]")  # each of those has one, and so has any template
 _OWN_LINE = re.compile(r": +|(?=\|)")  # a definition, or a row
 _HASHES = re.compile(r"[ \t]*#{1,6}(?:\s|$)")
 
@@ -35,7 +36,8 @@ class Runs:
         # The text of an underlined heading follows a paragraph's rules.
         underlined = block.name == "Heading" and not _HASHES.match(self._source, block.start)
         rules = "Paragraph" if underlined else block.name
-        for start, end, marks in [whole] if rules in ONE_LINE else self._runs(*whole):
+        is_whole = rules in ONE_LINE or self._is_one_run(*whole[:2])
+        for start, end, marks in [whole] if is_whole else self._runs(*whole):
             own = block if (start, end) == whole[:2] else block.add("text", start, end)
             self._add(start, end, self._pieces(start, end, marks), rules, own)
         return whole[1]
@@ -53,7 +55,7 @@ class Runs:
     def _scan(self, events: list[Event]) -> Run:
         scanner = Scanner(self._markup, self._picture)
         self._writer.note_labels(events)
-        for event in events:
+        for event in events if self._markup.templates else ():
             if event.name == "Text":
                 self._markup.read_templates(event.start, event.end)
         return scanner.start_of(events[0]), scanner.scan(events), scanner.marks
@@ -67,7 +69,7 @@ class Runs:
         self,
         start: int,
         end: int,
-        pieces: Iterator[Piece],
+        pieces: list[Piece],
         rules: str,
         where: Block | str,
         ending: str = "",
@@ -77,6 +79,13 @@ class Runs:
             return text and text + ending
 
         unit = self._editor.add(start, end, pieces, write, where, flowing=True)
+
+    def _is_one_run(self, start: int, end: int) -> bool:
+        """Tell quickly whether a paragraph is one line of prose, as most are."""
+        is_prose = (
+            start < end and self._source[start].isalnum() and start not in self._markup.directives
+        )
+        return is_prose and self._source.find("\n", start, end) < 0
 
     def _runs(self, start: int, end: int, all_marks: list[Mark]) -> Iterator[Run]:
         """Yield all the lines together, but for those that a site generator reads."""
@@ -105,24 +114,30 @@ class Runs:
         kinds = [kind for first, last, kind in parts if kind or self._source[first:last].strip()]
         return len(parts) > 1 and None not in kinds and (Kind.LAYOUT in kinds or not in_sentence)
 
-    def _pieces(self, start: int, end: int, marks: list[Mark]) -> Iterator[Piece]:
+    def _pieces(self, start: int, end: int, marks: list[Mark]) -> list[Piece]:
+        pieces: list[Piece] = []
         for mark in marks:
             if start <= mark.start:
-                yield from self._prose(start, mark.start)
-                yield mark.code or "\n"
+                self._add_prose(pieces, start, mark.start)
+                pieces.append(mark.code or "\n")
                 start = mark.end
-        yield from self._prose(start, end)
+        self._add_prose(pieces, start, end)
+        return pieces
 
-    def _prose(self, start: int, end: int) -> Iterator[Piece]:
+    def _add_prose(self, pieces: list[Piece], start: int, end: int) -> None:
+        source = self._source
+        if not _MAY_HOLD_CODE.search(source, start, end):
+            pieces.append(source[start:end])
+            return
         for first, last, kind in divided(self._markup.templates, start, end):
             if kind:
-                yield format_code(self._source[first:last], kind, (first, last))
-            else:
-                for found in _IN_PROSE.finditer(self._source, first, last):
-                    yield self._source[first : found.start()]
-                    kind, first = Kind.PLACEHOLDER if found["word"] else Kind.LAYOUT, found.end()
-                    yield format_code(found[0], kind, found[0])
-                yield self._source[first:last]
+                pieces.append(format_code(source[first:last], kind, (first, last)))
+                continue
+            for found in _IN_PROSE.finditer(source, first, last):
+                kind = Kind.PLACEHOLDER if found["word"] else Kind.LAYOUT
+                pieces += source[first : found.start()], format_code(found[0], kind, found[0])
+                first = found.end()
+            pieces.append(source[first:last])
 
 
 def _lines(start: int, end: int, all_marks: list[Mark]) -> Iterator[Run]:

@@ -7,7 +7,7 @@ from zhuyi.documents.editing.editor import BREAKS_MARKUP
 from zhuyi.documents.editing.pieces import Copied, for_format
 from zhuyi.documents.markdown.events import Event, events
 from zhuyi.documents.markdown.markup import Markup
-from zhuyi.text.coded import CLOSE, OPEN, Code, CodedText, Kind, Piece, format_codes
+from zhuyi.text.coded import CLOSE, MARKER, OPEN, WORD, Code, CodedText, Kind, Piece, format_codes
 
 LABEL = "Image"
 # The least Markdown that puts a text in such a block.
@@ -25,7 +25,13 @@ _BLOCK_START = re.compile(
 _DIRECTIVE_START = re.compile(r"^(?:(?=(?:im|ex)port |:[ :]|///|!!!|\?\?\?|=== )).")
 # MkDocs would show a backslash before these, or begin a formula.
 _ENTITIES = {"<": "&lt;", "&": "&amp;"} | {sign: f"&#{ord(sign)};" for sign in "%$~:()"}
-_INERT = re.compile(r"[^\W\d_](?:[^\W_]|[ ,.?;'\"’，。、：；？！（）“”-])*+")
+# Plain text has no sign that Markdown reads. Its codes and pairs stand between words, unnested.
+_APART = " ，。、：；？！（）“”"
+_PROSE = rf"""[\w,.?;'"’{_APART}-]++"""
+_WORD = rf"(?<![^{_APART}{OPEN}]){WORD}(?![^{_APART}.,;?{CLOSE}])"
+_PAIR = rf"(?<![^{_APART}]){OPEN}(?=[\w{WORD}])(?:{_PROSE}|{_WORD})++(?<=[\w{WORD}]){CLOSE}"
+_PLAIN = re.compile(rf"(?=[^\W\d]|[{WORD}{OPEN}])(?:{_PROSE}|{_WORD}|{_PAIR}(?![^{_APART}.,;?]))++")
+_NOT_PLAIN = re.compile(r"_|www\.|^(?:im|ex)port ")
 _BARE_LINK = re.compile(r"https?://|www\.")
 _PREFIX = re.compile(r"\n[ \t>]*")
 
@@ -36,14 +42,14 @@ class Writer:
         self._labels = set[str]()  # of the links that are defined elsewhere in the document
 
     def note_labels(self, found: list[Event]) -> None:
-        links = (e.details for e in found if e.step > 0 and e.name in ("Link", "Image"))
-        self._labels.update(link["id"].casefold() for link in links)
+        for event in found:
+            if event.step > 0 and event.name in ("Link", "Image"):
+                self._labels.add(event.details["id"].casefold())
 
     def write(self, offset: int, block: str, source: CodedText, pieces: list[Piece]) -> str | None:
         """Return a translation with as few escapes as will do, or None if no escapes will."""
-        only = pieces[0] if len(pieces) == 1 and not source.codes else None
-        if isinstance(only, str) and _is_inert(only) and _is_inert(source.text):
-            return only
+        if self._is_plain(source, pieces):
+            return "".join([p if isinstance(p, str) else self._written(p) for p in pieces])
         masks = {code: self._mask(code) for code in format_codes(source)}
         original = list[Piece](p if isinstance(p, Code) else Copied(p) for p in for_format(source))
         wanted, pieces = self._shape(_joined(original, masks, block), block), _ended_links(pieces)
@@ -54,6 +60,17 @@ class Writer:
                 return text if written == masks else _joined(pieces, written, block, strict)
         self._editor.leave_untranslated(offset, BREAKS_MARKUP)
         return None
+
+    def _is_plain(self, source: CodedText, pieces: list[Piece]) -> bool:
+        """Tell whether a translation can be read in one way only, and so need not be parsed."""
+        text = "".join([piece if isinstance(piece, str) else piece.marker for piece in pieces])
+        if not _PLAIN.fullmatch(text) or _NOT_PLAIN.search(text):
+            return False
+        # A code may begin a block at the start, and its braces may give a heading attributes.
+        first = source.codes[0] if MARKER.match(source.text) else None
+        codes = [piece for piece in pieces if isinstance(piece, Code)]
+        has_braces = any(self._mask(code).endswith("}") for code in codes)
+        return (isinstance(pieces[0], str) or pieces[0] is first) and not has_braces
 
     def _mask(self, code: Code) -> str:
         return code.data if isinstance(code.data, str) else self._masked[slice(*code.data)]
@@ -77,11 +94,6 @@ class Writer:
     def _resolve(self, link: Any) -> tuple[str, str] | None:
         label = link["reference"].casefold()
         return (label, "") if label in self._labels else None
-
-
-def _is_inert(text: str) -> bool:
-    """Tell whether a text has no sign that Markdown could read, and so need not be parsed."""
-    return bool(_INERT.fullmatch(text)) and not _DIRECTIVE_START.match(text)
 
 
 def _joined(pieces: list[Piece], codes: dict[Code, str], block: str, strict: bool = False) -> str:

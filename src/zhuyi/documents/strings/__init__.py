@@ -77,9 +77,9 @@ def _key(block: Block, members: dict[Block, Member]) -> str:
 
 
 def _add(editor: Editor, block: Block, message: Message, key: str, known: str | None) -> None:
-    if reason := reason_to_keep(key, message.text):
-        editor.leave_untranslated(message.start, reason, message.text)
-    elif not is_setting(key, message.text):
+    if reason := reason_to_keep(key, text := message.text):
+        editor.leave_untranslated(message.start, reason, text)
+    elif not is_setting(key, text):
         write = partial(_with_links_apart, message.write)
         unit = editor.add(message.start, message.end, message.pieces, write, key, message.syntax)
         unit.block = block

@@ -26,7 +26,7 @@ class Message(NamedTuple):
 
     @property
     def text(self) -> str:
-        return "".join(piece if isinstance(piece, str) else piece.text for piece in self.pieces)
+        return "".join([piece if isinstance(piece, str) else piece.text for piece in self.pieces])
 
 
 class Member(NamedTuple):

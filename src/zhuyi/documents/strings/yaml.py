@@ -74,7 +74,9 @@ class _Parser:
             member = Member(name, start, event.end_mark.index)
         # A comment at the end of its line comes and goes with it. One with an anchor must stay.
         end = member.end if flow else self._after(_COMMENT, member.end)
-        return member._replace(end=end, is_form=False if event.anchor else None)
+        return Member(
+            name, start, end, member.value, False if event.anchor else None, member.omitted
+        )
 
     def _after(self, pattern: re.Pattern[str], start: int) -> int:
         return found.end() if (found := pattern.match(self._source, start)) else start
@@ -86,8 +88,7 @@ class _Parser:
         while not isinstance(event := next(self._events), yaml.CollectionEndEvent):
             first, key = event.start_mark.index, str(len(members))
             if isinstance(opening, yaml.MappingStartEvent):
-                key_end = self._member("", first, event, depth + 1, flow).end
-                key = getattr(event, "value", self._source[first:key_end])
+                key = self._key(first, event, depth + 1, flow)
                 first -= 2 * self._source.endswith("? ", 0, first)
                 event = next(self._events)
             elif not flow:
@@ -95,6 +96,13 @@ class _Parser:
             members.append(self._member(key, first, event, depth + 1, flow))
             end = members[-1].end
         return Member(name, start, event.end_mark.index if flow else end, members)  # type: ignore[union-attr]
+
+    def _key(self, start: int, event: Any, depth: int, flow: bool) -> str:
+        """Return the key that begins with `event`, and take its other events."""
+        if isinstance(event, yaml.ScalarEvent) and not flow:
+            return event.value
+        end = self._member("", start, event, depth, flow).end
+        return getattr(event, "value", self._source[start:end])
 
     def _scalar(self, name: str, start: int, event: Any, flow: bool) -> Member:
         text, style, end = event.value, event.style, event.end_mark.index
