@@ -25,6 +25,7 @@ class NativeBackend:
         kernels = os.environ.get("ZHUYI_KERNELS") or supported[0]
         require(kernels in supported, f"ZHUYI_KERNELS must be one of {', '.join(supported)} here.")
         self.name, self._description = f"native int8 ({kernels})", description
+        self.threads, self.width = threads, description.config.d_model
         with Packer(weights, threads) as packer:
             builder = _Builder(description.config, weights, packer)
             model = builder.build(description.tokenizer.config.banned)

@@ -9,11 +9,12 @@ from functools import partial
 from zhuyi import _native
 from zhuyi.engines.native import NativeBackend
 from zhuyi.search.requests import Hypothesis, SearchOptions, SearchRequest, SpecialTokens
-from zhuyi.search.scheduler import TOKENS_A_PLACE, Scheduler, in_turn
+from zhuyi.search.scheduler import ROWS, TOKENS_A_PLACE, Scheduler, in_turn
 
 # Seconds that a search runs at a time. Between them the caller notices Ctrl-C, and the second
 # thread ends if no one reads on.
 TURN, STINT = 0.1, 1.0
+NARROW, NARROW_ROWS = 256, 48  # a model's width, and its rows for each thread
 
 Done = list[tuple[int, list[Hypothesis]]]
 
@@ -74,6 +75,12 @@ class NativeScheduler(Scheduler):
     @property
     def lanes(self) -> int:
         return 1 if self.batch_size == 1 else len(self.backend.lanes)
+
+    @property
+    def rows(self) -> int:
+        """A narrow model's weights stay in the cache, so more rows would only push them out."""
+        backend = self.backend
+        return min(ROWS, NARROW_ROWS * backend.threads) if backend.width <= NARROW else ROWS
 
     def begin(self, options: SearchOptions, lane: int | None = None) -> NativeSearch:
         return NativeSearch(self.backend, self.special, options, lane)

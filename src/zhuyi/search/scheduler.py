@@ -11,7 +11,7 @@ from zhuyi.errors import require
 from zhuyi.search.requests import Hypothesis, Search, SearchOptions, SearchRequest, SpecialTokens
 from zhuyi.search.stepper import Backend
 
-ROWS = 256  # hypotheses in a step, unless a batch size is given
+ROWS = 256
 MAX_ROWS = 65_536
 # The cache grows with length, so a batch of long sentences takes fewer than its size.
 TOKENS_A_PLACE = 32
@@ -31,8 +31,13 @@ class Scheduler:
             f"The batch size times the beam must be at most {MAX_ROWS:,}. Lower either.",
         )
 
+    @property
+    def rows(self) -> int:
+        """How many hypotheses a step takes, unless a batch size is given."""
+        return ROWS
+
     def sentences_at_once(self, options: SearchOptions) -> int:
-        return self.batch_size or ROWS // max(2, options.beam)
+        return self.batch_size or max(1, self.rows // max(2, options.beam))
 
     @property
     def lanes(self) -> int:
