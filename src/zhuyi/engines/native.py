@@ -53,7 +53,7 @@ class NativeBackend:
 
         settings = description.config, description.tokenizer.config, task.targets
         inputs = self._fingerprint, self.name, *settings, (self._folder / REPLAY).exists()
-        return remembered(inputs, fit, lambda content: open_screen(content, model, description))
+        return remembered(inputs, fit, lambda file: open_screen(file, model, description))
 
     @cached_property
     def spellings(self) -> _native.Spellings:

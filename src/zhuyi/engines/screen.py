@@ -8,7 +8,6 @@ import hashlib
 import logging
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 
 from zhuyi import _native
 from zhuyi.base.files import user_cache, write_whole
@@ -41,11 +40,10 @@ def worth_screening(description: Description) -> bool:
 
 
 def open_screen(
-    content: bytes, model: _native.Model, description: Description
+    file: TensorFile, model: _native.Model, description: Description
 ) -> _native.Screen | None:
     """Return the screen in a safetensors file (see native/engine/screen.h), or None if empty."""
     config, tokenizer = description.config, description.tokenizer
-    file = TensorFile(Path("the screen"), content)
     if not file.entries:
         return None
     require(file.entries.keys() == PARTS, "The screen lacks a part.")
@@ -58,13 +56,13 @@ def open_screen(
 
 
 def remembered(
-    inputs: object, fit: Callable[[], bytes], opened: Callable[[bytes], _native.Screen | None]
+    inputs: object, fit: Callable[[], bytes], opened: Callable[[TensorFile], _native.Screen | None]
 ) -> _native.Screen | None:
     """Return the cached screen for these `inputs`, after fitting and saving it if need be."""
     key = hashlib.sha256(ascii((VERSION, inputs)).encode()).hexdigest()[:24]
     path = user_cache("screens") / f"{key}.safetensors"
     with suppress(OSError, ValueError):  # absent or damaged
-        return opened(path.read_bytes())
+        return opened(TensorFile(path))
     content = fit()
     try:
         path.parent.mkdir(parents=True, exist_ok=True)
@@ -76,4 +74,4 @@ def remembered(
                 old.unlink()
     except OSError as error:
         logging.getLogger("zhuyi").warning("the screen is fitted anew at each start: %s", error)
-    return opened(content)
+    return opened(TensorFile(path, content))

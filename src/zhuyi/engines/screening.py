@@ -6,6 +6,7 @@ come from the model's own translations: of its folder's sentences, if any, and o
 
 from collections.abc import Iterator
 from itertools import cycle
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from zhuyi.engines.screen import open_screen
 from zhuyi.search.stepper import Ids, LogProbs
 from zhuyi.store.checksums import Tensors, serialize
 from zhuyi.store.description import Description
+from zhuyi.store.tensors import TensorFile
 from zhuyi.store.weights import Floats, in_int8
 
 SENTENCES, HELD_OUT, STEPS = 256, 48, 16
@@ -64,7 +66,8 @@ def fit_screen(
         )
 
     def replay(fit: Tensors, rest_weight: float) -> tuple[Ids, LogProbs]:
-        screen = open_screen(content(fit, rest_weight), model, description)
+        file = TensorFile(Path("the screen"), content(fit, rest_weight))
+        screen = open_screen(file, model, description)
         return _replay(_native.Stepper(engine, screen), held)
 
     for fit in _fits(model.output, walk.states.reshape(-1, config.d_model), counts, common):
