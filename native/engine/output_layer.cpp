@@ -55,7 +55,7 @@ void OutputLayer::scan(const QuantizedRows& rows, const Answer& answer, int bloc
       if (token >= start && token < start + size) *best = {logits[token - start], token};
       sum = kernels_.exp_sum(logits, size);
     } else {
-      sum = keep_best(kernels_, logits, size, best, answer.count, [&](int i) { return start + i; });
+      sum = keep_best(kernels_, logits, size, best, answer.from_row(row), [&](int i) { return start + i; });
     }
   }
 }

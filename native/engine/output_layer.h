@@ -1,6 +1,7 @@
 // The output layer, fused with the softmax and the choice of the best few tokens.
 #pragma once
 
+#include <algorithm>
 #include <limits>
 #include <vector>
 
@@ -12,7 +13,7 @@ namespace zhuyi {
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
 
 // Logits are made and used a block at a time, while they are in the cache, and never kept.
-constexpr int kLogitBlock = 256;
+constexpr int kLogitBlock = 512;
 
 inline int blocks_of(const Matrix& output) { return (output.columns() + kLogitBlock - 1) / kLogitBlock; }
 
@@ -32,18 +33,6 @@ inline void insert(Candidate* best, int count, Candidate candidate) {
   best[i] = candidate;
 }
 
-// Puts those of the logits that belong there among the `count` best, and returns their part of the softmax.
-template <class TokenAt>
-ExpSum keep_best(const Kernels& kernels, const float* logits, int size, Candidate* best, int count,
-                 const TokenAt& token_at) {
-  const ExpSum sum = kernels.exp_sum(logits, size);
-  const float& worst = best[count - 1].logit;
-  if (sum.max > worst)
-    for (int i = 0; (i = kernels.find_above(logits, i, size, worst)) < size; ++i)
-      insert(best, count, {logits[i], token_at(i)});
-  return sum;
-}
-
 // What a step answers for each row: its `count` most probable tokens, best first, or with
 // `given` the log-probability of that one token.
 struct Answer {
@@ -53,6 +42,8 @@ struct Answer {
   float* log_probs;         // [rows, count]
   float* states = nullptr;  // null, or [rows, width]: what the output layer was given
   int width = 0;
+  // Null, or [rows]: tokens that are more nats than this behind a row's best may be left out.
+  const float* margins = nullptr;
 
   Answer from_row(size_t row) const {
     return {count,
@@ -60,11 +51,25 @@ struct Answer {
             tokens + row * count,
             log_probs + row * count,
             states ? states + row * width : nullptr,
-            width};
+            width,
+            margins ? margins + row : nullptr};
   }
   // Writes the answer of the first row. `all` is the softmax sum over the whole vocabulary.
   void write(const Candidate* best, ExpSum all) const;
 };
+
+// Puts those of the logits that belong there among the first row's best, and returns their part of the softmax.
+template <class TokenAt>
+ExpSum keep_best(const Kernels& kernels, const float* logits, int size, Candidate* best, const Answer& answer,
+                 const TokenAt& token_at) {
+  const ExpSum sum = kernels.exp_sum(logits, size);
+  const float near = answer.margins ? std::max(sum.max, best[0].logit) - *answer.margins : -kInfinity;
+  const auto floor = [&] { return std::max(near, best[answer.count - 1].logit); };
+  if (sum.max > floor())
+    for (int i = 0; (i = kernels.find_above(logits, i, size, floor())) < size; ++i)
+      insert(best, answer.count, {logits[i], token_at(i)});
+  return sum;
+}
 
 class OutputLayer {
  public:

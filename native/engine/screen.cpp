@@ -8,7 +8,7 @@ namespace {
 
 constexpr float kLeftOut = -1e30f;
 constexpr int kHalvings = 7;
-static_assert(kLogitBlock == kPanel * kPanel);
+constexpr int kBlock = kPanel * kPanel;  // tokens of `up`
 
 std::vector<int32_t> in_order(std::vector<int32_t> tokens) {
   std::sort(tokens.begin(), tokens.end());
@@ -33,7 +33,7 @@ Screen::Screen(const Model& model, MatrixPtr down, MatrixPtr up, std::vector<int
       reach_(reach),
       rest_weight_(rest_weight) {
   require(down_ && up_ && down_->depth() == output_->depth() && up_->depth() == down_->columns() &&
-              up_->columns() == blocks_of(*output_) * kLogitBlock,
+              up_->columns() == padded(output_->panels()) * kPanel,
           "the screen does not fit the model");
   require(panels >= 1 && reach > 0 && rest_weight >= 0, "the screen's settings are out of range");
   std::fill_n(mask_.begin(), output_->columns(), 0.0f);
@@ -54,8 +54,8 @@ void ScreenedLayer::answer(const QuantizedRows& rows, const Shortlist* const* ow
   reduce(rows);
   guesses_.reserve(count * guess_count());
   common_.reserve(count * stride);
-  const int parts = pool_.parts(blocks_of(up), count * kLogitBlock * up.depth());
-  pool_.split(blocks_of(up), parts, [&](int part, int first, int last) {
+  const int blocks = up.columns() / kBlock, parts = pool_.parts(blocks, count * kBlock * up.depth());
+  pool_.split(blocks, parts, [&](int part, int first, int last) {
     up.multiply(kernels_, reduced_, first * kPanel, last * kPanel, guesses_.data() + first * kPanel, guess_count(),
                 Finish::kMaxima);
     first = common.panels() * part / parts, last = common.panels() * (part + 1) / parts;
@@ -107,12 +107,12 @@ void ScreenedLayer::answer_row(Scratch& scratch, const QuantizedRows& rows, int 
   ExpSum sums[4] = {};
   int summed = 0;
   sums[summed++] = keep_best(kernels_, common_.data() + size_t(row) * padded(common.weights.columns()),
-                             common.weights.columns(), best, answer.count, [&](int i) { return common.tokens[i]; });
+                             common.weights.columns(), best, answer, [&](int i) { return common.tokens[i]; });
   if (own) {
     float* logits = scratch.logits.reserve(padded(own->weights.columns()));
     own->weights.multiply_row(kernels_, rows, row, 0, own->weights.panels(), 0, logits);
     sums[summed++] =
-        keep_best(kernels_, logits, own->weights.columns(), best, answer.count, [&](int i) { return own->tokens[i]; });
+        keep_best(kernels_, logits, own->weights.columns(), best, answer, [&](int i) { return own->tokens[i]; });
   }
 
   float* guesses = guesses_.data() + row * guess_count();
@@ -132,7 +132,7 @@ void ScreenedLayer::answer_row(Scratch& scratch, const QuantizedRows& rows, int 
     guesses[panel] = kLeftOut;
   }
   if (chosen)
-    sums[summed++] = keep_best(kernels_, logits, chosen * kPanel, best, answer.count, [&](int i) {
+    sums[summed++] = keep_best(kernels_, logits, chosen * kPanel, best, answer, [&](int i) {
       return std::min(panels[i / kPanel] * kPanel + i % kPanel, output.columns() - 1);
     });
   sums[summed] = kernels_.exp_sum(guesses, output.panels());

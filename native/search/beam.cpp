@@ -37,6 +37,11 @@ int Beam::candidates() const {
   return std::max({options_->beam + silent, biased_ ? kBiasCandidates : 0, constrained_ ? kConstrainedCandidates : 0});
 }
 
+// Pruning drops whatever is further behind the row's best token, unless a ban or a bonus changes their order.
+float Beam::margin(const Live& live) const {
+  return live.silent || biased_ || constrained_ ? kInfinity : float(options_->margin) + 0.01f;
+}
+
 std::vector<Choice> Beam::choose(const Answer& answer) {
   if (length_ < 0) {
     std::fill_n(answer.log_probs, answer.count, -kInfinity);
@@ -153,14 +158,16 @@ void BeamSearch::admit(std::vector<Request> requests) {
 
 std::vector<Found> BeamSearch::step() {
   Tokens tokens, parents;
+  std::vector<float> margins;
   int count = 1;
   for (const Beam& beam : beams_) {
     count = std::max(count, beam.candidates());
-    for (const Beam::Live& live : beam.live()) tokens.push_back(live.token), parents.push_back(live.parent);
+    for (const Beam::Live& live : beam.live())
+      tokens.push_back(live.token), parents.push_back(live.parent), margins.push_back(beam.margin(live));
   }
   Tokens candidates(tokens.size() * count);
   std::vector<float> log_probs(candidates.size());
-  const Answer answer{count, nullptr, candidates.data(), log_probs.data()};
+  const Answer answer{count, nullptr, candidates.data(), log_probs.data(), nullptr, 0, margins.data()};
   stepper_.step(tokens, parents, answer);
   rows_stepped_ += rows_ = tokens.size();
 

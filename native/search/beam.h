@@ -24,7 +24,8 @@ class Beam {
 
   const std::vector<Live>& live() const { return live_; }  // none once it is done
   size_t source_length() const { return source_length_; }
-  int candidates() const;  // how many the next step must give for each row
+  int candidates() const;                // how many the next step must give for each row
+  float margin(const Live& live) const;  // and how far behind the row's best they can matter
   // `answer` is for its rows, of which the first is `row` of the stepper.
   void advance(const Answer& answer, int32_t row);
   Found finish();
