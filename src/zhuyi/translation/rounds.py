@@ -21,7 +21,7 @@ Requester = Generator[Request, list[list[Hypothesis]], T]
 
 # Results wait behind one that must search again, so that its next request has others to share a
 # batch with. No more than this many do, or a slow model would seem to have stopped.
-MAX_HELD = 1024
+MAX_HELD = 512
 
 
 class _Pending(Generic[T]):
