@@ -53,9 +53,12 @@ class Numerals:
             pattern = f"(?:{digits}|{one}|(?=十))(?:{BLANK}?[多余餘]?{scale}(?:{tail})?)*"
         else:
             small = f"(?:{one}und{ten}|{ten}(?:[- ]{one}{END})?|{one})"
-            tail = f"(?: [au]nd | ?(?:und)?){small}(?={scale}|{END})"
-            scaled = f"(?:{BLANK}|-)?{scale}(?={scale}|{one}|{ten}|und|{END})(?:{tail})?"
-            pattern = f"(?:{digits}|{START}(?:{small}|(?={scale})))(?:{scaled})*"
+            # An article adds nothing, as in a million a year, and words add nothing to digits.
+            article = f"(?:{any_of(words.other_ones)}){END}"
+            tail = f"(?: [au]nd | ?(?:und)?)(?!{article}){small}(?={scale}|{END})"
+            scaled = f"(?:{BLANK}|-)?{scale}(?={scale}|{one}|{ten}|und|{END})"
+            in_words = f"{START}(?:{small}|(?={scale}))(?:{scaled}(?:{tail})?)*"
+            pattern = f"{digits}(?:{scaled})*|{in_words}"
         self._pattern = re.compile(pattern, re.IGNORECASE)
         self._part = re.compile(rf"\d+|{any_of([*self._values, *self._scales])}")
         groups = "'’٬ \xa0\u202f\u2009" + ("." if self._point == "," else ",")

@@ -20,7 +20,7 @@ _BEFORE = re.compile(
     rf"(?:(?P<sign>{_SIGN}){BLANK}?)?(?:{START}(?P<unit>{CURRENCY}|{'|'.join(_PREFIXES)}){BLANK}?)?$"
 )
 _MONEY_SCALES = {"k": 3, "K": 3, "m": 6, "M": 6, "B": 9}
-_GAP = re.compile(f"{BLANK}?")
+_GAP = re.compile(rf"(?:(?<=Mio|Mrd)\.)?{BLANK}?")  # before a unit, as in 2 Mio. Euro
 _BEFORE_DURATION = re.compile(rf" {LETTER}+ | ?[^\W\d]{{1,3}}?(?=[天年周]|个月|小时|分钟)")
 _AFTER_CODE = re.compile(f"[{WORD}{CLOSE}]{BLANK}?(?=[A-Za-zµμ°]{{2}})")
 _WORD_START, _WORD_END = re.compile("[A-Za-z]*$"), re.compile("[A-Za-z0-9]*")

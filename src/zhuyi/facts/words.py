@@ -96,7 +96,7 @@ _GERMAN = Words(
     | {"dritt": 3, "siebt": 7},
     scales={"hundert": 2, "mio": 6, "mrd": 9},
     ordinal="{}.",
-    joins_range="bis|oder|und",
+    joins_range="bis|oder|und|auf",
     before_label=r"ports?|nr\.",
     after_idiom=r"ern?\b",
     units={"USD": "dollar", "GBP": "pfund", "JPY": "yen", "CNY": "yuan", "CHF": "franken"}
