@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <cmath>
 
-#include "../kernels/compilers.h"
-
 namespace zhuyi {
 namespace {
 
@@ -13,11 +11,6 @@ constexpr size_t kAttentionCost = 10;
 
 Normalization describe(const Norm& norm) {
   return {norm.gain.data(), norm.bias.empty() ? nullptr : norm.bias.data(), int(norm.gain.size()), norm.epsilon};
-}
-
-void prefetch(const Past& past, size_t offset, int width) {
-  for (int j = 0; j < past.count; ++j)
-    for (int d = 0; d < width; d += 32) ZHUYI_PREFETCH(past.entries[j] + offset + d, 2);
 }
 
 void activate(const Kernels& kernels, Activation activation, float* x, int n) {
@@ -113,8 +106,6 @@ void Pass::attend_to_past(int layer) {
   pool_.split(count_, parts, [&](int part, int first, int last) {
     for (int row = first; row < last; ++row) {
       const Token& token = tokens_[row];
-      // A sentence's beams read much the same entries.
-      if (row == first || token.source != tokens_[row - 1].source) prefetch(token.past, offset, shape.entry_width());
       kernels_.attend_to_past({shape.attention(), queries + row * stride, token.past.entries, offset, token.past.count,
                                bias_of(token, model_.decoder.distance_bias), scratch + part * room,
                                out + row * out_stride});
