@@ -79,13 +79,17 @@ void sparse_row(const Product& p, int row, int panel) {
 void multiply(const Product& p) {
   const size_t quarter = size_t(p.depth) * kPanel / 4;
   for (int panel = 0; panel < p.panel_count; ++panel) {
+    const uintptr_t next = weights_from(p, panel + 1);
     if (p.runs) {
-      for (int row = 0; row < p.row_count; ++row) sparse_row(p, row, panel);
+      const size_t share = p.row_count < kFewRows ? 0 : 4 * quarter / p.row_count;
+      for (int row = 0; row < p.row_count; ++row) {
+        for (size_t i = 0; i < share; i += 64) ZHUYI_PREFETCH(reinterpret_cast<const void*>(next + row * share + i), 2);
+        sparse_row(p, row, panel);
+      }
       continue;
     }
     // The next panel comes from memory while this one is multiplied: a quarter of it in each of
     // the first four tiles, or all of it in the first if there are fewer.
-    const uintptr_t next = weights_from(p, panel + 1);
     const bool gradual = p.row_count >= 4 * kTileRows;
     in_tiles<kTileRows>(p.row_count, [&](auto rows, int row) {
       constexpr int kRows = decltype(rows)::value;

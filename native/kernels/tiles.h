@@ -6,6 +6,9 @@
 namespace zhuyi {
 namespace {
 
+// Fewer sparse rows than this need too few of the weights for it to pay to fetch them all ahead.
+constexpr int kFewRows = 8;
+
 inline const uint8_t* panel_at(const Product& p, int panel) { return p.panels + size_t(panel) * kPanel * p.depth; }
 
 // Where the weights are of `panel`, or of what follows the last.

@@ -77,13 +77,13 @@ inline void add_runs(__m512i (&sums)[Panels], const Run* run, const Run* end, co
 // cache while many rows use it, and the next comes from memory meanwhile.
 template <class Kind, int Panels>
 [[gnu::flatten]] void sparse_strip(const Product& given, int panel) {
-  constexpr int kMostRows = 64, kFewRows = 8, kLines = kStretch * kPanel / 64;
+  constexpr int kMostRows = 64, kLines = kStretch * kPanel / 64;
   const Product p = given;
   const int count = stretches(p.depth);
   __m512i sums[kMostRows][1][Panels];
   for (int first = 0; first < p.row_count; first += kMostRows) {
     const int rows = p.row_count - first < kMostRows ? p.row_count - first : kMostRows;
-    const int lines = first || rows < kFewRows ? 0 : (kLines + rows - 1) / rows;  // few rows need few of the weights
+    const int lines = first || rows < kFewRows ? 0 : (kLines + rows - 1) / rows;
     for (int r = 0; r < rows; ++r)
       for (int c = 0; c < Panels; ++c) sums[r][0][c] = first_sums(p, first + r);
     for (int stretch = 0; stretch < count; ++stretch) {
