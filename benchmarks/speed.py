@@ -110,6 +110,7 @@ def main() -> None:
         "--t5-name", default="google-t5/t5-small", help="'' leaves Transformers out"
     )
     parser.add_argument("--rounds", type=int, default=3, help="three times as many for --small")
+    parser.add_argument("--only", default="", help="run the cases that have this in their names")
     parser.add_argument("--json", type=Path, help="write every timing here")
     parser.add_argument("--chart", type=Path, help="draw the ratios in this SVG file")
     arguments = parser.parse_args()
@@ -129,7 +130,7 @@ def main() -> None:
         )
         print("|---" * 7 + "|")
         for case in CASES:
-            if case.model in works:
+            if case.model in works and arguments.only in case.name:
                 rows.append(benchmark.run(case))
                 print(table_row(rows[-1]), flush=True)
     if arguments.json:
