@@ -42,9 +42,10 @@ void Pass::encode(const Token* tokens, int count) {
     feed_forward(layer.feed_forward);
   }
   quantize_output(stack);
+  float* projected = hidden_.reserve(size_t(count) * padded(shape.entry_width()));
   for (size_t layer = 0; layer < model_.decoder.layers.size(); ++layer) {
-    multiply(*model_.decoder.layers[layer].cross_attention->memory, hidden_.data(), Finish::kStore);
-    pack_sources(hidden_.data(), padded(shape.entry_width()), int(layer));
+    multiply(*model_.decoder.layers[layer].cross_attention->memory, projected, Finish::kStore);
+    pack_sources(projected, padded(shape.entry_width()), int(layer));
   }
 }
 
@@ -95,8 +96,8 @@ void Pass::attend_to_past(int layer) {
   const Shape& shape = model_.shape;
   const Sublayer& sublayer = model_.decoder.layers[layer].self_attention;
   const size_t stride = padded(sublayer.in->columns()), out_stride = padded(shape.value_width());
-  const size_t offset = size_t(layer) * shape.entry_width(),
-               room = attention_scratch(shape.attention(), shape.max_length);
+  const size_t offset = size_t(layer) * shape.entry_width();
+  const size_t room = attention_scratch(shape.attention(), shape.max_length);
   const float* queries = open(sublayer, Finish::kStore);
   for (int row = 0; row < count_; ++row)
     kernels_.to_bfloat16(queries + row * stride + shape.query_width(), shape.entry_width(),

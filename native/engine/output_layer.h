@@ -63,8 +63,8 @@ template <class TokenAt>
 ExpSum keep_best(const Kernels& kernels, const float* logits, int size, Candidate* best, const Answer& answer,
                  const TokenAt& token_at) {
   const ExpSum sum = kernels.exp_sum(logits, size);
-  const float near = answer.margins ? std::max(sum.max, best[0].logit) - *answer.margins : -kInfinity;
-  const auto floor = [&] { return std::max(near, best[answer.count - 1].logit); };
+  const float least = answer.margins ? std::max(sum.max, best[0].logit) - *answer.margins : -kInfinity;
+  const auto floor = [&] { return std::max(least, best[answer.count - 1].logit); };
   if (sum.max > floor())
     for (int i = 0; (i = kernels.find_above(logits, i, size, floor())) < size; ++i)
       insert(best, answer.count, {logits[i], token_at(i)});

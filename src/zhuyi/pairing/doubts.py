@@ -96,17 +96,30 @@ def _numbers_differ(source: CodedText, target: CodedText) -> bool:
 def model_evidence(pairs: Sequence[SentencePair], score: Score) -> Iterator[float]:
     """Yield the log-odds by which a model takes each pair for a translation.
 
+    A repeated pair is judged once. In a site with versions, its copy would count as a stranger.
+    """
+    texts = [(pair.source.written(), pair.target.written()) for pair in pairs]
+    distinct = dict(zip(texts, pairs, strict=True))
+    sizes = [size_of(pair.target) + 5 for pair in distinct.values()]  # the end costs something too
+    opinions, known = _opinions([*distinct], sizes, score), dict[tuple[str, str], float]()
+    for text in texts:
+        if text not in known:
+            known[text] = next(opinions)
+        yield known[text]
+
+
+def _opinions(texts: list[tuple[str, str]], sizes: list[int], score: Score) -> Iterator[float]:
+    """Yield the log-odds of each pair of texts, whose targets have these sizes.
+
     Log-probabilities vary with the model and the field, so each is measured against what the
     model gives these same targets after the wrong sources. Some targets are cheap after any source,
     so one that was among those samples counts its own cost as much as the usual one.
     """
-    texts = [(pair.source.written(), pair.target.written()) for pair in pairs]
-    sizes = [size_of(pair.target) + 5 for pair in pairs]  # the end of a text costs something too
     scored = [
         i for i, sides in enumerate(texts) if max(len(s.encode()) for s in sides) <= MAX_BYTES
     ]
     if len(scored) < 2:
-        yield from [0.0] * len(pairs)
+        yield from [0.0] * len(texts)
         return
     half = len(scored) // 2
     strangers = [*zip(scored[half:] + scored[:half], scored, strict=True)]

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from zhuyi.documents.markdown.extensions import ADMONITION, IMPORT, overwritten
 from zhuyi.documents.markdown.markup import Markup
 
-_NO_LETTER, _SIGN, _GAP = map(re.compile, [r"[^\w -]", r"[^\w\s-]", r"[-\s]+"])
+_NO_LETTER = re.compile(r"[^\w -]")
+_SIGN, _GAP = re.compile(r"[^\w\s-]"), re.compile(r"[-\s]+")
 
 
 class Slugs(NamedTuple):

@@ -18,7 +18,8 @@ _IN_PROSE = re.compile(
     rf"|(?<!\S){ATTRIBUTES}(?=\s*+$)"
     r"|\{(?:\+\+|--|~~|==|>>)|(?:\+\+|--|~~|==|<<)\}"  # CriticMarkup
 )
-_MAY_HOLD_CODE = re.compile(r"[\[:{}$\\+<]")  # each of those has one, and so has any template
+# Whatever _IN_PROSE finds has one of these signs, and so has each of a page's templates.
+_MAY_HOLD_CODE = re.compile(r"[\[:{}$\\+<]")
 _OWN_LINE = re.compile(r": +|(?=\|)")  # a definition, or a row
 _HASHES = re.compile(r"[ \t]*#{1,6}(?:\s|$)")
 
