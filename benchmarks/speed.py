@@ -87,6 +87,7 @@ class Benchmark:
         row["ratio"] = timings["ctranslate2"].median / timings["zhuyi"].median
         if case.search.get("exact"):  # otherwise the screen leaves out part of what is counted
             rate = arithmetic.operations(work, case.search) / timings["zhuyi"].median
+            self.peak = max(self.peak, arithmetic.peak())  # the first may have met a slow spell
             row["peak_share"] = rate / self.peak
         return row
 
@@ -123,7 +124,7 @@ def main() -> None:
 
     with TemporaryDirectory() as scratch:
         benchmark, rows = Benchmark(works, arguments.t5_name, Path(scratch), arguments.rounds), []
-        print(f"{machine()}; int8 peak {benchmark.peak / 1e9:.0f} GOPS.")
+        print(machine())
         print(f"CTranslate2 {ctranslate2.__version__}. Target tokens a second (BLEU).\n")
         print(
             "| Work | Zhuyi | CTranslate2 | Transformers | Ratio | Of peak | CTranslate2's best |"
@@ -133,6 +134,7 @@ def main() -> None:
             if case.model in works and arguments.only in case.name:
                 rows.append(benchmark.run(case))
                 print(table_row(rows[-1]), flush=True)
+        print(f"\nThe int8 peak is {benchmark.peak / 1e9:.0f} GOPS.")
     if arguments.json:
         arguments.json.write_text(json.dumps(rows, indent=1))
     if arguments.chart:

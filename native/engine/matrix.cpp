@@ -165,8 +165,11 @@ Matrix Matrix::gathered(const std::vector<int32_t>& columns) const {
 
 void Matrix::read_column(int column, const float* factors, float* out) const {
   const uint8_t* weights = column_start(column);
-  for (int k = 0; k < depth_; k += kRun)
-    for (int i = 0; i < kRun; ++i) out[k + i] = weights[k * kPanel + i] - kWeightOffset;
+  for (int k = 0; k < depth_; k += kGroup) {
+    uint8_t group[kGroup];  // gathered first, so that compilers vectorise the conversion
+    for (int i = 0; i < kGroup; i += kRun) std::memcpy(group + i, weights + (k + i) * kPanel, kRun);
+    for (int i = 0; i < kGroup; ++i) out[k + i] = group[i] - kWeightOffset;
+  }
   const float scale = scales_[column];
   for (int k = 0; k < depth_; ++k) out[k] *= scale * factors[k];
 }
