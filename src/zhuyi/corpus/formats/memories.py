@@ -25,7 +25,7 @@ def read_tbx(path: Path, options: CorpusOptions) -> Iterator[Pair]:
     """Yield each source term of TBX 2 or 3, with its concept's best target term."""
     concepts = units(path, ["martif", "tbx", "TBX"], "termEntry", "conceptEntry")
     for line, sides in _both_sides(concepts, ["langSet", "langSec"], str(path), options):
-        sources, targets = map(_terms, sides) if sides else ({}, {})
+        sources, targets = (sides[0].descendants("term"), _terms(sides[1])) if sides else ([], {})
         usable = [term for term, status in targets.items() if not _DISUSED.search(status)]
         if not (sources and usable):
             yield Pair("", "", str(path), line, OBSOLETE if sources and targets else ONE_LANGUAGE)
